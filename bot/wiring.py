@@ -1,0 +1,171 @@
+"""The one place where the parts are made and joined."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from blocks.markdown import to_markdown
+from bot.settings import Settings, SettingsError, secret
+from core.assistant import Assistant
+from core.catalog.assets import Conventions
+from core.catalog.protocol import Catalog
+from core.clock import Clock, system_clock
+from core.investigation.followups import FollowUps
+from core.investigation.investigator import Investigator
+from core.investigation.reports import Reports
+from core.llm.protocol import Model
+from core.memory.service import Memory
+from core.memory.trails import Trails
+from core.people import Directory
+from core.routing.router import Router
+from core.store.database import Database
+from core.store.migrate import migrate
+from core.store.sqlite import SqliteDatabase
+from core.store.threads import Threads
+from core.writeback.policy import ApprovalPolicy
+from core.writeback.service import WriteBack
+
+Progress = Callable[[int, int], None]  # done, of how many
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    db: Database
+    assistant: Assistant
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings,
+    directory: Directory | None = None,
+    clock: Clock = system_clock,
+    progress: Progress | None = None,
+) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as stack:
+        db = await open_database(settings)
+        stack.push_async_callback(db.close)
+        if model := open_model(settings, db, clock):
+            stack.push_async_callback(model.close)
+        catalog = await open_catalog(settings, progress)
+        stack.push_async_callback(catalog.close)
+        yield Services(
+            settings, db, build_assistant(settings, db, catalog, model, directory, clock)
+        )
+
+
+def build_assistant(
+    settings: Settings,
+    db: Database,
+    catalog: Catalog,
+    model: Model | None,
+    directory: Directory | None,
+    clock: Clock,
+) -> Assistant:
+    router, reports, trails = Router(), Reports(db), Trails(db)
+    policy = ApprovalPolicy(
+        directory, settings.mycelium_approvers, settings.mycelium_require_second_person
+    )
+    memory = Memory(
+        db, Investigator(trails), reports, trails, router, policy, settings.mycelium_deployment
+    )
+    writeback = WriteBack(
+        db,
+        router,
+        reports,
+        memory,
+        trails,
+        policy,
+        render=partial(to_markdown, frontend=settings.datahub_frontend_url),
+        enabled=settings.mycelium_writeback_enabled,
+    )
+    conventions = Conventions(
+        settings.mycelium_sla_property,
+        settings.mycelium_quality_property,
+        settings.mycelium_escalation_property,
+    )
+    return Assistant(
+        catalog=catalog,
+        model=model,
+        conventions=conventions,
+        clock=clock,
+        threads=Threads(db),
+        router=router,
+        reports=reports,
+        follow_ups=FollowUps(reports, router),
+        memory=memory,
+        writeback=writeback,
+    )
+
+
+def connect_database(settings: Settings) -> Database:
+    """Without migrating it."""
+    if not (url := secret(settings.database_url)):
+        return SqliteDatabase(settings.mycelium_data_dir / "mycelium.db")
+    try:
+        from core.store.postgres import PostgresDatabase
+    except ImportError:
+        raise SettingsError(
+            "DATABASE_URL needs the postgres extra. In the clone, run: pip install '.[postgres]'"
+        ) from None
+    return PostgresDatabase(url)
+
+
+async def open_database(settings: Settings) -> Database:
+    db = connect_database(settings)
+    try:
+        await migrate(db)
+    except BaseException:
+        await db.close()
+        raise
+    return db
+
+
+def datahub_address(settings: Settings) -> tuple[str, str] | None:
+    """The live server's URL and token, unless files were chosen instead."""
+    if settings.mycelium_catalog:
+        return None
+    if settings.datahub_gms_url:
+        return settings.datahub_gms_url, secret(settings.datahub_gms_token)
+    from core.catalog.datahub.config import read_datahubenv
+
+    return read_datahubenv()
+
+
+async def open_catalog(settings: Settings, progress: Progress | None = None) -> Catalog:
+    """The sample catalogue where no other is configured."""
+    if address := datahub_address(settings):
+        from core.catalog.datahub.catalog import DataHubCatalog
+
+        return DataHubCatalog(*address)
+    from core.catalog.embedded.catalog import EmbeddedCatalog
+
+    source = settings.mycelium_catalog or "sample"
+    folder, as_of = settings.mycelium_data_dir, settings.mycelium_as_of
+    return await asyncio.to_thread(EmbeddedCatalog.open, source, folder, as_of, progress)
+
+
+def open_model(settings: Settings, db: Database, clock: Clock) -> Model | None:
+    keys = {
+        "anthropic": secret(settings.anthropic_api_key),
+        "openai": secret(settings.openai_api_key),
+        "deepseek": secret(settings.deepseek_api_key),
+    }
+    provider: str = settings.mycelium_llm
+    if provider == "auto":
+        provider = next((name for name, key in keys.items() if key), "none")
+    if provider == "none":
+        return None
+    if not keys[provider]:
+        raise SettingsError(
+            f"MYCELIUM_LLM is {provider}, but {provider.upper()}_API_KEY is not set. "
+            "Set the key, or MYCELIUM_LLM=none."
+        )
+    from core.llm.budget import BudgetedModel
+    from core.llm.providers import connect
+
+    urls = {"anthropic": settings.anthropic_base_url, "openai": settings.openai_base_url}
+    model = connect(provider, keys[provider], settings.mycelium_llm_model, urls.get(provider, ""))
+    return BudgetedModel(model, db, settings.mycelium_llm_daily_calls, clock)

@@ -1,0 +1,53 @@
+"""What Mycelium asks of a catalogue. One read is one request to DataHub, plus paging."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Protocol
+
+from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
+from core.catalog.urns import Urn
+from core.catalog.writes import Write
+from core.errors import MyceliumError
+
+MAX_QUERIES = 3  # more in one request would pass DataHub's complexity limit
+MAX_LINEAGE_NODES = 5000  # in each direction
+
+
+class CatalogError(MyceliumError):
+    """The catalogue could not be read or written; trying again later may help."""
+
+
+class CatalogRefusal(CatalogError):
+    """The token, a privilege or the request is at fault; trying again will not help."""
+
+
+class WriteConflict(CatalogRefusal):
+    """Someone else changed the target first."""
+
+
+class Catalog(Protocol):
+    @property
+    def as_of(self) -> datetime | None:
+        """A snapshot's "now"; None for a live server."""
+
+    async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
+        """One `Hits` for each query. Deleted entities and unpublished documents never match."""
+
+    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+        """An entry for every URN; an unknown or malformed one has `exists=False`."""
+
+    async def lineage(
+        self,
+        urns: Sequence[Urn],
+        directions: Collection[Direction],
+        parts: Collection[Part] = (),
+        limit: int = MAX_LINEAGE_NODES,
+    ) -> Lineage:
+        """Walks any number of hops from one asset: its URN, or its two twins' URNs."""
+
+    async def write(self, change: Write) -> None: ...
+
+    async def has_documents(self) -> bool:
+        """False before DataHub 1.4."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,75 @@
+"""Wrappers that count one turn's catalogue requests and model calls."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
+from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
+from core.catalog.urns import Urn
+from core.catalog.writes import Write
+from core.conversation import Cost
+from core.llm.protocol import Model, Reply, Shape, Tool, count_tokens
+
+
+@dataclass(frozen=True)
+class MeteredCatalog:
+    inner: Catalog
+    cost: Cost
+
+    @property
+    def as_of(self) -> datetime | None:
+        return self.inner.as_of
+
+    async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
+        self.cost.catalog_requests += 1
+        return await self.inner.search(queries, parts)
+
+    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+        self.cost.catalog_requests += 1
+        return await self.inner.get(urns, parts)
+
+    async def lineage(
+        self,
+        urns: Sequence[Urn],
+        directions: Collection[Direction],
+        parts: Collection[Part] = (),
+        limit: int = MAX_LINEAGE_NODES,
+    ) -> Lineage:
+        self.cost.catalog_requests += 1
+        return await self.inner.lineage(urns, directions, parts, limit)
+
+    async def write(self, change: Write) -> None:
+        self.cost.catalog_requests += 1
+        await self.inner.write(change)
+
+    async def has_documents(self) -> bool:
+        return await self.inner.has_documents()
+
+    async def close(self) -> None:
+        """The catalogue outlives the turn."""
+
+
+@dataclass(frozen=True)
+class MeteredModel:
+    inner: Model
+    cost: Cost
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    async def complete(self, system: str, prompt: str, tools: Sequence[Tool] = ()) -> Reply:
+        self._count(system, prompt, *map(str, tools))
+        return await self.inner.complete(system, prompt, tools)
+
+    async def structured(self, system: str, prompt: str, shape: type[Shape]) -> Shape:
+        self._count(system, prompt)
+        return await self.inner.structured(system, prompt, shape)
+
+    async def close(self) -> None:
+        """The model outlives the turn."""
+
+    def _count(self, *texts: str) -> None:
+        self.cost.model_calls += 1
+        self.cost.context_tokens += sum(map(count_tokens, texts))

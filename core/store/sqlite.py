@@ -1,0 +1,83 @@
+"""The store on SQLite: one connection, on one thread."""
+
+import asyncio
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+
+import sqlite_utils
+from filelock import AsyncFileLock
+
+from core.store.database import Database, Params, Row, StoreError, T, Transaction
+
+LOCK_FILES = 64  # names share this many files, so that the folder does not grow
+
+
+@dataclass(frozen=True)
+class _Transaction:
+    connection: sqlite3.Connection
+
+    def execute(self, sql: str, params: Params = ()) -> int:
+        return self.connection.execute(sql, params).rowcount
+
+    def all(self, sql: str, params: Params = ()) -> list[Row]:
+        cursor = self.connection.execute(sql, params)
+        names = [column[0] for column in cursor.description or ()]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def lock(self, name: str) -> None:
+        """Every transaction already holds the whole database's write lock."""
+
+
+class SqliteDatabase(Database):
+    column_types = MappingProxyType({"serial": "INTEGER PRIMARY KEY AUTOINCREMENT"})
+    skip_locked = ""
+    is_shared = False
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path, timeout=10, isolation_level=None, check_same_thread=False
+            )
+            sqlite_utils.Database(self._connection, execute_plugins=False).enable_wal()
+            # Survives a killed process; only a power cut can lose the last commits.
+            self._connection.execute("PRAGMA synchronous = NORMAL")
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure(error) from error
+
+    async def transaction(self, work: Callable[[Transaction], T]) -> T:
+        def run() -> T:
+            try:
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    return work(_Transaction(self._connection))
+            except sqlite3.Error as error:
+                raise self._failure(error) from error
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+
+    @asynccontextmanager
+    async def exclusive(self, name: str) -> AsyncIterator[None]:
+        """Names may share a lock, so never take one inside another."""
+        number = zlib.crc32(name.encode()) % LOCK_FILES
+        async with self._turns[number], AsyncFileLock(self.path.parent / "locks" / str(number)):
+            yield
+
+    async def close(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._connection.close)
+        self._thread.shutdown()
+
+    def _failure(self, error: Exception) -> StoreError:
+        return StoreError(
+            f"The database {self.path} failed: {error}. Check its disk and MYCELIUM_DATA_DIR."
+        )

@@ -1,0 +1,1 @@
+display_information: {name: Mycelium}
