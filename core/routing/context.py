@@ -12,3 +12,4 @@ class ThreadContext:
     subject: Urn | None = None
     column: str = ""
     intent: str = ""
+    report_id: str = ""  # the latest report here

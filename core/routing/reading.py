@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from core.catalog.assets import Asset
+from core.catalog.models import Part
 from core.layout import Line
 
 
@@ -36,6 +37,7 @@ class Intent(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Subject:
     asset: Asset  # its card at least
+    parts: frozenset[Part] = frozenset()  # what else it was read with
     column: str = ""  # as typed or corrected; the asset may turn out not to have it
     named_platform: str = ""  # where the question chose one twin, its values come first
     copies: tuple[Asset, ...] = ()  # same-named ones along its lineage, which were passed over

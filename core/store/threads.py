@@ -25,8 +25,9 @@ class Threads:
 
     async def save(self, thread: str, context: ThreadContext, now: datetime) -> None:
         await self.db.execute(
-            "INSERT INTO threads (thread, context, updated_at) VALUES (?, ?, ?) ON CONFLICT (thread)"
-            " DO UPDATE SET context = excluded.context, updated_at = excluded.updated_at",
+            "INSERT INTO threads (thread, context, updated_at) VALUES (?, ?, ?)"
+            " ON CONFLICT (thread) DO UPDATE"
+            " SET context = excluded.context, updated_at = excluded.updated_at",
             [thread, _CONTEXT.dump_json(context).decode(), to_millis(now)],
         )
 
