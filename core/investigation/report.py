@@ -34,16 +34,76 @@ class Case:
 @dataclass(frozen=True, slots=True)
 class Evidence:
     rule: str
-    summary: str
+    summary: str  # reads on from the asset's name; never holds an age, which `at` gives
     at: datetime | None = None
+    url: str = ""  # such as a failed run's log
 
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
     asset: Ref
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[Evidence, ...]  # the strongest first
     path: tuple[Ref, ...]  # from this asset down to the subject
     owners: tuple[Owner, ...] = ()
+    sort: str = ""  # such as "snowflake table"
+    is_weak: bool = False  # nothing but weak evidence, such as a quality Test
+    reasoning: str = ""  # why the fault is held to begin here
+
+
+@dataclass(frozen=True, slots=True)
+class RuledOut:
+    asset: Ref
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    """What lies downstream of the suspects, or of the subject where there are none."""
+
+    assets: tuple[Ref, ...] = ()  # dashboards first, then the most used; may be cut short
+    dashboards: int = 0
+    total: int = 0
+    critical: tuple[Ref, ...] = ()  # labelled as tier 1 or critical; may include the subject
+    owners: tuple[Owner, ...] = ()  # of the dashboards, then of the rest
+    is_complete: bool = True  # False: the counts are lower bounds
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    owner: Owner
+    reason: str  # such as "owns orders"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    at: datetime
+    asset: Ref
+    summary: str
+
+
+@dataclass(frozen=True, slots=True)
+class Runbook:
+    title: str
+    urn: Urn = ""  # a DataHub document,
+    url: str = ""  # or a link
+
+
+class Health(StrEnum):
+    ORIGIN = "origin"  # a suspect
+    FAULTY = "faulty"  # shows a fault, which began elsewhere or was set aside
+    HEALTHY = "healthy"
+    UNKNOWN = "unknown"  # not visited, not readable, or with no signal recorded
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    asset: Ref
+    sort: str
+    health: Health
+    visited: bool
+    depth: int  # hops above the subject, twins counting once
+    upstreams: tuple[Urn, ...] = ()  # among the report's nodes
+    note: str = ""  # its state, in a few words
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +117,20 @@ class Report:
     severity: str  # P1 to P4
     suspects: tuple[Suspect, ...]
     checked: tuple[Urn, ...]  # every URN whose evidence was read, twins included
+    severity_rule: str = ""
+    symptoms: tuple[Evidence, ...] = ()  # the faults that the subject itself shows
+    ruled_out: tuple[RuledOut, ...] = ()  # the most tempting first
+    impact: Impact = Impact()
+    contacts: tuple[Contact, ...] = ()
+    timeline: tuple[Event, ...] = ()  # oldest first
+    runbooks: tuple[Runbook, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    not_determined: tuple[str, ...] = ()  # never empty
+    # The subject, then its upstreams in the order of their visit, then some unvisited ones.
+    graph: tuple[Node, ...] = ()
+    upstream_total: int = 0  # assets above the subject, visited or not
+    lineage_gaps: tuple[str, ...] = ()  # the part of `not_determined` that the walk itself left
+    excluded: tuple[Urn, ...] = ()  # set aside by "it's not X"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,46 @@
+"""What is read about an asset that is checked, and what the rules make of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, StrEnum
+
+from core.catalog.models import Part
+
+EVIDENCE_PARTS = frozenset(
+    {Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.DOCUMENTS}
+)
+
+
+class Rule(StrEnum):
+    """The kinds of evidence, those that best explain a fault first."""
+
+    COLUMN = "column"
+    DEPRECATED = "deprecated"
+    RUN = "run"
+    VOLUME = "volume"
+    LATE = "late"
+    ASSERTION = "assertion"
+    INCIDENT = "incident"
+    TEST = "test"
+    CHANGE = "change"
+
+
+class Weight(IntEnum):
+    CONTEXT = 0  # worth knowing, never a cause
+    WEAK = 1  # a cause only where nothing stronger is found
+    STRONG = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    rule: Rule
+    weight: Weight
+    summary: str  # reads on from the asset's name; never holds an age, which `at` gives
+    at: datetime | None = None
+    url: str = ""
+    columns: tuple[str, ...] = ()  # in lower case, where it concerns only these
+    stops_data: bool = False  # data does not arrive, as against arriving wrong
+
+    @property
+    def is_fault(self) -> bool:
+        return self.weight > Weight.CONTEXT
