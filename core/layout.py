@@ -8,6 +8,8 @@ from typing import Literal
 
 from core.catalog.urns import Urn
 
+MAX_MESSAGE_CHARS = 11_000  # Slack has refused messages of about 13,000; longer ones are cut
+
 
 @dataclass(frozen=True, slots=True)
 class Strong:

@@ -1,0 +1,26 @@
+import asyncio
+from typing import Any
+
+import click
+
+from bot.cli import options
+from bot.server import serve
+from bot.settings import load_settings
+
+
+@click.command("serve")
+@options.catalog
+@options.llm
+@options.port
+def command(**overrides: Any) -> None:
+    """Run the Slack bot and its HTTP API.
+
+    It needs SLACK_BOT_TOKEN, either SLACK_APP_TOKEN or SLACK_SIGNING_SECRET, and either
+    DATAHUB_GMS_URL or a catalogue.
+
+    \b
+    Examples:
+      mycelium serve
+      mycelium serve --catalog sample --llm none
+    """
+    asyncio.run(serve(load_settings(**overrides)))

@@ -1,0 +1,36 @@
+"""What both providers share: how long to wait, and how a failure is worded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from core.llm.protocol import ModelError
+
+TIMEOUT_SECONDS = 20  # with no retry: a report must not wait long for its optional prose
+MAX_REPLY_TOKENS = 1500  # thinking counts against it too
+
+_BY_STATUS = {
+    401: "The model's provider refused the API key.",
+    403: "The model's provider does not allow this key to use the model.",
+    404: "The model's provider does not know the model. Check MYCELIUM_LLM_MODEL.",
+    429: "The model's provider is rate-limiting this key.",
+}
+REFUSED = "The model declined to answer."
+CUT_OFF = "The model's reply was cut off."
+UNREADABLE = "The model's reply could not be read."
+
+
+@contextmanager
+def worded(sdk_error: type[Exception], timeout: type[Exception]) -> Iterator[None]:
+    """The provider's own message is left out: it can quote the key or the prompt."""
+    try:
+        yield
+    except timeout as error:
+        raise ModelError(f"The model did not answer within {TIMEOUT_SECONDS} seconds.") from error
+    except sdk_error as error:
+        if not (status := getattr(error, "status_code", None)):
+            raise ModelError("The model's provider could not be reached.") from error
+        other = f"The model's provider failed with HTTP {status}."
+        raise ModelError(_BY_STATUS.get(status, other)) from error
+    except (ValueError, TypeError, AttributeError, IndexError) as error:
+        # Neither SDK validates what a compatible server sends back.
+        raise ModelError(UNREADABLE) from error

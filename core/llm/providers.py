@@ -1,0 +1,51 @@
+"""Chooses a provider. Its SDK takes seconds to import, so that waits for the first call."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from core.llm.protocol import Model, Reply, Shape, Tool
+
+_SMALL_MODELS = {
+    "anthropic": "claude-haiku-5-5",
+    "openai": "gpt-6-luna",
+    "deepseek": "deepseek-flash",
+}
+
+
+def connect(provider: str, key: str, model: str = "", base_url: str = "") -> Model:
+    return _OnFirstUse(provider, key, model or _SMALL_MODELS[provider], base_url)
+
+
+@dataclass
+class _OnFirstUse:
+    provider: str
+    key: str = field(repr=False)
+    name: str
+    base_url: str
+    _model: Model | None = None
+    _loading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def complete(self, system: str, prompt: str, tools: Sequence[Tool] = ()) -> Reply:
+        return await (await self._loaded()).complete(system, prompt, tools)
+
+    async def structured(self, system: str, prompt: str, shape: type[Shape]) -> Shape:
+        return await (await self._loaded()).structured(system, prompt, shape)
+
+    async def close(self) -> None:
+        if self._model:
+            await self._model.close()
+
+    async def _loaded(self) -> Model:
+        async with self._loading:
+            self._model = self._model or await asyncio.to_thread(self._load)
+            return self._model
+
+    def _load(self) -> Model:
+        if self.provider == "anthropic":
+            from core.llm.anthropic_model import AnthropicModel
+
+            return AnthropicModel(self.key, self.name, self.base_url)
+        from core.llm.openai_model import OpenAIModel
+
+        return OpenAIModel(self.key, self.name, self.base_url, self.provider == "deepseek")

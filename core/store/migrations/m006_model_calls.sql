@@ -1,0 +1,4 @@
+CREATE TABLE model_calls (
+    day TEXT PRIMARY KEY,
+    calls INTEGER NOT NULL
+);
