@@ -1,0 +1,200 @@
+"""A catalogue that needs no server: DataHub's metadata files, imported into SQLite."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from core.catalog.embedded.index import ROLES
+from core.catalog.embedded.journal import Journal
+from core.catalog.embedded.loading import Loader
+from core.catalog.embedded.reading import Reader
+from core.catalog.embedded.records import InvalidRecord, Json
+from core.catalog.embedded.search import search
+from core.catalog.embedded.signals import moment
+from core.catalog.embedded.sources import Progress, Source, find_source
+from core.catalog.embedded.store import FORMAT, Store, to_json
+from core.catalog.embedded.writing import belongs, changes_for, check_write
+from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
+from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
+from core.catalog.urns import Urn
+from core.catalog.writes import Write
+from core.clock import system_clock, to_millis
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+_PROBLEMS_SHOWN = 10
+
+
+class EmbeddedCatalog:
+    def __init__(self, path: Path, journal: Journal, as_of: datetime | None) -> None:
+        self._path = path
+        self._journal = journal
+        self._pinned = as_of
+        self._newest = 0
+        self._idle: list[Store] = []
+
+    @classmethod
+    def open(
+        cls,
+        source: str,
+        folder: Path,
+        as_of: datetime | None = None,
+        progress: Progress | None = None,
+    ) -> EmbeddedCatalog:
+        """Imports `source` into `folder`, unless its files are unchanged. Blocks."""
+        found = find_source(source)
+        imports = folder / "imports"
+        imports.mkdir(parents=True, exist_ok=True)
+        path = imports / f"{sha256(found.name.encode()).hexdigest()[:16]}-{FORMAT}.db"
+        catalog = cls(path, Journal(folder / "catalog-writes.db"), as_of)
+        catalog._import(found, progress)
+        return catalog
+
+    @property
+    def as_of(self) -> datetime | None:
+        return self._pinned or moment(self._newest)
+
+    async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
+        def read(store: Store) -> list[Hits]:
+            found = [search(store, query) for query in queries]
+            entities = self._reader(store, parts).entities([u for urns, _ in found for u in urns])
+            return [Hits(tuple(entities[urn] for urn in urns), total) for urns, total in found]
+
+        return await self._off_loop(read)
+
+    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+        return await self._off_loop(lambda store: self._reader(store, parts).entities(urns))
+
+    async def lineage(
+        self,
+        urns: Sequence[Urn],
+        directions: Collection[Direction],
+        parts: Collection[Part] = (),
+        limit: int = MAX_LINEAGE_NODES,
+    ) -> Lineage:
+        parts = {*parts, Part.UPSTREAMS}
+        return await self._off_loop(
+            lambda store: self._reader(store, parts).lineage(urns, directions, limit)
+        )
+
+    async def write(self, change: Write) -> None:
+        def write(store: Store) -> None:
+            check_write(store, change)
+            # The journal commits first: after a crash between the two, the next start catches up.
+            self._journal.append(change, to_millis(self.as_of or system_clock()))
+            self._catch_up(store)
+
+        await self._off_loop(write, writing=True)
+
+    async def has_documents(self) -> bool:
+        return True
+
+    async def close(self) -> None:
+        while self._idle:
+            self._idle.pop().db.close()
+
+    def ingest(self, records: Iterable[Json]) -> None:
+        """Applies records on top, as a connector's run would, until the next import."""
+        with self._store(writing=True) as store:
+            loader = Loader(store, now=to_millis(self.as_of or system_clock()))
+            _load(loader, (("ingestion", n, record) for n, record in enumerate(records, 1)))
+
+    def aspects(self, urn: Urn) -> Json:
+        """Every aspect by its name, except time series."""
+        with self._store() as store:
+            rows = store.db.execute("SELECT aspect, json FROM aspects WHERE urn = ?", (urn,))
+            return {aspect: msgspec.json.decode(text) for aspect, text in rows}
+
+    def series(self, urn: Urn, aspect: str) -> list[Json]:
+        """Newest first."""
+        sql = "SELECT json FROM series WHERE urn = ? AND aspect = ? ORDER BY at DESC, identity DESC"
+        with self._store() as store:
+            return [msgspec.json.decode(text) for (text,) in store.db.execute(sql, (urn, aspect))]
+
+    def referrers(self, urn: Urn, aspect: str) -> list[Urn]:
+        """The entities whose `aspect` names this URN."""
+        sql = "SELECT urn AS item FROM aspects WHERE aspect = ?1 AND instr(json, ?2)"
+        args = [aspect, to_json(urn)]
+        if aspect in ROLES and not urn.startswith("urn:li:schemaField:"):
+            sql += " AND urn IN (SELECT urn FROM links WHERE target = ?3)"
+            args.append(urn)
+        with self._store() as store:
+            return sorted(store.column(sql, *args))
+
+    def _import(self, source: Source, progress: Progress | None) -> None:
+        from filelock import FileLock
+
+        # A second process waits here, however long the import takes, and then finds it done.
+        with FileLock(self._path.with_suffix(".lock")), self._connection() as store:
+            store.create_tables()
+            fingerprint = source.fingerprint
+            if store.meta("fingerprint") != fingerprint:
+                store.db.execute("PRAGMA cache_size = -131072")
+                with store.transaction(writing=True):
+                    store.clear()
+                    _load(Loader(store, fresh=True), source.records(progress))
+                    store.set_meta("fingerprint", fingerprint)
+                    self._catch_up(store)
+                store.db.execute("PRAGMA cache_size = -2000")
+            elif self._journal.after(store.meta("written") or 0):
+                with store.transaction(writing=True):
+                    self._catch_up(store)
+            store.db.execute("PRAGMA journal_mode = WAL")
+            self._newest = store.meta("newest") or 0
+
+    def _catch_up(self, store: Store) -> None:
+        for number, write, at in self._journal.after(store.meta("written") or 0):
+            if belongs(store, write):
+                loader = Loader(store)
+                loader.apply(changes_for(store, write, at))
+                loader.finish()
+            store.set_meta("written", number)
+
+    def _reader(self, store: Store, parts: Collection[Part]) -> Reader:
+        return Reader(store, parts, to_millis(self.as_of) if self.as_of else 0)
+
+    async def _off_loop(self, work: Callable[[Store], T], writing: bool = False) -> T:
+        def run() -> T:
+            with self._store(writing) as store:
+                return work(store)
+
+        return await asyncio.to_thread(run)
+
+    @contextmanager
+    def _store(self, writing: bool = False) -> Iterator[Store]:
+        with self._connection() as store, store.transaction(writing):
+            yield store
+            self._newest = store.meta("newest") or 0
+
+    @contextmanager
+    def _connection(self) -> Iterator[Store]:
+        try:
+            try:
+                store = self._idle.pop()
+            except IndexError:
+                store = Store(self._path)
+            try:
+                yield store
+            finally:
+                self._idle.append(store)
+        except sqlite3.Error as error:
+            raise CatalogError(f"The catalogue in {self._path.parent} failed: {error}.") from error
+
+
+def _load(loader: Loader, records: Iterable[tuple[str, int, Any]]) -> None:
+    for file, number, record in records:
+        try:
+            loader.add(record)
+        except InvalidRecord as error:
+            _log.warning("Skipped record %d of %s: %s", number, file, error)
+    loader.finish()

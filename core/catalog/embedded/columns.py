@@ -1,0 +1,114 @@
+"""Reads columns, their lineage and their history."""
+
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+
+import msgspec
+
+from core.catalog.embedded.shapes import Aspects, Field, Schema
+from core.catalog.embedded.store import Store
+from core.catalog.models import Column, ColumnEdge, ColumnRef, Ref, SchemaChange
+from core.catalog.urns import Urn, column_name, id_of, key_of
+from core.clock import from_millis
+
+_UNEDITED = Field("")
+
+
+def documentation(held: Aspects) -> str:
+    return next((d.documentation for d in held.documentation.documentations if d.documentation), "")
+
+
+def read_columns(
+    store: Store, held: Mapping[Urn, Aspects], ref: Callable[[Urn], Ref]
+) -> dict[Urn, tuple[Column, ...]]:
+    # A column can be an entity of its own, which holds documentation propagated along lineage.
+    documented = store.linked(
+        held,
+        """SELECT urn AS item FROM aspects WHERE aspect = 'documentation' AND urn BETWEEN
+        'urn:li:schemaField:(' || given.value || ',' AND 'urn:li:schemaField:(' || given.value || '-'
+        """,
+    )
+    fields = store.aspects([field for found in documented.values() for field in found])
+    return {
+        urn: _columns(aspects, {id_of(f): documentation(fields[f]) for f in documented[urn]}, ref)
+        for urn, aspects in held.items()
+    }
+
+
+def _columns(
+    held: Aspects, propagated: dict[str, str], ref: Callable[[Urn], Ref]
+) -> tuple[Column, ...]:
+    edited = held.editable_schema_metadata.editable_schema_field_info
+    edits = {column_name(field.field_path): field for field in edited}
+    edits |= {field.field_path: field for field in edited}
+    columns = []
+    for field in held.schema_metadata.fields:
+        path = field.field_path
+        edit = edits.get(path) or edits.get(column_name(path), _UNEDITED)
+        tags = field.global_tags.tags + edit.global_tags.tags
+        terms = field.glossary_terms.terms + edit.glossary_terms.terms
+        columns.append(
+            Column(
+                path,
+                field.native_data_type,
+                field.description or propagated.get(path, ""),
+                edit.description,
+                field.nullable,
+                field.is_part_of_key or path in held.schema_metadata.primary_keys,
+                tuple(dict.fromkeys(ref(tag.tag) for tag in tags)) if tags else (),
+                tuple(dict.fromkeys(ref(term.urn) for term in terms)) if terms else (),
+            )
+        )
+    return tuple(columns)
+
+
+def column_edges(urn: Urn, held: Aspects) -> tuple[ColumnEdge, ...]:
+    lineages = (
+        held.upstream_lineage.fine_grained_lineages
+        + held.data_job_input_output.fine_grained_lineages
+    )
+    edges = {
+        (upstream, downstream)
+        for lineage in lineages
+        for upstream in map(_column_ref, lineage.upstreams)
+        for downstream in map(_column_ref, lineage.downstreams)
+    }
+    for field in held.input_fields.fields:
+        if source := _column_ref(field.schema_field_urn):
+            name = column_name(field.schema_field.field_path) if field.schema_field else source[1]
+            edges.add((source, (urn, name)))
+    whole = sorted((up, down) for up, down in edges if up and down and up != down)
+    return tuple(ColumnEdge(ColumnRef(*up), ColumnRef(*down)) for up, down in whole)
+
+
+def _column_ref(urn: Urn) -> tuple[Urn, str] | None:
+    # Commas in a path are escaped, so the last one ends the dataset's URN.
+    dataset, _, path = urn.removeprefix("urn:li:schemaField:(").rpartition(",")
+    if not urn.startswith("urn:li:schemaField:(") or not dataset:
+        return None
+    if "%" in path or not dataset.endswith(")"):
+        dataset, path = key_of(urn)[0], f"{id_of(urn)})"
+    return dataset, column_name(path[:-1])
+
+
+def read_schema_changes(store: Store, urn: Urn) -> tuple[SchemaChange, ...]:
+    rows = store.db.execute(
+        """SELECT at, json FROM series WHERE urn = ? AND aspect = 'schemaMetadata'
+        ORDER BY at DESC, identity DESC""",
+        (urn,),
+    )
+    versions = [(at, _types(msgspec.json.decode(text, type=Schema))) for at, text in rows]
+    return tuple(
+        SchemaChange(
+            from_millis(at),
+            name,
+            "ADD" if name not in old else "MODIFY" if name in new else "REMOVE",
+        )
+        for (at, new), (_, old) in pairwise(versions)
+        for name in sorted(old.keys() | new.keys())
+        if at > 0 and old.get(name) != new.get(name)
+    )
+
+
+def _types(schema: Schema) -> dict[str, str]:
+    return {column_name(field.field_path): field.native_data_type for field in schema.fields}

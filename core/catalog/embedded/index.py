@@ -1,0 +1,162 @@
+"""Derives names, words and links from stored aspects, so that no read has to scan."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+from core.catalog.embedded.shapes import Aspects, destinations
+from core.catalog.embedded.store import Store, to_json
+from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
+
+# A person or a label is also found by the id in its URN.
+_KNOWN_BY_ID = frozenset({Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM})
+_UNSEARCHABLE = frozenset({Kind.OTHER, Kind.INCIDENT})
+# The role in which each aspect links to others.
+ROLES = {
+    "upstreamLineage": ("reads",),
+    "dataJobInputOutput": ("reads", "writes"),
+    "chartInfo": ("reads",),
+    "dashboardInfo": ("reads",),
+    "assertionInfo": ("checks",),
+    "incidentInfo": ("affects",),
+    "documentInfo": ("describes",),
+    "dataProductProperties": ("offers",),
+    "querySubjects": ("queries",),
+    "dataProcessInstanceRelationships": ("runs",),
+}
+
+
+def name_of(urn: Urn, held: Aspects) -> str:
+    info = held.info
+    return (
+        held.edits.display_name
+        or info.display_name
+        or info.full_name
+        or info.name
+        or (info.title if kind_of(urn) is not Kind.USER else "")  # a person's is their job
+        or id_of(urn)
+    )
+
+
+def description_of(held: Aspects) -> str:
+    return held.info.description or held.info.definition or held.info.contents.text
+
+
+def platform_for(urn: Urn, held: Aspects) -> str:
+    return platform_of(urn) or held.data_platform_instance.platform.rpartition(":")[2]
+
+
+@lru_cache(maxsize=8192)
+def facet(role: str, value: str) -> str:
+    """A filter's value as one word, so that the full-text index can intersect filters."""
+    return f"{blake2b(f'{role} {value}'.encode(), digest_size=8).hexdigest()}0"
+
+
+def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> None:
+    """`replace` may be false only for URNs that have never been indexed."""
+    db, listed = store.db, to_json(urns)
+    if replace:
+        among = "IN (SELECT value FROM json_each(?))"
+        db.execute(
+            f"DELETE FROM words WHERE rowid IN (SELECT id FROM entities WHERE urn {among})",
+            (listed,),
+        )
+        db.execute(
+            f"DELETE FROM names WHERE id IN (SELECT id FROM entities WHERE urn {among})", (listed,)
+        )
+        db.execute(f"DELETE FROM links WHERE urn {among}", (listed,))
+        db.execute(f"DELETE FROM entities WHERE urn {among}", (listed,))
+    present = store.column(
+        """SELECT value AS item FROM json_each(?) WHERE EXISTS (SELECT 1 FROM aspects
+        WHERE urn = value) OR EXISTS (SELECT 1 FROM series WHERE urn = value)""",
+        listed,
+    )
+    aspects = store.aspects(present)
+    usage = store.events(present, "datasetUsageStatistics", 1)
+    entities: list[tuple[Any, ...]] = []
+    links: list[tuple[Urn, str, Urn]] = []
+    names: list[tuple[int, str, str]] = []
+    words: list[tuple[int, str, str, str, str]] = []
+    first = (store.value("SELECT max(id) FROM entities") or 0) + 1
+    for number, urn in enumerate(present, first):
+        held, kind = aspects.get(urn) or Aspects(), kind_of(urn)
+        published = kind is not Kind.DOCUMENT or held.info.state.state == "PUBLISHED"
+        live = published and not held.status.removed
+        uses = sum(event.total_sql_queries or 0 for event in usage[urn]) or (
+            held.usage_features and held.usage_features.queries
+        )
+        platform = platform_for(urn, held).casefold()
+        entities.append((number, urn, kind.value, platform, live, float(uses or 0)))
+        links.extend((urn, role, to) for role, targets in _links(urn, kind, held) for to in targets)
+        if live and kind not in _UNSEARCHABLE:
+            name, key = name_of(urn, held), id_of(urn)
+            names.extend((number, *form) for form in _names(kind, name, key, held))
+            words.append((number, f"{name} {key}", *_words(held)))
+    db.executemany("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?)", entities)
+    db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
+    db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
+    db.executemany(
+        "INSERT INTO words (rowid, name, text, columns, facets) VALUES (?, ?, ?, ?, ?)", words
+    )
+
+
+def _links(urn: Urn, kind: Kind, held: Aspects) -> Iterator[tuple[str, Sequence[Urn]]]:
+    info = held.info
+    if kind is Kind.DATASET:
+        yield "reads", [upstream.dataset for upstream in held.upstream_lineage.upstreams]
+    elif kind is Kind.JOB:
+        job = held.data_job_input_output
+        yield "reads", destinations(job.input_datasets, job.input_dataset_edges)
+        yield "reads", destinations(job.input_datajobs, job.input_datajob_edges)
+        yield "writes", destinations(job.output_datasets, job.output_dataset_edges)
+        yield "joins", key_of(urn)[:1]
+    elif kind is Kind.CHART:
+        inputs = (item if isinstance(item, str) else item.get("string", "") for item in info.inputs)
+        yield "reads", destinations(tuple(inputs), info.input_edges)
+    elif kind is Kind.DASHBOARD:
+        yield "reads", destinations(info.charts, info.chart_edges)
+        yield "reads", destinations(info.datasets, info.dataset_edges + info.dashboards)
+    elif kind is Kind.USER:
+        yield "joins", held.group_membership.groups + held.native_group_membership.native_groups
+    elif kind is Kind.DOCUMENT:
+        yield "describes", [related.asset for related in info.related_assets]
+    elif kind is Kind.INCIDENT:
+        yield "affects", info.entities
+    elif kind is Kind.DATA_PRODUCT:
+        yield "offers", destinations((), info.assets)
+    elif held.assertion_info:
+        yield "checks", [held.assertion_info.check.dataset or held.assertion_info.check.entity]
+    else:
+        yield "reads", info.sources + info.ml_features + info.training_jobs
+        yield "queries", [subject.entity for subject in held.query_subjects.subjects]
+        if template := held.data_process_instance_relationships.parent_template:
+            yield "runs", [template]
+
+
+def _names(kind: Kind, name: str, key: str, held: Aspects) -> Iterator[tuple[str, str]]:
+    """Endings are stored reversed, which makes them prefixes that an index can find."""
+    known = {name, held.info.email, held.info.full_name, held.info.display_name}
+    for text in filter(None, known | ({key} if kind in _KNOWN_BY_ID else set())):
+        yield "name", text.casefold()
+    yield "ending", name.casefold()[::-1]
+    if kind is Kind.DATASET:
+        for text in filter(None, {key, held.info.qualified_name}):
+            yield "id", text.casefold()[::-1]
+
+
+def _words(held: Aspects) -> tuple[str, str, str]:
+    facets = [facet("owner", owner.owner) for owner in held.ownership.owners]
+    facets += [facet("domain", domain) for domain in held.domains.domains]
+    tags, terms = held.global_tags.tags, held.glossary_terms.terms
+    columns = []
+    edited = held.editable_schema_metadata.editable_schema_field_info
+    for field in held.schema_metadata.fields:
+        facets.append(facet("column", column_name(field.field_path).casefold()))
+    for field in held.schema_metadata.fields + edited:
+        columns.append(f"{column_name(field.field_path)} {field.description or ''}")
+        tags += field.global_tags.tags
+        terms += field.glossary_terms.terms
+    facets += [facet("label", urn) for urn in {*(t.tag for t in tags), *(t.urn for t in terms)}]
+    text = f"{description_of(held)} {held.edits.description or ''}"
+    return text, " ".join(columns), " ".join(facets)

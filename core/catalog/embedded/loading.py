@@ -1,0 +1,122 @@
+"""Applies metadata records to the store, inside the caller's transaction."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from core.catalog.embedded.index import index_entities
+from core.catalog.embedded.patches import patched
+from core.catalog.embedded.records import SERIES, SLOTS, Change, InvalidRecord, changes_in, checked
+from core.catalog.embedded.shapes import Event
+from core.catalog.embedded.store import Store, to_json
+from core.catalog.urns import Urn
+
+_BATCH = 1000
+_BATCH_CHARACTERS = 8_000_000
+_INDEX_BATCH = 200
+_MOVES_THE_CLOCK = frozenset({"operation", "assertionRunEvent", "dataProcessInstanceRunEvent"})
+
+
+class Loader:
+    """`add` each record, then `finish`."""
+
+    def __init__(self, store: Store, fresh: bool = False, now: int = 0) -> None:
+        self._store = store
+        self._fresh = fresh  # the store was empty, so everything in it is to be indexed
+        self._now = now  # dates a schema's version when its record does not
+        self._touched: set[Urn] = set()
+        self._aspects: list[tuple[Urn, str, str | None, int, str]] = []
+        self._events: list[tuple[Urn, str, int, str, bool, str]] = []
+        self._characters = 0
+        self._newest: int = store.meta("newest") or 0
+
+    def add(self, record: Any) -> None:
+        """An `InvalidRecord` changes nothing."""
+        try:
+            self.apply(changes_in(record))
+        except RecursionError:
+            raise InvalidRecord("it is nested too deeply") from None
+        except UnicodeError:
+            raise InvalidRecord("it holds half of a Unicode character") from None
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        for change, text, shape in [ready for c in changes if (ready := self._prepare(c))]:
+            if not self._fresh:
+                self._touched.add(change.urn)
+            if change.type == "DELETE":
+                self._delete(change)
+            elif isinstance(shape, Event):
+                self._add_event(change, text, shape)
+            else:
+                self._add_aspect(change, text, shape)
+            self._characters += len(text)
+        if len(self._aspects) + len(self._events) >= _BATCH or self._characters > _BATCH_CHARACTERS:
+            self._flush()
+
+    def finish(self) -> None:
+        self._flush()
+        urns = iter(self._touched)
+        if self._fresh:
+            rows = self._store.db.execute("SELECT urn FROM aspects UNION SELECT urn FROM series")
+            urns = (urn for (urn,) in rows)
+        while batch := list(islice(urns, _INDEX_BATCH)):
+            index_entities(self._store, batch, replace=not self._fresh)
+        self._store.set_meta("newest", self._newest)
+
+    def _prepare(self, change: Change) -> tuple[Change, str, Any] | None:
+        value = change.value
+        if change.type == "DELETE":
+            return change, "", None
+        if change.type in ("PATCH", "CREATE"):
+            self._flush()
+            current = self._store.raw(change.urn, change.aspect)
+            if change.type == "PATCH":
+                value = patched(current, value)
+            elif current:
+                return None
+        value, shape = checked(change.aspect, value)
+        return change, to_json(value), shape
+
+    def _add_aspect(self, change: Change, text: str, shape: Any) -> None:
+        at = change.observed
+        if change.aspect == "schemaMetadata":
+            at = at or shape.last_modified.time or self._now
+        elif change.aspect == "datasetProperties":
+            self._newest = max(self._newest, shape.last_modified.time)
+        self._aspects.append((change.urn, change.aspect, SLOTS.get(change.aspect), at, text))
+
+    def _add_event(self, change: Change, text: str, event: Event) -> None:
+        at = event.last_updated_timestamp or event.timestamp_millis
+        partition, shown = event.partition_spec.partition, True
+        if change.aspect == "datasetProfile":
+            shown = partition.startswith(("FULL_TABLE_SNAPSHOT", "SAMPLE"))
+        elif change.aspect == "assertionRunEvent":
+            shown = event.result.type not in ("", "INIT")
+        elif change.aspect in ("dashboardUsageStatistics", "chartUsageStatistics"):
+            shown = event.event_granularity is not None  # the others are totals of all time
+        if change.aspect in _MOVES_THE_CLOCK:
+            self._newest = max(self._newest, at)
+        # Of a run's two events in one millisecond, its end sorts as the later.
+        ended = event.status == "COMPLETE"
+        identity = f"{ended:d} {event.operation_type} {partition} {event.message_id}"
+        self._events.append((change.urn, change.aspect, at, identity, shown, text))
+
+    def _delete(self, change: Change) -> None:
+        self._flush()
+        whole = change.aspect.casefold() in ("", f"{change.urn.split(':')[2]}key".casefold())
+        for table in ("aspects", "series") if whole or change.aspect in SERIES else ("aspects",):
+            self._store.db.execute(
+                f"DELETE FROM {table} WHERE urn = ? AND (? OR aspect = ?)",
+                (change.urn, whole, change.aspect),
+            )
+
+    def _flush(self) -> None:
+        self._store.db.executemany(
+            """INSERT INTO aspects VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET at = excluded.at, json = excluded.json""",
+            self._aspects,
+        )
+        self._store.db.executemany(
+            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?)", self._events
+        )
+        self._aspects, self._events, self._characters = [], [], 0

@@ -1,0 +1,265 @@
+"""Builds entities from stored aspects, a batch at a time."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from core.catalog.embedded import signals
+from core.catalog.embedded.columns import (
+    column_edges,
+    documentation,
+    read_columns,
+    read_schema_changes,
+)
+from core.catalog.embedded.index import description_of, name_of, platform_for
+from core.catalog.embedded.shapes import Aspects
+from core.catalog.embedded.store import Store
+from core.catalog.models import (
+    QUERIES_KEPT,
+    Direction,
+    Document,
+    Entity,
+    Lineage,
+    MetadataTest,
+    Owner,
+    Part,
+    Property,
+    Ref,
+    SavedQuery,
+    WebLink,
+)
+from core.catalog.urns import Kind, Urn, id_of, is_urn, key_of, kind_of
+
+ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
+# Aspects that can be large are fetched only for the part that needs them.
+_NEEDED_FOR = {
+    "schemaMetadata": Part.SCHEMA,
+    "editableSchemaMetadata": Part.SCHEMA,
+    "upstreamLineage": Part.COLUMN_LINEAGE,
+    "dataJobInputOutput": Part.COLUMN_LINEAGE,
+    "inputFields": Part.COLUMN_LINEAGE,
+    "testResults": Part.SIGNALS,
+    "viewProperties": Part.SQL,
+}
+_MAX_WALK = 40_000  # nodes that are counted past the limit; DataHub gives up there too
+_NOTHING = Aspects()
+
+
+class Reader:
+    """Serves one request, so what it remembers of owners and labels cannot go stale."""
+
+    def __init__(self, store: Store, parts: Collection[Part], now: int) -> None:
+        self._store = store
+        self._parts = frozenset(parts)
+        self._now = now
+        self._others: dict[Urn, Aspects] = {}
+        self._refs: dict[Urn, Ref] = {}
+        self._owners: dict[tuple[Urn, str, str], Owner] = {}
+
+    def entities(self, urns: Sequence[Urn]) -> dict[Urn, Entity]:
+        skipped = [aspect for aspect, part in _NEEDED_FOR.items() if part not in self._parts]
+        held = self._store.aspects(dict.fromkeys(urns), skipped)
+        twins = {twin for aspects in held.values() for twin in aspects.siblings.siblings}
+        held |= self._store.aspects(twins - held.keys(), skipped)
+        fields = {urn: self._card(urn, aspects) for urn, aspects in held.items()}
+        for name, values in self._batched_fields(held):
+            for urn, value in values.items():
+                fields[urn][name] = value
+        if Part.SCHEMA_HISTORY in self._parts and urns and urns[0] in held:
+            fields[urns[0]]["schema_changes"] = read_schema_changes(self._store, urns[0])
+
+        def entity(urn: Urn, twins: tuple[Entity, ...] = ()) -> Entity:
+            if urn in fields:
+                return Entity(urn, twins=twins, **fields[urn])
+            return Entity(urn, id_of(urn) if is_urn(urn) else urn, exists=False)
+
+        return {
+            urn: entity(
+                urn, tuple(entity(t) for t in held.get(urn, _NOTHING).siblings.siblings if t != urn)
+            )
+            for urn in urns
+        }
+
+    def lineage(
+        self, urns: Sequence[Urn], directions: Collection[Direction], limit: int
+    ) -> Lineage:
+        reached = {direction: self._walk(urns, direction) for direction in directions}
+        upstream = tuple(reached.get(Direction.UPSTREAM, ())[:limit])
+        downstream = tuple(reached.get(Direction.DOWNSTREAM, ())[:limit])
+        omitted = {way: len(found) - limit for way, found in reached.items() if len(found) > limit}
+        return Lineage(
+            self.entities([*urns, *upstream, *downstream]), upstream, downstream, omitted
+        )
+
+    def _walk(self, urns: Sequence[Urn], direction: Direction) -> list[Urn]:
+        seen, frontier = set(urns), list(urns)
+        reached: list[Urn] = []
+        while frontier and len(reached) < _MAX_WALK:
+            hop = self._store.neighbours(frontier, direction is Direction.UPSTREAM)
+            frontier = sorted({urn for found in hop.values() for urn in found} - seen)
+            seen.update(frontier)
+            reached += frontier
+        return reached
+
+    def _card(self, urn: Urn, held: Aspects) -> dict[str, Any]:
+        kind, info, ref = kind_of(urn), held.info, self._ref
+        description = description_of(held)
+        parent = held.container.container or info.parent_node or info.parent_domain
+        if kind is Kind.JOB:
+            parent = key_of(urn)[0]
+        modified = info.last_modified.time if kind is Kind.DATASET else info.last_refreshed
+        groups = held.group_membership.groups + held.native_group_membership.native_groups
+        owners = (self._owner(o.owner, o.type, o.type_urn) for o in held.ownership.owners)
+        return {
+            "name": name_of(urn, held),
+            "removed": held.status.removed,
+            "qualified_name": info.qualified_name,
+            "platform": platform_for(urn, held),
+            "subtypes": held.sub_types.type_names,
+            "ingested_description": description
+            or ("" if kind is Kind.DATASET else documentation(held)),
+            "edited_description": description if kind in ONE_TEXT else held.edits.description,
+            "url": info.external_url or info.dashboard_url or info.chart_url,
+            "deprecation": held.deprecation.note if held.deprecation.deprecated else None,
+            "last_modified": signals.moment(modified),
+            "owners": tuple(dict.fromkeys(owners)),
+            "tags": tuple(ref(tag.tag) for tag in held.global_tags.tags),
+            "terms": tuple(ref(term.urn) for term in held.glossary_terms.terms),
+            "domain": next(map(ref, held.domains.domains), None),
+            "parent": ref(parent) if parent else None,
+            "properties": tuple(self._properties(held)),
+            "email": info.email,
+            "groups": tuple(map(ref, dict.fromkeys(groups))),
+            "related": info.entities + tuple(related.asset for related in info.related_assets),
+            "published": kind is not Kind.DOCUMENT or info.state.state == "PUBLISHED",
+            "is_primary": held.siblings.primary,
+        }
+
+    def _batched_fields(self, held: dict[Urn, Aspects]) -> Iterator[tuple[str, Mapping[Urn, Any]]]:
+        store, parts = self._store, self._parts
+        yield "usage", signals.read_usage(store, held, self._now)
+        yield "products", self._all_refs(store.referrers(held, "offers"))
+        if Part.SCHEMA in parts:
+            yield "columns", read_columns(store, held, self._ref)
+        if Part.UPSTREAMS in parts:
+            yield "upstreams", {u: tuple(up) for u, up in store.neighbours(held, True).items()}
+        if Part.COLUMN_LINEAGE in parts:
+            yield "column_edges", {urn: column_edges(urn, each) for urn, each in held.items()}
+        if parts & {Part.ALARM, Part.SIGNALS}:
+            yield from self._health(held)
+        if Part.DOCUMENTS in parts:
+            yield "documents", self._documents(held)
+            yield "links", {urn: _links(aspects) for urn, aspects in held.items()}
+        if Part.SQL in parts:
+            yield "view_sql", {urn: each.view_properties.view_logic for urn, each in held.items()}
+            yield "queries", self._queries(held)
+        if Part.MEMBERS in parts:
+            yield "members", self._members(held)
+
+    def _health(self, held: dict[Urn, Aspects]) -> Iterator[tuple[str, Mapping[Urn, Any]]]:
+        store = self._store
+        incidents = signals.read_incidents(store, held)
+        if Part.SIGNALS in self._parts:
+            assertions = signals.read_assertions(store, held)
+            yield "assertions", assertions
+            yield "incidents", incidents
+            yield "operations", signals.read_operations(store, held)
+            yield "profiles", signals.read_profiles(store, held)
+            yield "runs", signals.read_runs(store, held)
+            yield "tests", {urn: self._tests(aspects) for urn, aspects in held.items()}
+        else:
+            assertions = signals.read_assertions(store, held, results=1)
+        if Part.ALARM in self._parts:
+            alarmed = {
+                urn: any(incident.active for incident in incidents[urn])
+                or any(r.status != "SUCCESS" for each in assertions[urn] for r in each.results[:1])
+                for urn in held
+            }
+            yield "alarmed", alarmed
+
+    def _tests(self, held: Aspects) -> tuple[MetadataTest, ...]:
+        results = held.test_results
+        return tuple(
+            MetadataTest(
+                item.test, self._ref(item.test).name, passing, self._other(item.test).info.category
+            )
+            for passing, items in ((False, results.failing), (True, results.passing))
+            for item in items
+        )
+
+    def _documents(self, urns: Collection[Urn]) -> dict[Urn, tuple[Document, ...]]:
+        found = self._store.referrers(urns, "describes")
+        self._fetch(found)
+        return {
+            urn: tuple(
+                Document(each, self._ref(each).name, self._other(each).info.contents.text)
+                for each in documents
+            )
+            for urn, documents in found.items()
+        }
+
+    def _queries(self, urns: Collection[Urn]) -> dict[Urn, tuple[SavedQuery, ...]]:
+        found = {u: all[:QUERIES_KEPT] for u, all in self._store.referrers(urns, "queries").items()}
+        self._fetch(found)
+        return {
+            urn: tuple(
+                SavedQuery(self._other(each).info.name, self._other(each).info.statement.value)
+                for each in queries
+            )
+            for urn, queries in found.items()
+        }
+
+    def _members(self, urns: Collection[Urn]) -> dict[Urn, tuple[Ref, ...]]:
+        sql = """SELECT urn AS item FROM entities WHERE live AND urn IN (
+            SELECT urn FROM links WHERE target = given.value AND role = 'joins' UNION ALL
+            SELECT target FROM links WHERE urn = given.value AND (role = 'offers' OR role = 'reads'
+                AND urn LIKE 'urn:li:dashboard:%' AND target LIKE 'urn:li:chart:%')) ORDER BY urn"""
+        return self._all_refs(self._store.linked(urns, sql))
+
+    def _properties(self, held: Aspects) -> Iterator[Property]:
+        for assignment in held.structured_properties.properties:
+            definition = self._other(assignment.property_urn).info
+            name = definition.qualified_name or assignment.property_urn.split(":", 3)[-1]
+            values: list[str | float | Owner] = []
+            for item in assignment.values:
+                if isinstance(item, str | float):
+                    value = item
+                else:
+                    value = item.string if item.double is None else item.double
+                if isinstance(value, str) and value.startswith(
+                    ("urn:li:corpuser:", "urn:li:corpGroup:")
+                ):
+                    values.append(self._owner(value, "", ""))
+                else:
+                    values.append(value)
+            yield Property(name, definition.display_name or name, tuple(values))
+
+    def _owner(self, urn: Urn, legacy_type: str, type_urn: Urn) -> Owner:
+        key = (urn, legacy_type, type_urn)
+        if key not in self._owners:
+            role = id_of(type_urn).removeprefix("__system__") if type_urn else legacy_type
+            role = "" if role.upper() == "NONE" else role.replace("_", " ").title()
+            role = (type_urn and self._other(type_urn).info.name) or role
+            self._owners[key] = Owner(urn, self._ref(urn).name, self._other(urn).info.email, role)
+        return self._owners[key]
+
+    def _all_refs(self, found: dict[Urn, list[Urn]]) -> dict[Urn, tuple[Ref, ...]]:
+        self._fetch(found)
+        return {urn: tuple(map(self._ref, others)) for urn, others in found.items()}
+
+    def _ref(self, urn: Urn) -> Ref:
+        if urn not in self._refs:
+            self._refs[urn] = Ref(urn, name_of(urn, self._other(urn)))
+        return self._refs[urn]
+
+    def _other(self, urn: Urn) -> Aspects:
+        if urn not in self._others:
+            self._fetch({urn: [urn]})
+        return self._others[urn]
+
+    def _fetch(self, found: dict[Urn, list[Urn]]) -> None:
+        urns = {urn for others in found.values() for urn in others if urn not in self._others}
+        self._others |= dict.fromkeys(urns, _NOTHING) | self._store.aspects(urns, _NEEDED_FOR)
+
+
+def _links(held: Aspects) -> tuple[WebLink, ...]:
+    return tuple(WebLink(link.url, link.description) for link in held.institutional_memory.elements)

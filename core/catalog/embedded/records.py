@@ -1,0 +1,199 @@
+"""Turns a metadata record, in any of the encodings that connectors write, into aspect changes."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from core.catalog.embedded.shapes import Aspects, Event
+from core.catalog.urns import Urn, is_urn
+
+Json = dict[str, Any]
+
+SERIES = frozenset(
+    {
+        "operation",
+        "datasetProfile",
+        "assertionRunEvent",
+        "dataProcessInstanceRunEvent",
+        "datasetUsageStatistics",
+        "dashboardUsageStatistics",
+        "chartUsageStatistics",
+    }
+)
+# By entity type, the aspect that names and describes it, and the one that people edit.
+INFO_ASPECTS = {
+    "dataset": "datasetProperties",
+    "dashboard": "dashboardInfo",
+    "chart": "chartInfo",
+    "dataJob": "dataJobInfo",
+    "dataFlow": "dataFlowInfo",
+    "container": "containerProperties",
+    "domain": "domainProperties",
+    "dataProduct": "dataProductProperties",
+    "glossaryTerm": "glossaryTermInfo",
+    "glossaryNode": "glossaryNodeInfo",
+    "tag": "tagProperties",
+    "corpuser": "corpUserInfo",
+    "corpGroup": "corpGroupInfo",
+    "document": "documentInfo",
+    "incident": "incidentInfo",
+    "mlModel": "mlModelProperties",
+    "mlFeature": "mlFeatureProperties",
+    "mlPrimaryKey": "mlPrimaryKeyProperties",
+    "query": "queryProperties",
+    "test": "testInfo",
+    "structuredProperty": "propertyDefinition",
+    "ownershipType": "ownershipTypeInfo",
+    "dataProcessInstance": "dataProcessInstanceProperties",
+}
+EDIT_ASPECTS = {
+    "dataset": "editableDatasetProperties",
+    "dashboard": "editableDashboardProperties",
+    "chart": "editableChartProperties",
+    "dataJob": "editableDataJobProperties",
+    "dataFlow": "editableDataFlowProperties",
+    "container": "editableContainerProperties",
+    "mlModel": "editableMlModelProperties",
+    "corpuser": "corpUserEditableInfo",
+    "corpGroup": "corpGroupEditableInfo",
+}
+_SHAPES = {field.encode_name: field.type for field in msgspec.structs.fields(Aspects)}
+SLOTS = (
+    {name: name for name in _SHAPES if name not in ("info", "edits")}
+    | dict.fromkeys(INFO_ASPECTS.values(), "info")
+    | dict.fromkeys(EDIT_ASPECTS.values(), "edits")
+)
+_CHANGE_TYPES = frozenset(
+    {"UPSERT", "UPDATE", "RESTATE", "CREATE", "CREATE_ENTITY", "PATCH", "DELETE"}
+)
+_AVRO_TYPES = frozenset({"string", "int", "long", "float", "double", "boolean", "array", "map"})
+_CONTROL = re.compile(r"[\x00-\x1f]")
+
+
+class InvalidRecord(ValueError):
+    """Its message says what is wrong with the record."""
+
+
+class Change(NamedTuple):
+    urn: Urn
+    aspect: str  # empty only when the whole entity is deleted
+    value: Any
+    type: str = "UPSERT"
+    observed: int = 0  # when the connector ran, if it says
+
+
+def changes_in(record: Any) -> list[Change]:
+    if not isinstance(record, dict):
+        raise InvalidRecord("it is not a JSON object")
+    system = record.get("systemMetadata")
+    observed = system.get("lastObserved") if isinstance(system, dict) else 0
+    if not isinstance(observed, int) or not 0 < observed < 10**14:
+        observed = 0
+    if "proposedSnapshot" in record:
+        return _snapshot_changes(record["proposedSnapshot"], observed)
+    if "bucket" in record and "metrics" in record:
+        return [_legacy_usage(record)]
+    urn, name = _urn(record.get("entityUrn")), record.get("aspectName") or ""
+    change_type = record.get("changeType") or "UPSERT"
+    if not isinstance(change_type, str) or change_type not in _CHANGE_TYPES:
+        raise InvalidRecord(f"{str(change_type)[:40]!r} is not a changeType")
+    if not isinstance(name, str) or not (name or change_type == "DELETE"):
+        raise InvalidRecord("it has no aspectName")
+    value = None if change_type == "DELETE" else _payload(record.get("aspect"))
+    return [Change(urn, name, value, change_type, observed)]
+
+
+def checked(aspect: str, value: Any) -> tuple[Json, Any]:
+    """The aspect as it is to be stored, and its shape if Mycelium reads it."""
+    if not isinstance(value, dict):
+        raise InvalidRecord(f"{aspect} is not a JSON object")
+    shape = Event if aspect in SERIES else _SHAPES.get(SLOTS.get(aspect, ""))
+    if shape is None:
+        return value, None
+    try:
+        return value, msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        # Most records fit as they are, so only the others pay for a second pass.
+        value = _plain(value)
+    try:
+        return value, msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InvalidRecord(f"{aspect}: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    """Without nulls, Avro's wrappers around optional values, or `.0` on whole numbers."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value if item is not None]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return int(value)
+    if not isinstance(value, dict):
+        return value
+    fields = {}
+    for key, item in value.items():
+        if isinstance(item, dict) and len(item) == 1 and key != "type":
+            (wrapper,) = item
+            if wrapper in _AVRO_TYPES or wrapper.startswith("com.linkedin."):
+                item = item[wrapper]
+        if item is not None:
+            fields[key] = _plain(item)
+    return fields
+
+
+def _urn(value: Any) -> Urn:
+    if not isinstance(value, str):
+        raise InvalidRecord("it has neither an entityUrn nor a snapshot with a urn")
+    if not _is_storable(value):
+        raise InvalidRecord(f"{value[:120]!r} is not a URN")
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _is_storable(urn: str) -> bool:
+    return is_urn(urn) and not _CONTROL.search(urn)
+
+
+def _payload(aspect: Any) -> Any:
+    if isinstance(aspect, dict) and "json" in aspect:
+        return aspect["json"]
+    if not isinstance(aspect, dict) or not isinstance(aspect.get("value"), str):
+        raise InvalidRecord("it has neither aspect.json nor aspect.value")
+    try:
+        return msgspec.json.decode(aspect["value"])
+    except msgspec.DecodeError as error:
+        raise InvalidRecord(f"aspect.value: {error}") from None
+
+
+def _snapshot_changes(union: Any, observed: int) -> list[Change]:
+    snapshot = _member(union)[1]
+    urn, aspects = _urn(snapshot.get("urn")), snapshot.get("aspects")
+    if not isinstance(aspects, list):
+        raise InvalidRecord("its snapshot has no list of aspects")
+    # A snapshot with no aspects still makes its entity exist.
+    members = [_member(aspect) for aspect in aspects] or [(f"{urn.split(':')[2]}Key", {})]
+    return [Change(urn, _aspect_name(name), value, "UPSERT", observed) for name, value in members]
+
+
+def _member(union: Any) -> tuple[str, Json]:
+    if isinstance(union, dict) and len(union) == 1:
+        ((name, value),) = union.items()
+        if isinstance(value, dict):
+            return name, value
+    raise InvalidRecord("its snapshot, or an aspect of it, is not wrapped in the name of its type")
+
+
+def _aspect_name(type_name: str) -> str:
+    name = type_name.rpartition(".")[2].replace("ML", "Ml")
+    return name[:1].lower() + name[1:]
+
+
+def _legacy_usage(record: Json) -> Change:
+    metrics = record["metrics"] if isinstance(record["metrics"], dict) else {}
+    usage = metrics | {
+        "timestampMillis": record["bucket"],
+        "eventGranularity": {"unit": record.get("duration"), "multiple": 1},
+        "userCounts": metrics.get("users") or [],
+    }
+    return Change(_urn(record.get("resource")), "datasetUsageStatistics", usage)

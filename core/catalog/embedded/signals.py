@@ -1,0 +1,163 @@
+"""Reads health signals and usage for a batch of entities."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event
+from core.catalog.embedded.store import Store
+from core.catalog.models import (
+    OPERATIONS_KEPT,
+    PROFILES_KEPT,
+    RESULTS_KEPT,
+    RUNS_KEPT,
+    Assertion,
+    Incident,
+    Operation,
+    Profile,
+    Result,
+    Usage,
+)
+from core.catalog.urns import Kind, Urn, column_name, id_of, kind_of
+from core.clock import from_millis
+
+_USAGE_MILLIS = 30 * 86_400_000
+_USAGE_ASPECTS = {
+    Kind.DATASET: "datasetUsageStatistics",
+    Kind.DASHBOARD: "dashboardUsageStatistics",
+    Kind.CHART: "chartUsageStatistics",
+}
+_LATEST_RUNS = """SELECT urn AS item, (SELECT max(at) FROM series
+        WHERE urn = links.urn AND aspect = 'dataProcessInstanceRunEvent') AS latest
+    FROM links WHERE target = given.value AND role = 'runs' AND latest
+    ORDER BY latest DESC LIMIT ?"""
+
+
+def moment(millis: int) -> datetime | None:
+    """DataHub writes 0 for "unknown"."""
+    return from_millis(millis) if millis > 0 else None
+
+
+def read_operations(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Operation, ...]]:
+    return {
+        urn: tuple(
+            Operation(
+                from_millis(event.last_updated_timestamp or event.timestamp_millis),
+                event.operation_type,
+                event.num_affected_rows,
+            )
+            for event in events
+        )
+        for urn, events in store.events(urns, "operation", OPERATIONS_KEPT).items()
+    }
+
+
+def read_profiles(store: Store, held: Mapping[Urn, Aspects]) -> dict[Urn, tuple[Profile, ...]]:
+    profiles = {}
+    for urn, events in store.events(held, "datasetProfile", PROFILES_KEPT).items():
+        profiles[urn] = tuple(
+            Profile(from_millis(e.timestamp_millis), e.row_count, e.size_in_bytes) for e in events
+        )
+        if not events and (storage := held[urn].storage_features):
+            profiles[urn] = (Profile(None, storage.row_count, storage.size_in_bytes),)
+    return profiles
+
+
+def read_assertions(
+    store: Store, urns: Collection[Urn], results: int = RESULTS_KEPT
+) -> dict[Urn, tuple[Assertion, ...]]:
+    checks = store.referrers(urns, "checks")
+    held = store.aspects({check for found in checks.values() for check in found})
+    events = store.events(held, "assertionRunEvent", results)
+    return {
+        urn: tuple(
+            _assertion(check, info, events[check])
+            for check in found
+            if (info := held[check].assertion_info)
+        )
+        for urn, found in checks.items()
+    }
+
+
+def _assertion(urn: Urn, info: AssertionInfo, events: list[Event]) -> Assertion:
+    check = info.check
+    paths = [id_of(field) for field in (*check.fields, check.field) if field]
+    field = (check.field_values_assertion or check.field_metric_assertion or {}).get("field")
+    if isinstance(field, dict) and field.get("path"):
+        paths.append(str(field["path"]))
+    native = check.native_type or (check.type if info.custom_assertion else "")
+    return Assertion(
+        urn,
+        info.description or native or info.type,
+        info.type,
+        tuple(map(column_name, paths)),
+        str(info.custom_properties.get("dbt_unique_id") or ""),
+        tuple(
+            Result(
+                from_millis(event.timestamp_millis), event.result.type, event.result.external_url
+            )
+            for event in events
+        ),
+    )
+
+
+def read_incidents(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Incident, ...]]:
+    raised = store.referrers(urns, "affects")
+    raised |= {urn: [urn] for urn in urns if urn.startswith("urn:li:incident:")}
+    held = store.aspects({incident for found in raised.values() for incident in found})
+    return {
+        urn: tuple(
+            _incident(incident, held[incident])
+            for incident in sorted(found, key=lambda each: -held[each].info.created.time)
+        )
+        for urn, found in raised.items()
+    }
+
+
+def _incident(urn: Urn, held: Aspects) -> Incident:
+    info = held.info
+    return Incident(
+        urn,
+        info.title,
+        info.state.state == "ACTIVE",
+        moment(info.created.time),
+        moment(info.state.last_updated.time),
+        info.type if isinstance(info.type, str) else "",
+        info.description,
+    )
+
+
+def read_runs(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Result, ...]]:
+    jobs = [urn for urn in urns if kind_of(urn) is Kind.JOB]
+    runs = store.linked(jobs, _LATEST_RUNS, RUNS_KEPT)
+    held = store.aspects({run for found in runs.values() for run in found})
+    events = store.events(held, "dataProcessInstanceRunEvent", 1)
+    return {
+        job: tuple(
+            Result(
+                from_millis(event.timestamp_millis),
+                event.result.type or "STARTED",
+                held[run].info.external_url,
+            )
+            for run in found
+            for event in events[run]
+        )
+        for job, found in runs.items()
+    }
+
+
+def read_usage(store: Store, held: Mapping[Urn, Aspects], now: int) -> dict[Urn, Usage]:
+    usage = {}
+    kinds = {urn: kind_of(urn) for urn in held}
+    for kind, aspect in _USAGE_ASPECTS.items():
+        urns = [urn for urn in held if kinds[urn] is kind]
+        for urn, events in store.events(urns, aspect, -1, now - _USAGE_MILLIS).items():
+            if events:
+                named = {count.user for event in events for count in event.user_counts}
+                users = max(len(named), *(event.unique_user_count or 0 for event in events))
+                uses = sum(event.total_sql_queries or event.views_count or 0 for event in events)
+                usage[urn] = Usage(uses, users or None)
+            elif cloud := held[urn].usage_features:
+                usage[urn] = Usage(
+                    cloud.queries if kind is Kind.DATASET else cloud.views, cloud.users
+                )
+    return usage

@@ -1,0 +1,144 @@
+"""The SQLite file that holds one import, and batched reads of it.
+
+Each read returns one row that SQLite has already joined into JSON. Python hands over its
+interpreter lock at every row, so on a busy bot a thousand rows would mean a thousand waits.
+"""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from core.catalog.embedded.records import Json
+from core.catalog.embedded.shapes import Aspects, Event
+from core.catalog.urns import Urn
+
+# Part of the file's name. Raise it when the tables, or what is put in them, change.
+FORMAT = 1
+_TABLES = """
+CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value);
+CREATE TABLE IF NOT EXISTS aspects (
+    urn TEXT, aspect TEXT, slot TEXT, at INTEGER, json TEXT, UNIQUE (urn, aspect));
+-- `shown` is false for a partition's profile and for an assertion that is still running.
+CREATE TABLE IF NOT EXISTS series (
+    urn TEXT, aspect TEXT, at INTEGER, identity TEXT, shown INTEGER, json TEXT,
+    UNIQUE (urn, aspect, at, identity));
+CREATE TRIGGER IF NOT EXISTS keep_schema_versions AFTER UPDATE ON aspects
+WHEN old.aspect = 'schemaMetadata' AND old.json != new.json BEGIN
+    INSERT INTO series SELECT old.urn, old.aspect, old.at, '', 1, old.json WHERE NOT EXISTS (
+        SELECT 1 FROM series WHERE urn = old.urn AND aspect = old.aspect);
+    INSERT INTO series SELECT new.urn, new.aspect, max(new.at, max(at)),
+        printf('%09d', count(*)), 1, new.json FROM series WHERE urn = new.urn AND aspect = new.aspect;
+END;
+
+-- The rest is derived from those two; see index.py.
+CREATE TABLE IF NOT EXISTS entities (
+    id INTEGER PRIMARY KEY, urn TEXT UNIQUE, kind TEXT, platform TEXT, live INTEGER, uses INTEGER);
+CREATE TABLE IF NOT EXISTS links (
+    urn TEXT, role TEXT, target TEXT, PRIMARY KEY (urn, role, target)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS links_by_target ON links (target, role);
+CREATE TABLE IF NOT EXISTS names (
+    id INTEGER, form TEXT, text TEXT, PRIMARY KEY (id, form, text)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS names_by_text ON names (form, text);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    name, text, columns, facets, tokenize = 'porter unicode61');
+"""
+_BUSY_SECONDS = 10
+_ASPECTS = msgspec.json.Decoder(list[Aspects | None])
+_EVENTS = msgspec.json.Decoder(list[list[Event]])
+
+
+def to_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class Store:
+    """One connection, for one thread at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.db = sqlite3.connect(
+            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+
+    def create_tables(self) -> None:
+        self.db.executescript(f"BEGIN; {_TABLES} COMMIT;")
+
+    def clear(self) -> None:
+        for table in ("meta", "aspects", "series", "entities", "links", "names", "words"):
+            self.db.execute(f"DELETE FROM {table}")
+
+    @contextmanager
+    def transaction(self, writing: bool = False) -> Iterator[None]:
+        self.db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        with self.db:
+            yield
+
+    def value(self, sql: str, *args: Any) -> Any:
+        row = self.db.execute(sql, args).fetchone()
+        return row[0] if row else None
+
+    def column(self, sql: str, *args: Any) -> list[Any]:
+        """The values of a query's column called `item`."""
+        rows = self.value(f"SELECT json_group_array(item) FROM ({sql})", *args)
+        return msgspec.json.decode(rows, type=list)
+
+    def meta(self, name: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE name = ?", name)
+
+    def set_meta(self, name: str, value: str | int) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def raw(self, urn: Urn, aspect: str) -> Json:
+        text = self.value("SELECT json FROM aspects WHERE urn = ? AND aspect = ?", urn, aspect)
+        return msgspec.json.decode(text or "{}", type=dict)
+
+    def exists(self, urn: Urn) -> bool:
+        return bool(self.value("SELECT 1 FROM entities WHERE urn = ?", urn))
+
+    def aspects(self, urns: Collection[Urn], without: Collection[str] = ()) -> dict[Urn, Aspects]:
+        """Only of the URNs that exist."""
+        skipped = ", ".join(f"'{aspect}'" for aspect in without)
+        each = f"""coalesce(
+            (SELECT '{{' || group_concat('"' || slot || '":' || json) || '}}' FROM aspects
+             WHERE urn = given.value AND aspect NOT IN ({skipped})),
+            (SELECT '{{}}' FROM entities WHERE urn = given.value), 'null')"""
+        found = zip(urns, _ASPECTS.decode(self._for_each(urns, each)), strict=True)
+        return {urn: aspects for urn, aspects in found if aspects}
+
+    def events(
+        self, urns: Collection[Urn], aspect: str, limit: int, since: int = 0
+    ) -> dict[Urn, list[Event]]:
+        """Newest first."""
+        each = """(SELECT '[' || coalesce(group_concat(json), '') || ']' FROM (
+            SELECT json FROM series WHERE urn = given.value AND aspect = ? AND at >= ? AND shown
+            ORDER BY at DESC, identity DESC LIMIT ?))"""
+        found = _EVENTS.decode(self._for_each(urns, each, aspect, since, limit))
+        return dict(zip(urns, found, strict=True))
+
+    def linked(self, urns: Collection[Urn], sql: str, *args: Any) -> dict[Urn, list[Urn]]:
+        """For each URN, the column `item` of a query in which it is `given.value`."""
+        each = f"(SELECT json_group_array(item) FROM ({sql}))"
+        return dict(zip(urns, msgspec.json.decode(self._for_each(urns, each, *args)), strict=True))
+
+    def referrers(self, urns: Collection[Urn], role: str) -> dict[Urn, list[Urn]]:
+        """For each URN, the live entities that link to it in this role."""
+        sql = """SELECT urn AS item FROM links CROSS JOIN entities USING (urn)
+            WHERE target = given.value AND role = ? AND live ORDER BY urn"""
+        return self.linked(urns, sql, role)
+
+    def neighbours(self, urns: Collection[Urn], upstream: bool) -> dict[Urn, list[Urn]]:
+        """One hop of lineage, sorted. Either end may be the one that declares an edge."""
+        sql = """SELECT urn AS item FROM entities WHERE live AND urn IN (
+            SELECT target FROM links WHERE urn = given.value AND role = ?
+            UNION ALL SELECT urn FROM links WHERE target = given.value AND role = ?)
+            AND urn != given.value ORDER BY urn"""
+        return self.linked(urns, sql, *(("reads", "writes") if upstream else ("writes", "reads")))
+
+    def _for_each(self, urns: Collection[Urn], json_sql: str, *args: Any) -> str:
+        if not urns:
+            return "[]"
+        sql = f"SELECT '[' || group_concat({json_sql}) || ']' FROM json_each(?) AS given"
+        return str(self.value(sql, *args, to_json(list(urns))))
