@@ -1,0 +1,75 @@
+"""What an asset is: its description, its card, and the SQL behind it."""
+
+from core.catalog.urns import Kind
+from core.layout import Action, Button, Code, Line, Preformatted, Quote, Strong
+from core.lookups.sheet import ASSET_KINDS, Sheet, link, named, one_line, plain
+from core.phrases import ago
+from core.routing.reading import Intent
+
+
+async def description(sheet: Sheet) -> None:
+    asset = sheet.asset
+    if not (text := plain(asset.description)):
+        sheet.say(*named(asset), " has ", Strong("no description"), " recorded in DataHub.")
+        if asset.kind is Kind.DATASET:
+            sheet.note("To have one drafted for approval, say ", Code(f"document {asset.name}"))
+    else:
+        first, _, rest = sheet.excerpt(text, 900).partition("\n")
+        sheet.say(*named(asset), f": {first}")
+        if rest.strip():
+            sheet.blocks.append(Quote(rest.strip()))
+    for twin in asset.twins:
+        if (other := plain(twin.description)) and other != text:
+            sheet.say(f"On {twin.platform} it says: {one_line(other, 300)}")
+    _at_a_glance(sheet)
+    if asset.kind is Kind.TERM:
+        sheet.offer("Where it is used", Intent.LABELLED)
+    elif asset.kind in (Kind.DOMAIN, Kind.DATA_PRODUCT):
+        sheet.offer("What it holds", Intent.GROUPING)
+
+
+async def card(sheet: Sheet) -> None:
+    asset = sheet.asset
+    sheet.say(*named(asset), f": {one_line(asset.description, 300) or 'no description recorded.'}")
+    _at_a_glance(sheet)
+    sheet.say("I am not sure what you want to know about it. Pick one, or ask in other words.")
+    if asset.kind in ASSET_KINDS:
+        sheet.buttons.append(Button("Investigate", Action("ask.investigate", {"urn": asset.urn})))
+
+
+def _at_a_glance(sheet: Sheet) -> None:
+    asset = sheet.asset
+    owners = sheet.inline([*map(link, asset.owners)], 4)
+    facts: Line = ("Owned by ", *owners) if owners else ("No owner recorded",)
+    if domain := next(filter(None, (twin.domain for twin in asset.twins)), None):
+        facts += (" · domain ", link(domain))
+    if asset.kind in ASSET_KINDS and (modified := asset.main.last_modified):
+        facts += (f" · last modified {ago(modified, sheet.turn.data_now)}",)
+        sheet.depends_on_time = True
+    sheet.note(*facts)
+
+
+async def sql(sheet: Sheet) -> None:
+    asset = sheet.asset
+    definition = next((twin for twin in asset.twins if twin.view_sql), None)
+    queries = asset.merged(lambda twin: twin.queries)
+    wants_examples = bool(sheet.words & {"sample", "example", "examples", "queries", "contoh"})
+    if definition and not (wants_examples and queries):
+        sheet.say(*named(asset), f" is defined by this SQL on {definition.platform}:")
+        sheet.blocks.append(Preformatted(sheet.excerpt(definition.view_sql.strip(), 2000)))
+        if not sheet.lookup.expanded:
+            sheet.is_cut |= bool(queries)
+            return
+    elif not queries:
+        sheet.say(*named(asset), " has ", Strong("no SQL"), " recorded: no definition, no queries.")
+        sheet.offer("What feeds it", Intent.UPSTREAM)
+        return
+    shown = queries if sheet.lookup.expanded else queries[:2]
+    sheet.is_cut |= len(shown) < len(queries)
+    if shown:
+        lacks = "" if definition else ", which has no SQL definition recorded"
+        sheet.say("Queries on ", *named(asset), f"{lacks} ({len(shown)} of {len(queries)}):")
+    for query in shown:
+        if query.name:
+            sheet.say(Strong(query.name))
+        sheet.blocks.append(Preformatted(sheet.excerpt(query.sql.strip(), 700)))

@@ -1,0 +1,112 @@
+"""Freshness and health, judged by the same rules as an investigation."""
+
+from core.catalog.assets import Asset
+from core.catalog.models import Entity
+from core.catalog.urns import Kind
+from core.investigation.evidence import Sign
+from core.investigation.lateness import schedule
+from core.investigation.rules import examine
+from core.layout import Action, Button, Line, Link, Strong
+from core.lookups.properties import on_each_twin, values_of
+from core.lookups.sheet import Sheet, named
+from core.phrases import ago, counted, timestamp
+
+_SLA_WORDS = {"sla", "slo", "often", "schedule", "frequency", "cadence", "sering"}
+
+
+async def freshness(sheet: Sheet) -> None:
+    asset, turn = sheet.asset, sheet.turn
+    sheet.depends_on_time = True
+    if asset.kind is Kind.JOB and asset.main.runs:
+        run = asset.main.runs[0]
+        when = f"{ago(run.at, turn.data_now)} ({timestamp(run.at)})"
+        sheet.say(*named(asset), " last ran ", Strong(when), f": {run.status.lower()}.")
+        return
+    timing = schedule(asset, turn.data_now, turn.conventions)
+    written: Line = (" has no update time recorded.",)
+    if at := timing.last_written:
+        written = (" was last updated ", Strong(ago(at, turn.data_now)), f" ({timestamp(at)}).")
+    verdict: Line = ()
+    if timing.is_late is not None:
+        state = "late" if timing.is_late else "on time"
+        verdict = (" It is ", Strong(state), f": {timing.expected}.")
+    sla = _declared(sheet, "sla")
+    if sheet.words & _SLA_WORDS:
+        promise = (" has a freshness SLA of ", *sla) if sla else (" has no freshness SLA recorded",)
+        sheet.say(*named(asset), *promise, ".")
+        sheet.say("It", *written, *verdict)
+    else:
+        sheet.say(*named(asset), *written, *verdict)
+        sheet.say("Freshness SLA: ", *sla or ["none recorded"], ".")
+    if timing.is_late:
+        _offer_investigation(sheet, "Find out why", "stale")
+
+
+def _declared(sheet: Sheet, convention: str) -> Line:
+    def read(twin: Entity) -> Line:
+        found = getattr(sheet.turn.conventions, convention)(twin)
+        return values_of(found) if found else ()
+
+    return on_each_twin(sheet, read)
+
+
+async def health(sheet: Sheet) -> None:
+    asset, turn = sheet.asset, sheet.turn
+    sheet.depends_on_time = True
+    signs = examine(asset, turn.data_now, turn.conventions)
+    faults = [sign for sign in signs if sign.is_fault]
+    recorded = _recorded(asset)
+    if faults:
+        sheet.say(*named(asset), " shows ", Strong(counted(len(faults), "problem")), ":")
+    elif recorded:
+        sheet.say(*named(asset), " shows ", Strong("no active problem"), " of its own.")
+    else:
+        sheet.say(*named(asset), " has ", Strong("no health signals"), " recorded.")
+    sheet.listing("", [_sign(sheet, sign) for sign in faults])
+    sheet.listing("Worth knowing", [_sign(sheet, sign) for sign in signs if not sign.is_fault])
+    if score := _declared(sheet, "quality"):
+        recorded.append(("Quality score: ", *score))
+    if recorded:
+        sheet.listing("Checked", [*recorded, *_unrecorded(asset)])
+    _offer_investigation(sheet, "Check upstream too", "trust")
+
+
+def _sign(sheet: Sheet, sign: Sign) -> Line:
+    age = f" ({ago(sign.at, sheet.turn.data_now)})" if sign.at else ""
+    return (f"It {sign.summary}{age}", *((" · ", Link("details", sign.url)) if sign.url else ()))
+
+
+def _recorded(asset: Asset) -> list[Line]:
+    lines = []
+    if assertions := asset.merged(lambda twin: twin.assertions):
+        ran = [a for a in assertions if a.results]
+        passing = sum(a.results[0].status == "SUCCESS" for a in ran)
+        unrun = f", {len(assertions) - len(ran)} never run" * (len(ran) < len(assertions))
+        lines.append(f"Assertions: {passing} of {len(assertions)} passing{unrun}")
+    if tests := asset.merged(lambda twin: twin.tests):
+        failing = dict.fromkeys(test.name for test in tests if not test.passing)
+        passed = {test.name for test in tests} - failing.keys()
+        which = f" ({', '.join(failing)})" * bool(failing)
+        lines.append(f"DataHub Tests: {len(passed)} passing, {len(failing)} failing{which}")
+    if incidents := asset.merged(lambda twin: twin.incidents):
+        active = sum(incident.active for incident in incidents)
+        lines.append(f"Incidents: {active} open, {len(incidents) - active} resolved")
+    if runs := asset.main.runs:
+        lines.append(f"Last run: {runs[0].status.lower()}, {timestamp(runs[0].at)}")
+    if asset.last_written:
+        lines.append(f"Last updated: {timestamp(asset.last_written)}")
+    return [(line,) for line in lines]
+
+
+def _unrecorded(asset: Asset) -> list[Line]:
+    kinds = {
+        "no assertions": asset.merged(lambda twin: twin.assertions),
+        "no incidents": asset.merged(lambda twin: twin.incidents),
+    }
+    missing = [kind for kind, found in kinds.items() if not found]
+    return [(f"It has {' and '.join(missing)} recorded",)] if missing else []
+
+
+def _offer_investigation(sheet: Sheet, label: str, concern: str) -> None:
+    args = {"urn": sheet.asset.urn, "concern": concern}
+    sheet.buttons.append(Button(label, Action("ask.investigate", args), "primary"))

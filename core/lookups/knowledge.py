@@ -1,0 +1,154 @@
+"""Documents, glossary definitions and search by topic."""
+
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
+
+from core.catalog.assets import Asset
+from core.catalog.models import Document, Query, WebLink
+from core.catalog.urns import Kind
+from core.layout import Code, EntityLink, Line, Link, Quote, Strong
+from core.lookups.sheet import (
+    ASSET_KINDS,
+    SEARCHED,
+    Sheet,
+    assets_in,
+    named,
+    one_line,
+    plain,
+    words_in,
+)
+from core.phrases import counted, shortened
+from core.routing.reading import Intent
+
+_FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
+_MAX_WORDS = 8
+_NAME_WEIGHT = 3  # a word in a name says more than one in a description
+
+
+async def documents(sheet: Sheet) -> None:
+    asset = sheet.asset
+    found = _ranked_documents(asset.merged(lambda twin: twin.documents), sheet.words)
+    links = asset.merged(lambda twin: twin.links)
+    if not found and not links:
+        sheet.say(*named(asset), " has ", Strong("no runbook or document"), " attached.")
+        if await sheet.turn.catalog.has_documents():
+            query = Query((Kind.DOCUMENT,), phrases=(asset.name,))
+            mentions = _documents_in(assets_in(await sheet.search(query))[0])
+            sheet.listing("Documents that mention it", [*map(_titled, mentions)], room=5)
+        sheet.offer("Its description", Intent.DESCRIPTION)
+        return
+    numbers = [counted(len(found), "document")] * bool(found)
+    numbers += [counted(len(links), "link")] * bool(links)
+    sheet.say(*named(asset), " has ", Strong(" and ".join(numbers)), ":")
+    sheet.listing("", [*map(_titled, found), *map(_web_link, links)])
+
+
+async def documents_on_topic(sheet: Sheet) -> None:
+    (found,) = await _about_topic(sheet, [(Kind.DOCUMENT,)])
+    if not _quote_best_document(sheet, found):
+        sheet.not_found("I found no runbook or document about ", Code(sheet.lookup.topic), ".")
+
+
+async def definition(sheet: Sheet) -> None:
+    topic = sheet.lookup.topic
+    terms, papers = await _about_topic(sheet, [(Kind.TERM,), (Kind.DOCUMENT,)])
+    wanted = _stems(topic)
+    named_so = [term for term in terms if wanted <= _stems(term.name) | {_initials(term.name)}]
+    if named_so:
+        term = named_so[0]
+        about = sheet.excerpt(plain(term.description), 900) or "no definition recorded."
+        sheet.say(*named(term), f": {about}")
+        sheet.subjects.append(term.urn)
+        terms.remove(term)
+    elif not terms and not papers:
+        sheet.not_found("I found no glossary term or document about ", Code(topic), ".")
+    else:
+        sheet.say("The glossary has no term named ", Code(topic), ".")
+        _quote_best_document(sheet, papers)
+    sheet.listing("Related glossary terms", [_summary(term) for term in terms], room=4)
+
+
+async def search(sheet: Sheet) -> None:
+    topic = sheet.lookup.topic
+    assets, papers = await _about_topic(sheet, [_FINDABLE, (Kind.DOCUMENT,)])
+    if not assets and not papers:
+        sheet.not_found("I found nothing in DataHub about ", Code(topic), ". Try other words.")
+        return
+    sheet.say("The best matches for ", Code(topic), ":")
+    sheet.listing("", [*map(_summary, assets)])
+    sheet.listing("Documents", [*map(_titled, _documents_in(papers))], room=3)
+    sheet.subjects += [asset.urn for asset in assets[:5]]
+
+
+async def _about_topic(sheet: Sheet, groups: Sequence[tuple[Kind, ...]]) -> list[list[Asset]]:
+    """For each group of kinds, the best first. Any one word will do, if nothing has them all."""
+    words = list(dict.fromkeys(re.findall(r"[^\W_]+", sheet.lookup.topic)))[:_MAX_WORDS]
+    phrases = [(" ".join(words),), *[tuple(words)] * (len(words) > 1)] if words else [()]
+    for attempt in phrases:
+        queries = [Query(kinds, phrases=attempt, limit=SEARCHED) for kinds in groups]
+        found = [assets_in(hits)[0] for hits in await sheet.turn.catalog.search(queries)]
+        if any(found):
+            break
+    wanted, asked = _stems(sheet.lookup.topic), _stems(sheet.lookup.text)
+
+    def rank(asset: Asset) -> tuple[int, bool, int, int, str]:
+        score = _NAME_WEIGHT * len(wanted & _stems(asset.name))
+        score += len(wanted & _stems(asset.description))
+        is_sort_asked_for = bool(asked & _stems(asset.sort))
+        return -score, not is_sort_asked_for, -asset.popularity, len(asset.name), asset.urn
+
+    return [sorted(assets, key=rank) for assets in found]
+
+
+def _quote_best_document(sheet: Sheet, found: Sequence[Asset]) -> bool:
+    if not found:
+        return False
+    best, *others = _documents_in(found)
+    sheet.say("The nearest document is ", EntityLink(best.title, best.urn), ":")
+    passage = plain(best.text) if sheet.lookup.expanded else _passage(best.text, sheet.lookup.topic)
+    sheet.blocks.append(Quote(sheet.excerpt(passage, 700)))
+    sheet.is_cut |= len(best.text) > len(passage)
+    sheet.subjects.append(best.urn)
+    sheet.listing("Other documents", [*map(_titled, others)], room=4)
+    return True
+
+
+def _passage(text: str, topic: str) -> str:
+    """From the line that has the most of the topic's words."""
+    lines, wanted = [line for line in plain(text).splitlines() if line.strip()], _stems(topic)
+    start = max(range(len(lines)), key=lambda n: len(wanted & _stems(lines[n])), default=0)
+    return "\n".join(lines[start : start + 8])
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_in(text)}
+
+
+def _initials(name: str) -> str:
+    return "".join(word[0] for word in re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _documents_in(assets: Iterable[Asset]) -> list[Document]:
+    return [Document(asset.urn, asset.name, asset.description) for asset in assets]
+
+
+def _ranked_documents(found: Iterable[Document], words: set[str]) -> list[Document]:
+    return sorted(found, key=lambda paper: (-len(words & words_in(paper.title)), paper.title))
+
+
+def _titled(paper: Document) -> Line:
+    return EntityLink(paper.title, paper.urn), f": {one_line(paper.text, 160)}".rstrip(": ")
+
+
+def _summary(asset: Asset) -> Line:
+    return *named(asset), f": {one_line(asset.description)}".rstrip(": ")
+
+
+def _web_link(web: WebLink) -> Line:
+    """The host is shown, because anyone who can edit DataHub chooses the label."""
+    try:
+        host = urlsplit(web.url).hostname
+    except ValueError:
+        host = None
+    return Link(web.label or web.url, web.url), f" ({host or shortened(web.url, 80)})"

@@ -1,0 +1,108 @@
+"""Tags, glossary terms and personal data."""
+
+from collections.abc import Sequence
+
+from core.catalog.assets import Asset
+from core.catalog.models import Column, Part, Query, Ref
+from core.catalog.urns import Kind
+from core.layout import Code, Line, Strong
+from core.lookups.schema import column_name, known_column
+from core.lookups.sheet import (
+    ASSET_KINDS,
+    SEARCHED,
+    Sheet,
+    assets_in,
+    by_use,
+    link,
+    named,
+    words_in,
+)
+from core.phrases import counted
+
+_PERSONAL = {"pii", "phi", "pci", "personal", "personally", "sensitive", "gdpr", "ccpa", "hipaa"}
+_ASKS_IF_PERSONAL = _PERSONAL | {"privacy", "private", "confidential", "pribadi", "sensitif"}
+_LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}
+
+
+def _labels(column: Column) -> tuple[Ref, ...]:
+    return (*column.tags, *column.terms)
+
+
+def _personal(labels: Sequence[Ref]) -> list[Ref]:
+    return [ref for ref in labels if words_in(f"{ref.name} {ref.urn}") & _PERSONAL]
+
+
+async def labels(sheet: Sheet) -> None:
+    asset = sheet.asset
+    tags, terms = asset.merged(lambda twin: twin.tags), asset.merged(lambda twin: twin.terms)
+    labelled = sorted(filter(_labels, asset.columns), key=lambda c: not _personal(_labels(c)))
+    if sheet.words & _ASKS_IF_PERSONAL:
+        _personal_data(sheet, _personal([*tags, *terms]))
+        lead: Line = ("It",)
+    else:
+        lead = named(asset)
+    tagged = ("is tagged ", *sheet.inline([*map(link, tags)], 12)) if tags else ("has no tags",)
+    termed = ("the glossary terms ", *sheet.inline([*map(link, terms)], 12))
+    sheet.say(*lead, " ", *tagged, ", and has ", *termed if terms else ["no glossary terms"], ".")
+    lines = [(Code(c.name), ": ", *sheet.inline([*map(link, _labels(c))])) for c in labelled]
+    sheet.listing("On its columns", lines, room=20)
+
+
+def _personal_data(sheet: Sheet, on_table: Sequence[Ref]) -> None:
+    asset = sheet.asset
+    marked = [Code(c.name) for c in asset.columns if _personal(_labels(c))]
+    if marked:
+        number = counted(len(marked), "column")
+        verdict = (" has ", Strong(f"PII in {number}"), ": ", *sheet.inline(marked, 20), ".")
+        sheet.say(*named(asset), *verdict)
+    elif on_table:
+        label = sheet.inline([*map(link, on_table)])
+        sheet.say(*named(asset), " is ", Strong("labelled as PII"), " (", *label, ") as a whole.")
+    else:
+        sheet.say(*named(asset), " has ", Strong("no PII label"), ", which is no proof of none.")
+    unmarked = [c for c in asset.columns if not _personal(_labels(c))]
+    if likely := [Code(c.name) for c in unmarked if words_in(c.name) & _LOOKS_PERSONAL]:
+        sheet.say("Not labelled as PII, but named like it: ", *sheet.inline(likely), ".")
+
+
+async def column_labels(sheet: Sheet) -> None:
+    if not (column := known_column(sheet)):
+        return
+    found = sheet.inline([*map(link, _labels(column))], 12)
+    carries = ("is labelled ", *found) if found else ("has no tags or glossary terms",)
+    if not sheet.words & _ASKS_IF_PERSONAL:
+        sheet.say(*column_name(sheet), " ", *carries, ".")
+    elif _personal(_labels(column)):
+        sheet.say(Strong("Yes"), ": ", *column_name(sheet), " ", *carries, ".")
+    else:
+        sheet.say(*column_name(sheet), " has ", Strong("no PII label"), ". It ", *carries, ".")
+        if whole := _personal(sheet.asset.merged(lambda twin: (*twin.tags, *twin.terms))):
+            sheet.say("The table as a whole is labelled ", *sheet.inline([*map(link, whole)]), ".")
+        sheet.note("A missing label is no proof that it holds no personal data.")
+
+
+async def labelled(sheet: Sheet) -> None:
+    subject = sheet.lookup.subject
+    name = subject.asset.name if subject else sheet.lookup.topic
+    # Sites often have both a tag and a term for one idea, such as PII.
+    query = Query((Kind.TAG, Kind.TERM), names=(name,), prefixes=(name,), limit=20)
+    alike = [Asset.of(entity) for entity in (await sheet.search(query)).entities]
+    same = [a for a in alike if words_in(name) == words_in(a.name) or _personal([a.ref])]
+    wanted = {a.urn: a for a in ([subject.asset, *same] if subject else same or alike)}
+    if not wanted:
+        sheet.not_found("I found no tag or glossary term named ", Code(name), ".")
+        return
+    query = Query(ASSET_KINDS, labels=tuple(wanted), limit=SEARCHED)
+    assets, total = assets_in(await sheet.search(query, [Part.SCHEMA]))
+    which = sheet.inline([*map(named, wanted.values())])
+    if not assets:
+        sheet.say(Strong("No asset"), " is labelled ", *which, ".")
+        return
+    carry = f"{counted(total, 'asset')} {'is' if total == 1 else 'are'}"
+    sheet.say(Strong(carry), " labelled ", *which, ", the most used first:")
+
+    def line(asset: Asset) -> Line:
+        names = [Code(c.name) for c in asset.columns if wanted.keys() & {r.urn for r in _labels(c)}]
+        return (*named(asset), ": ", *sheet.inline(names, 4)) if names else named(asset)
+
+    sheet.listing("", [*map(line, by_use(assets))], total, room=20)

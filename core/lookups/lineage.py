@@ -1,0 +1,115 @@
+"""What feeds an asset, what it feeds, and the path between two."""
+
+from collections.abc import Collection, Sequence
+
+from core.catalog.assets import Asset
+from core.catalog.flow import Flow
+from core.catalog.models import Direction, Part
+from core.catalog.protocol import CatalogError
+from core.catalog.urns import Kind, Urn
+from core.layout import Line, Strong
+from core.lookups.sheet import Sheet, by_use, named, with_owners
+from core.phrases import counted
+
+UP, DOWN = Direction.UPSTREAM, Direction.DOWNSTREAM
+NODES = 1000  # in each direction: a lookup must stay quick, and it states what it left out
+
+
+async def read_flow(
+    sheet: Sheet, directions: Collection[Direction], parts: Collection[Part] = ()
+) -> tuple[Flow, Line]:
+    """With a warning for the end of the answer, empty unless the lineage is incomplete."""
+    lineage = await sheet.turn.catalog.lineage(sheet.asset.urns, directions, parts, NODES)
+    if lineage.unread and not (lineage.upstream or lineage.downstream):
+        raise CatalogError(f"The lineage of {sheet.asset.name} could not be read.")
+    gaps = []
+    if lineage.unread or any(node.unread for node in lineage.nodes.values()):
+        gaps.append("Part of this lineage could not be read, so there may be more.")
+    if omitted := sum(lineage.omitted.values()):
+        gaps.append(f"{counted(omitted, 'more distant entry', 'more distant entries')} left out.")
+    return Flow(lineage), (" ".join(gaps),) if gaps else ()
+
+
+def _neighbours(flow: Flow, urn: Urn, direction: Direction) -> list[Asset]:
+    """One step away, looking through jobs, which hold no data."""
+    near = [flow.assets[other] for other in flow.next_to(flow.main(urn), direction)]
+    jobs = [asset for asset in near if asset.kind is Kind.JOB]
+    beyond = [flow.assets[other] for job in jobs for other in flow.next_to(job.urn, direction)]
+    found = {asset.urn: asset for asset in near + beyond if asset.urn != flow.main(urn)}
+    return sorted(by_use(found.values()), key=lambda asset: asset.kind is Kind.JOB)
+
+
+async def upstream(sheet: Sheet) -> None:
+    flow, gaps = await read_flow(sheet, [UP])
+    reach = flow.reach(sheet.asset.urn, UP)
+    direct = _neighbours(flow, sheet.asset.urn, UP)
+    if not direct:
+        sheet.say(*named(sheet.asset), " has ", Strong("no upstream"), " lineage recorded.")
+        sheet.note("Either it is a source, or DataHub has not been told what loads it.")
+    else:
+        sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline([*map(named, direct)], 15), ".")
+    listed = {asset.urn for asset in direct}
+    further = [flow.assets[urn] for urn in reach if urn not in listed]
+    sources = [asset for asset in further if not flow.next_to(asset.urn, UP)]
+    between = [asset for asset in further if flow.next_to(asset.urn, UP)]
+    sheet.listing("Further upstream, nearest first", [*map(named, between)], room=12)
+    sheet.listing("Where the data begins", [*map(named, sources)], room=12)
+    if further:
+        sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
+    if gaps:
+        sheet.say(*gaps)
+
+
+async def downstream(sheet: Sheet) -> None:
+    flow, gaps = await read_flow(sheet, [DOWN])
+    reach = [flow.assets[urn] for urn in flow.reach(sheet.asset.urn, DOWN)]
+    if not reach:
+        sheet.say(*named(sheet.asset), " has ", Strong("no downstream"), " lineage recorded.")
+        sheet.note("Queries and tools that DataHub does not see may still read it.")
+    else:
+        sheet.say(*named(sheet.asset), " feeds ", Strong(tally(reach)), ".")
+    direct = {asset.urn for asset in _neighbours(flow, sheet.asset.urn, DOWN)}
+    rest = list_dashboards(sheet, reach)
+    sheet.listing("Reads it directly", [with_owners(a) for a in rest if a.urn in direct])
+    sheet.listing("Further downstream", [named(a) for a in rest if a.urn not in direct], room=12)
+    if gaps:
+        sheet.say(*gaps)
+
+
+def tally(assets: Sequence[Asset]) -> str:
+    dashboards = sum(asset.kind is Kind.DASHBOARD for asset in assets)
+    if not dashboards:
+        return f"{counted(len(assets), 'asset')} and no dashboard"
+    others = len(assets) - dashboards
+    return counted(dashboards, "dashboard") + f" and {counted(others, 'other asset')}" * (
+        others > 0
+    )
+
+
+def list_dashboards(
+    sheet: Sheet, assets: Sequence[Asset], title: str = "Dashboards"
+) -> list[Asset]:
+    """Returns the rest."""
+    dashboards = by_use(asset for asset in assets if asset.kind is Kind.DASHBOARD)
+    sheet.listing(title, [*map(with_owners, dashboards)])
+    return [asset for asset in assets if asset.kind is not Kind.DASHBOARD]
+
+
+async def path(sheet: Sheet) -> None:
+    assert sheet.lookup.other
+    start, other = sheet.asset, sheet.lookup.other
+    flow, gaps = await read_flow(sheet, [UP, DOWN])
+    above, below = flow.reach(start.urn, UP), flow.reach(start.urn, DOWN)
+    ends = [flow.main(asset.urn) for asset in (other.asset, *other.copies)]
+    ways = (below.get(end) or above.get(end, ())[::-1] for end in ends)
+    steps = [flow.assets[urn] for urn in next(filter(None, ways), ())]
+    if steps:
+        hops = counted(len(steps) - 1, "hop")
+        sheet.say(*named(steps[0]), " feeds ", *named(steps[-1]), ", in ", Strong(hops), ":")
+        lines = [("→ " * bool(n), *named(step)) for n, step in enumerate(steps)]
+        sheet.listing("", lines, room=20)
+    else:
+        between = (*named(start), " and ", *named(other.asset))
+        sheet.say(Strong("No path"), " is recorded between ", *between, ", in either direction.")
+    if gaps:
+        sheet.say(*gaps)

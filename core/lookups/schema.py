@@ -1,0 +1,113 @@
+"""An asset's columns, one column, and the tables that have a column."""
+
+import re
+
+from rapidfuzz import fuzz, process
+
+from core.catalog.assets import Asset
+from core.catalog.models import Column, Part, Query
+from core.catalog.urns import Kind
+from core.layout import Code, Line, Strong
+from core.lookups.sheet import (
+    SEARCHED,
+    Sheet,
+    assets_in,
+    by_use,
+    link,
+    named,
+    one_line,
+    plain,
+    words_in,
+)
+from core.phrases import counted
+from core.routing.reading import Intent
+
+_DESCRIBED_UP_TO = 15  # columns; more than that fit one screen only as names and types
+_KEY_WORDS = {"key", "keys", "pk", "grain", "kunci"}
+
+
+async def columns(sheet: Sheet) -> None:
+    asset = sheet.asset
+    if not asset.columns:
+        sheet.say(*named(asset), " has no columns recorded in DataHub.")
+        return
+    if sheet.words & _KEY_WORDS:
+        keys = sheet.inline([Code(c.name) for c in asset.columns if c.is_key])
+        sheet.say("The primary key of ", *named(asset), " is ", *keys or ["not recorded"], ".")
+    sheet.say(*named(asset), " has ", Strong(counted(len(asset.columns), "column")), ":")
+    if len(asset.columns) <= _DESCRIBED_UP_TO or sheet.lookup.expanded:
+        sheet.listing("", [_described(c) for c in asset.columns], room=_DESCRIBED_UP_TO * 2)
+    else:
+        sheet.say(*sheet.inline([_typed(c) for c in asset.columns], 60))
+        sheet.is_cut = True
+
+
+def _typed(column: Column) -> Line:
+    return Code(column.name), f" {column.type}".rstrip()
+
+
+def _described(column: Column) -> Line:
+    about = one_line(column.description, 90)
+    return *_typed(column), " (key)" * column.is_key, f": {about}" if about else ""
+
+
+def column_name(sheet: Sheet) -> Line:
+    """`column` of table (what it is)."""
+    found = sheet.asset.column(sheet.column)
+    return Code(found.name if found else sheet.column), " in ", *named(sheet.asset)
+
+
+def known_column(sheet: Sheet) -> Column | None:
+    """Where the asset lacks it, the answer says so."""
+    asset = sheet.asset
+    if found := asset.column(sheet.column):
+        return found
+    if not asset.columns:
+        sheet.say(*named(asset), " has no columns recorded, so I cannot tell you about that one.")
+        return None
+    sheet.say(*named(asset), " has ", Strong("no column"), " named ", Code(sheet.column), ".")
+    names = [column.name for column in asset.columns]
+    near = process.extract(
+        sheet.column, names, scorer=fuzz.WRatio, processor=str.casefold, limit=4, score_cutoff=70
+    )
+    if near:
+        sheet.say("The nearest that it has: ", *sheet.inline([Code(n[0]) for n in near]), ".")
+    sheet.offer("All columns", Intent.COLUMNS)
+    return None
+
+
+async def column(sheet: Sheet) -> None:
+    if not (found := known_column(sheet)):
+        return
+    traits = [found.type or "type not recorded", *["primary key"] * found.is_key]
+    traits.append("nullable" if found.nullable else "not null")
+    about = sheet.excerpt(plain(found.description), 600) or "It has no description recorded."
+    sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
+    if labels := [*found.tags, *found.terms]:
+        sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")
+    sheet.offer("Where it comes from", Intent.UPSTREAM)
+    sheet.offer("What uses it", Intent.DOWNSTREAM)
+
+
+async def column_search(sheet: Sheet) -> None:
+    topic = sheet.lookup.topic or sheet.column
+    spellings = tuple(dict.fromkeys([topic, re.sub(r"[\s-]+", "_", topic), topic.replace(" ", "")]))
+    hits = await sheet.search(Query((Kind.DATASET,), columns=spellings, limit=SEARCHED))
+    assets, total = assets_in(hits)
+    if assets:
+        have = f"{counted(total, 'table')} {'has' if total == 1 else 'have'}"
+        sheet.say(Strong(have), " a column named ", Code(topic), ", the most used first:")
+        sheet.listing("", [*map(named, by_use(assets))], total, room=20)
+        sheet.subjects += [asset.urn for asset in by_use(assets)[:5]]
+        return
+    wanted = words_in(topic)
+    loose = Query((Kind.DATASET,), phrases=(" ".join(sorted(wanted)),), limit=30)
+    assets, _ = assets_in(await sheet.search(loose, [Part.SCHEMA]))
+    near = [line for asset in by_use(assets) if (line := _like(sheet, asset, wanted))]
+    (sheet.say if near else sheet.not_found)("No table has a column named ", Code(topic), ".")
+    sheet.listing("Columns with those words in their name", near)
+
+
+def _like(sheet: Sheet, asset: Asset, wanted: set[str]) -> Line:
+    names = [Code(column.name) for column in asset.columns if wanted <= words_in(column.name)]
+    return (*sheet.inline(names, 4), " in ", *named(asset)) if names else ()

@@ -1,0 +1,149 @@
+"""One lookup's answer while it is being written, and the pieces that every lookup uses."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from core.catalog.assets import Asset, distinct_assets
+from core.catalog.models import Hits, Owner, Part, Query, Ref
+from core.catalog.urns import Kind, Urn, env_of
+from core.conversation import Route
+from core.layout import (
+    Action,
+    Block,
+    Bullets,
+    Button,
+    EntityLink,
+    Line,
+    Span,
+    joined,
+    note,
+    paragraph,
+)
+from core.phrases import shortened
+from core.routing.reading import Intent, Lookup
+from core.turn import Turn
+
+SHOWN = 10
+SHOWN_ON_REQUEST = 60
+SEARCHED = 100  # hits that are fetched, to be ranked here
+ASSET_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
+
+
+@dataclass
+class Sheet:
+    turn: Turn
+    lookup: Lookup
+    blocks: list[Block] = field(default_factory=list)
+    buttons: list[Button] = field(default_factory=list)
+    subjects: list[Urn] = field(default_factory=list)
+    route: Route = Route.LOOKUP
+    is_cut: bool = False  # so "Show more" has something to show
+    depends_on_time: bool = False
+
+    @property
+    def asset(self) -> Asset:
+        assert self.lookup.subject, "only lookups about an asset ask for it"
+        return self.lookup.subject.asset
+
+    @property
+    def column(self) -> str:
+        return self.lookup.subject.column if self.lookup.subject else ""
+
+    @property
+    def words(self) -> set[str]:
+        """Of the question, without those that are only the subject's name."""
+        named = words_in(self.asset.name) if self.lookup.subject else set()
+        return words_in(self.lookup.text) - named
+
+    def say(self, *spans: Span) -> None:
+        self.blocks.append(paragraph(*spans))
+
+    def note(self, *spans: Span) -> None:
+        self.blocks.append(note(*spans))
+
+    def not_found(self, *spans: Span) -> None:
+        self.route = Route.NOT_FOUND
+        self.say(*spans)
+
+    def listing(self, title: str, items: Sequence[Line], total: int = 0, room: int = SHOWN) -> None:
+        shown = self._first(items, room)
+        if shown:
+            self.blocks.append(Bullets(tuple(shown), title, max(total, len(items))))
+
+    def inline(self, items: Sequence[Span | Line], room: int = 6) -> Line:
+        """A list inside a sentence."""
+        shown = self._first([i if isinstance(i, tuple) else (i,) for i in items], room)
+        hidden = len(items) - len(shown)
+        return (*joined(shown), *[f" and {hidden:,} more"] * bool(hidden))
+
+    def excerpt(self, text: str, room: int) -> str:
+        self.is_cut |= len(text) > room
+        return shortened(text, 8000 if self.lookup.expanded else room)
+
+    def offer(self, label: str, intent: Intent) -> None:
+        self.buttons.append(Button(label, self.action(intent)))
+
+    def action(self, intent: Intent, **extra: str) -> Action:
+        lookup = self.lookup
+        args = {
+            "intent": intent.value,
+            "urn": self.asset.urn if lookup.subject else "",
+            "column": self.column,
+            "other": lookup.other.asset.urn if lookup.other else "",
+            "topic": shortened(lookup.topic, 200),
+        }
+        return Action("ask.lookup", {key: value for key, value in args.items() if value} | extra)
+
+    async def search(self, query: Query, parts: Collection[Part] = ()) -> Hits:
+        return (await self.turn.catalog.search([query], parts))[0]
+
+    def _first(self, items: Sequence[Line], room: int) -> Sequence[Line]:
+        if self.lookup.expanded:
+            room = max(SHOWN_ON_REQUEST, room * 5)
+        self.is_cut |= len(items) > room
+        return items[:room]
+
+
+def words_in(text: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return set(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def link(thing: Asset | Ref | Owner) -> EntityLink:
+    return EntityLink(thing.name, thing.urn)
+
+
+def named(asset: Asset) -> Line:
+    """With what it is, so that copies can be told apart."""
+    env = env_of(asset.urn)
+    return link(asset), f" ({asset.sort}{'' if env in ('', 'PROD') else f', {env}'})"
+
+
+def with_owners(asset: Asset) -> Line:
+    names = [owner.name for owner in asset.owners]
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return *named(asset), f" · {', '.join(names[:3])}{more}" if names else " · no owner recorded"
+
+
+def one_line(text: str, room: int = 120) -> str:
+    """The start of a Markdown description, as plain words."""
+    lines = [line for line in text[: room * 8].splitlines() if line.strip()]
+    prose = [line for line in lines if not line.lstrip().startswith("#")] or lines
+    return shortened(" ".join(plain(" ".join(prose)).split()), room)
+
+
+def plain(markdown: str) -> str:
+    """Without the marks of headings, emphasis and code, which would be shown as they are."""
+    unmarked = re.sub(r"(?m)^ {0,3}#{1,6} +|\*\*|`|\\(?=[_*])", "", markdown)
+    return re.sub(r"\n{3,}", "\n\n", unmarked).strip()
+
+
+def by_use(assets: Iterable[Asset]) -> list[Asset]:
+    return sorted(assets, key=lambda a: (-a.popularity, a.name.casefold(), a.urn))
+
+
+def assets_in(hits: Hits) -> tuple[list[Asset], int]:
+    """With their total, which counts twins once as far as they were fetched."""
+    assets = distinct_assets(hits.entities)
+    return assets, hits.total - len(hits.entities) + len(assets)
