@@ -80,7 +80,7 @@ class Loader:
     def _add_aspect(self, change: Change, text: str, shape: Any) -> None:
         at = change.observed
         if change.aspect == "schemaMetadata":
-            at = at or shape.last_modified.time or self._now
+            at = at or max(shape.last_modified.time, 0) or self._now
         elif change.aspect == "datasetProperties":
             self._newest = max(self._newest, shape.last_modified.time)
         self._aspects.append((change.urn, change.aspect, SLOTS.get(change.aspect), at, text))

@@ -7,7 +7,9 @@ from msgspec import Meta, Struct, field
 from core.catalog.urns import Urn
 
 # Up to the year 9000: a later date is in another unit, and Python could not hold it.
-Millis = Annotated[int, Meta(ge=-(10**13), le=221 * 10**12)]
+_LATEST = 221 * 10**12
+Millis = Annotated[int, Meta(ge=0, le=_LATEST)]
+_Moment = Annotated[int, Meta(ge=-(2**63), le=_LATEST)]  # some tools write year 1 for "never"
 
 
 class _Shape(Struct, rename="camel", frozen=True, gc=False):
@@ -15,7 +17,7 @@ class _Shape(Struct, rename="camel", frozen=True, gc=False):
 
 
 class Stamp(_Shape):
-    time: Millis = 0
+    time: _Moment = 0
 
 
 class _Edge(_Shape):
@@ -57,7 +59,7 @@ class Info(_Shape):
     status: _State | str = ""
     created: Stamp = Stamp()
     last_modified: Stamp = Stamp()
-    last_refreshed: Millis = 0
+    last_refreshed: _Moment = 0
     parent_node: Urn = ""
     parent_domain: Urn = ""
     entities: tuple[Urn, ...] = ()
