@@ -1,0 +1,246 @@
+"""How a proposal reads, in each of its states."""
+
+import difflib
+import re
+
+from core.catalog.writes import (
+    RaiseIncident,
+    SaveDocument,
+    SetDescription,
+    SetIncidentState,
+    SetLink,
+    SetNumber,
+    SetTag,
+)
+from core.conversation import ProposalCard
+from core.layout import (
+    Action,
+    Block,
+    Bullets,
+    Button,
+    Buttons,
+    EntityLink,
+    Layout,
+    Line,
+    Preformatted,
+    Quote,
+    Strong,
+    note,
+    paragraph,
+)
+from core.phrases import counted, shortened, timestamp
+from core.writeback.policy import ApprovalPolicy
+from core.writeback.proposal import Change, Mark, Proposal, State
+from core.writeback.steps import Step
+
+_BLOCK_CHARS = 2500
+_PAGE_CHARS = 4 * _BLOCK_CHARS
+_DIFF_CHARS = 1500
+_HEADLINES = {
+    State.OPEN: "Proposal",
+    State.APPLYING: "Being written",
+    State.APPLIED: "Written",
+    State.PARTIAL: "Not finished",
+    State.UNDOING: "Being undone",
+    State.UNDONE: "Undone",
+    State.REJECTED: "Rejected",
+    State.REPLACED: "Replaced by a newer proposal",
+    State.OUTDATED: "Outdated",
+    State.EXPIRED: "Expired",
+}
+_STANDING = {
+    Mark.PENDING: "Not written",
+    Mark.SENT: "Sent, but not confirmed",
+    Mark.WRITTEN: "Stands",
+    Mark.FOUND: "Was there already",
+    Mark.UNDO_SENT: "Undo sent, but not confirmed",
+}
+_AGAIN = Button("Propose again", Action("proposal.renew"))
+_UNDO = Button("Undo", Action("proposal.undo"))
+_BUTTONS = {
+    State.OPEN: (
+        Button("Approve", Action("proposal.approve"), "primary"),
+        Button("Reject", Action("proposal.reject"), "danger"),
+    ),
+    State.APPLIED: (_UNDO,),
+    State.PARTIAL: (Button("Resume", Action("proposal.approve"), "primary"), _UNDO),
+    State.OUTDATED: (_AGAIN,),
+    State.EXPIRED: (_AGAIN,),
+}
+
+
+def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
+    change, is_open = proposal.change, proposal.state is State.OPEN
+    editable = editable_text(change) if is_open else None
+    body: list[Block] = [paragraph(Strong(f"{_HEADLINES[proposal.state]}: "), *titled(change))]
+    if is_open:
+        body += _content(change)
+    elif text := editable_text(change):
+        body.append(Quote(shortened(text, 300)))
+    body += standing(proposal)
+    body.append(note(_terms(proposal, policy) if is_open else _history(proposal)))
+    buttons = list(_BUTTONS.get(proposal.state, ()))
+    if editable is not None:
+        buttons.append(Button("Edit", Action("proposal.edit")))
+    if is_open and isinstance(change.steps[0].write, SaveDocument):
+        buttons.append(Button("Show exact text", Action("proposal.show")))
+    if buttons:
+        args = {"id": proposal.id}
+        bound = (Button(b.label, Action(b.action.name, args), b.style) for b in buttons)
+        body.append(Buttons(tuple(bound)))
+    return ProposalCard(proposal.id, tuple(body), is_open, proposal.content.thread, editable)
+
+
+def titled(change: Change) -> Line:
+    """The title, with the asset's name as a link."""
+    if not change.asset or change.asset.name not in change.title:
+        return (change.title,)
+    start, name, end = change.title.partition(f" {change.asset.name}")
+    return (f"{start} ", EntityLink(name[1:], change.asset.urn), end)
+
+
+def editable_text(change: Change) -> str | None:
+    match change.steps[0].write:
+        case SetDescription(text=text) | RaiseIncident(description=text):
+            return text
+        case SetIncidentState(message=message):
+            return message
+    return None
+
+
+def standing(proposal: Proposal) -> Layout:
+    """What went wrong, and which parts stand."""
+    blocks: list[Block] = [paragraph(proposal.status.note)] if proposal.status.note else []
+    if proposal.state is State.PARTIAL:
+        parts = ((Strong(f"{_STANDING[m]}: "), step.label) for step, m in proposal.marked_steps)
+        blocks.append(Bullets(tuple(parts)))
+    return tuple(blocks)
+
+
+def confirmation(proposal: Proposal) -> Layout:
+    change, name = proposal.change, proposal.status.by.name
+    step, more = change.steps[0], len(change.steps) - 1
+    # Incidents have no page of their own.
+    on_asset = isinstance(step.write, RaiseIncident | SetIncidentState)
+    link = EntityLink(step.label, change.asset.urn if on_asset and change.asset else step.write.urn)
+    rest = f" and {counted(more, 'more change')}" if more else ""
+    if proposal.state is State.APPLIED:
+        return (paragraph("Written and read back: ", link, f"{rest}. Approved by {name}."),)
+    remains = {SaveDocument: "unpublished", RaiseIncident: "resolved"}.get(type(step.write))
+    aside = f" It stays in DataHub, {remains}." if remains and not step.before else ""
+    return (paragraph(f"Undone by {name}: ", link, f"{rest}.{aside}"),)
+
+
+def exact_text(proposal: Proposal, page: int) -> Layout:
+    """All of a document, a page at a time."""
+    write = proposal.change.steps[0].write
+    text = write.text if isinstance(write, SaveDocument) else proposal.change.steps[0].after
+    pages = max(1, -(-len(text) // _PAGE_CHARS))
+    page = min(max(page, 1), pages)
+    part = f", part {page} of {pages}" if pages > 1 else ""
+    blocks: list[Block] = [paragraph(f"The exact text of {proposal.change.steps[0].label}{part}:")]
+    blocks += _whole(text[(page - 1) * _PAGE_CHARS : page * _PAGE_CHARS])
+    if page < pages:
+        onward = Action("proposal.show", {"id": proposal.id, "page": str(page + 1)})
+        blocks.append(Buttons((Button("Next part", onward),)))
+    return tuple(blocks)
+
+
+def who_may_approve(owners: tuple[str, ...], policy: ApprovalPolicy) -> str:
+    names = [*owners[:8], *([counted(len(owners) - 8, "more owner")] if owners[8:] else [])]
+    names += ["Mycelium's approvers"] if policy.approvers else []
+    return ", ".join(names) or "nobody in Slack, until MYCELIUM_APPROVERS or an owner is set"
+
+
+def _content(change: Change) -> list[Block]:
+    first, blocks = change.steps[0], list[Block]()
+    match first.write:
+        case SetDescription(text=text):
+            blocks += [*_whole(text), *_difference(first.shown, text)]
+        case RaiseIncident(title=title, description=text):
+            blocks += [paragraph("Title: ", Strong(title)), *_whole(text)]
+        case SetIncidentState(message=message):
+            blocks += [paragraph(Strong(first.name), ": active → resolved, with this message:")]
+            blocks += _whole(message)
+        case SaveDocument(title=title, text=text):
+            blocks += _document(change, title, text)
+        case SetLink() if not change.repeats_thread and not change.source and not change.asset:
+            blocks += _whole(change.text)  # the link leads here, so here is where it is read
+    if others := [line for step in change.steps if (line := _small_step(step))]:
+        blocks.append(Bullets(tuple(others)))
+    return blocks + ([note(change.remark)] if change.remark else [])
+
+
+def _document(change: Change, title: str, text: str) -> list[Block]:
+    before = change.steps[0].before
+    blocks: list[Block] = [paragraph("Document: " if before else "New document: ", Strong(title))]
+    hashes = " It ends with the hashes of what it rests on." * (text != change.text)
+    if change.repeats_thread:
+        return [*blocks, note(f"Its text is the report above, as I computed it.{hashes}")]
+    blocks += _whole(change.text)
+    if before and text.startswith(f"{change.text}\n\n---"):  # a correction only adds
+        return blocks
+    blocks += _difference(before, change.steps[0].after)
+    return blocks + ([note(hashes.strip())] if hashes else [])
+
+
+def _small_step(step: Step) -> Line:
+    match step.write:
+        case SetLink(url=url, label=label):
+            return (f"Add {step.label}: “{label}”, {url}",)
+        case SetNumber() if step.before or step.after:
+            return (f"{step.label}: {step.before or 'unset'} → {step.after or 'unset'}",)
+        case SetTag():
+            return (f"{'Keep' if step.before else 'Add'} {step.label}",)
+    return ()
+
+
+def _whole(text: str) -> list[Block]:
+    """Preformatted, so that the approver sees every character as it will be stored."""
+    return [Preformatted(text[at : at + _BLOCK_CHARS]) for at in range(0, len(text), _BLOCK_CHARS)]
+
+
+def _difference(before: str, after: str) -> list[Block]:
+    if not before:
+        return []
+    old, new = (
+        [part for part in re.split(r"\s*\n\s*|(?<=[.!?]) +", text) if part]
+        for text in (before[:20_000], after)
+    )
+    lines: list[str] = []
+    for kind, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(
+        None, old, new
+    ).get_opcodes():
+        if kind != "equal":
+            lines += [f"- {part}" for part in old[old_from:old_to]]
+            lines += [f"+ {part}" for part in new[new_from:new_to]]
+    is_rewrite = len(lines) == len(old) + len(new)
+    shown = before if is_rewrite else "\n".join(lines) or "(only the spacing)"
+    title = "It replaces" if is_rewrite else "What changes"
+    if len(shown) > _DIFF_CHARS:
+        title += f" (the first {_DIFF_CHARS:,} of {len(shown):,} characters)"
+    shown = shortened(shown, _DIFF_CHARS)
+    return [note(f"{title}:"), Quote(shown) if is_rewrite else Preformatted(shown)]
+
+
+def _terms(proposal: Proposal, policy: ApprovalPolicy) -> str:
+    content = proposal.content
+    who = who_may_approve(proposal.change.owners, policy)
+    if policy.require_second_person and content.requester.id:
+        who += f"; not {content.requester.name}"
+    return (
+        f"From {content.requester.name} · May approve: {who} · "
+        f"Expires {timestamp(content.expires_at)}"
+    )
+
+
+def _history(proposal: Proposal) -> str:
+    status = proposal.status
+    parts = [f"From {proposal.content.requester.name}"]
+    if proposal.state is State.EXPIRED:
+        return f"{parts[0]} · Nobody approved it by {timestamp(proposal.content.expires_at)}"
+    if proposal.state in (State.APPLYING, State.APPLIED, State.PARTIAL) and status.approver:
+        parts.append(f"Approved by {status.approver}")
+    elif proposal.state in (State.UNDONE, State.REJECTED):
+        parts.append(f"{_HEADLINES[proposal.state]} by {status.by.name}")
+    return " · ".join([*parts, timestamp(status.at)])

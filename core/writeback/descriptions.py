@@ -1,0 +1,71 @@
+"""Changes to the description of an asset or a column."""
+
+from dataclasses import replace
+
+from core.catalog.assets import Asset
+from core.catalog.models import Entity, Part
+from core.catalog.urns import Kind
+from core.catalog.writes import SetDescription
+from core.writeback.commands import tidy
+from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.steps import plan
+
+MAX_TEXT = 3000  # all that Slack's edit box holds
+_UNDESCRIBABLE = (Kind.USER, Kind.GROUP, Kind.DOCUMENT, Kind.INCIDENT, Kind.OTHER)
+
+
+def checked_text(text: str, what: str, limit: int = MAX_TEXT) -> str:
+    if len(text := tidy(text)) > limit:
+        raise Refusal(
+            f"That {what} has {len(text):,} characters, and a proposal can show only {limit:,} "
+            "whole. Shorten it, or write it in DataHub."
+        )
+    return text
+
+
+def description_target(asset: Asset, column: str = "") -> str:
+    return derived_id("description", asset.urn, column.casefold())
+
+
+def describe(asset: Asset, column: str, text: str, remark: str = "") -> Change:
+    """For a column, the asset must have been read with its schema."""
+    if not (text := checked_text(text, "description")):
+        raise Refusal(f"Give me the text too: set the description of {asset.name} to: …")
+    if asset.kind in _UNDESCRIBABLE:
+        raise Refusal(f"I cannot edit the description of this {asset.sort}. Do that in DataHub.")
+    if asset.unread & {Part.CARD, Part.SCHEMA if column else Part.CARD}:
+        raise Refusal(f"DataHub did not let me read all of {asset.name}. Try again shortly.")
+    twin, path, name = asset.described_twin, "", asset.name
+    if column:
+        if not (found := asset.described_column(column)):
+            raise Refusal(f"{asset.name} has no column {column}. Ask me for its columns.")
+        twin, path, name = found[0], found[1].path, f"{asset.name}.{found[1].name}"
+    step = plan(SetDescription(twin.urn, text, "", path), _with_twins(twin, asset), asset.name)
+    if step.shown == text:
+        raise Refusal(f"The description of {name} says exactly that already.")
+    if len(asset.twins) > 1:
+        place = f"It goes on the {twin.platform} twin, {twin.name}, whose text DataHub displays."
+        remark = f"{remark} {place}".strip()
+    target = description_target(asset, column)
+    return Change(
+        f"Set the description of {name}",
+        (step,),
+        target,
+        asset.ref,
+        owner_names(asset),
+        remark,
+        topic=target,
+    )
+
+
+def owner_names(asset: Asset) -> tuple[str, ...]:
+    """Those who can be recognised in Slack: a person with no email cannot."""
+    return tuple(
+        f"members of {owner.name}" if owner.is_group else owner.name
+        for owner in asset.owners
+        if owner.is_group or owner.email
+    )
+
+
+def _with_twins(twin: Entity, asset: Asset) -> Entity:
+    return replace(twin, twins=tuple(other for other in asset.twins if other is not twin))

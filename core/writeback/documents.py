@@ -1,0 +1,193 @@
+"""Reports, threads, taught facts, hot paths and corrections, as DataHub documents."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from core.catalog.assets import Asset
+from core.catalog.models import Ref
+from core.catalog.urns import Urn
+from core.catalog.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
+from core.conversation import Utterance
+from core.investigation.presentation import report_layout
+from core.investigation.report import Concern, Report
+from core.layout import Bullets, EntityLink, Layout, Line, Link, Quote, Strong, note, paragraph
+from core.memory.service import Memory
+from core.memory.trails import Trails
+from core.phrases import counted, shortened, timestamp
+from core.turn import Turn
+from core.writeback.commands import tidy
+from core.writeback.descriptions import owner_names
+from core.writeback.proposal import Change, Proposal, Refusal, derived_id
+from core.writeback.steps import observed, plan, read_targets
+
+HOT_PATHS = "urn:li:document:mycelium-hot-paths"
+_TAG = "urn:li:tag:mycelium-investigated"
+_WEIGHT, _WEIGHT_LABEL = "mycelium.pathWeight", "Mycelium path weight"
+_MOST_THREAD_CHARS = 12_000
+_MOST_PATHS = 10
+_CONCERNS = {
+    Concern.STALE: "freshness",
+    Concern.CHANGED: "what changed",
+    Concern.WRONG: "what went wrong",
+    Concern.TRUST: "trust",
+}
+_CAVEATS = (
+    "Traffic is not correctness. A weight says how often investigations followed this lineage "
+    "edge to a suspect. It does not say that the data is wrong now, or that anything missing from "
+    "this list is sound. It reflects what people asked about, and it fades with time."
+)
+_NO_DOCUMENTS = "This DataHub has no documents, which came in version 1.4"
+
+
+def report_topic(report: Report) -> str:
+    """The same for every report of the same trouble."""
+    origin = report.suspects[0].asset.urn if report.suspects else ""
+    return derived_id(report.subject.urn, report.concern, report.column, origin)
+
+
+@dataclass(frozen=True)
+class Documents:
+    memory: Memory
+    trails: Trails
+    render: Callable[[Layout], str]
+
+    async def report(self, turn: Turn, report: Report) -> Change:
+        involved = [report.subject, *(suspect.asset for suspect in report.suspects)]
+        name = ".".join(filter(None, [report.subject.name, report.column]))
+        title = f"Investigation: {name} ({_CONCERNS[report.concern]}, {report.as_of:%Y-%m-%d})"
+        tags = [SetTag(urn, _TAG) for urn in dict.fromkeys(ref.urn for ref in involved)]
+        provenance = await self.memory.provenance(turn, report_id=report.id)
+        urn, layout = _urn(report.id), (*report_layout(report), *_origin(turn))
+        change = await self._change(turn, urn, title, layout, involved, tags, provenance)
+        return replace(
+            change,
+            title=f"Save the report on {report.subject.name}",
+            topic=report_topic(report),
+            source=report.id,
+        )
+
+    async def fact(self, turn: Turn, asset: Ref, finding_id: str, claim: str, by: Line) -> Change:
+        title = f"Note on {asset.name}: {shortened(' '.join(claim.split()), 80)}"
+        provenance = await self.memory.provenance(turn, finding_id=finding_id)
+        layout = (Quote(claim), note("Taught to Mycelium by ", *by, "."))
+        change = await self._change(turn, _urn(finding_id), title, layout, [asset], (), provenance)
+        return replace(change, title=f"Save a fact about {asset.name}", source=finding_id)
+
+    async def thread(self, turn: Turn, about: Ref | None, said: Sequence[Utterance]) -> Change:
+        if (size := sum(len(u.author) + len(u.text) for u in said)) > _MOST_THREAD_CHARS:
+            raise Refusal(
+                f"This thread has {size:,} characters, and a proposal can show only "
+                f"{_MOST_THREAD_CHARS:,} whole. Tell me what matters with “remember: …”, "
+                "then say “save this fact”."
+            )
+        opening = shortened(" ".join(tidy(said[0].text).split()), 80)
+        layout = [b for u in said for b in (paragraph(Strong(u.author)), Quote(tidy(u.text)))]
+        urn, assets = _urn(turn.question.thread), [about] if about else []
+        change = await self._change(
+            turn, urn, f"Slack thread: {opening}", (*layout, *_origin(turn)), assets
+        )
+        return replace(change, title=f"Save this thread ({counted(len(said), 'message')})")
+
+    async def hot_paths(self, turn: Turn, earlier: Sequence[Proposal]) -> Change:
+        """`earlier` says which assets may hold a weight that is no longer earned."""
+        trails = await self.trails.hottest(turn.now, _MOST_PATHS)
+        weighed = [s.write for p in earlier for s in p.change.steps]
+        cooled = [write.urn for write in weighed if isinstance(write, SetNumber)]
+        urns = [urn for trail in trails for urn in (trail.upstream, trail.downstream)]
+        entities = await turn.catalog.get(list(dict.fromkeys([*urns, *cooled]))) if urns else {}
+        refs = {u: Ref(u, e.name) for u, e in entities.items() if e.exists and not e.removed}
+        weights: dict[Urn, float | None] = {}
+        lines: list[Line] = []
+        for trail in trails:
+            ends, weight = (trail.upstream, trail.downstream), round(trail.weight, 2)
+            if all(urn in refs for urn in ends):
+                up, down = (EntityLink(refs[urn].name, urn) for urn in ends)
+                lines.append((up, " → ", down, f": {weight:g}"))
+                weights |= {urn: max(weight, weights.get(urn) or 0) for urn in ends}
+        if not lines:
+            raise Refusal("I have learned no hot paths yet. Investigations lay them down.")
+        assets = [refs[urn] for urn in weights]
+        weights |= {urn: None for urn in cooled if urn in refs and urn not in weights}
+        layout = (
+            paragraph(_CAVEATS),
+            Bullets(tuple(lines), "Lineage edges, by weight", numbered=True),
+            note(f"As of {timestamp(turn.now)}. An asset's {_WEIGHT} is its heaviest edge here."),
+        )
+        numbers = [SetNumber(urn, _WEIGHT, _WEIGHT_LABEL, w) for urn, w in weights.items()]
+        title = "Mycelium: hot paths"
+        change = await self._change(turn, HOT_PATHS, title, layout, assets, numbers)
+        # They cross many teams' assets, so no one owner can approve them.
+        return replace(change, title="Save the hot paths", asset=None, owners=())
+
+    async def correction(self, turn: Turn, saved: Change, changes: Sequence[str]) -> Change | None:
+        """A notice above the document as it reads now, so that people's edits to it are kept."""
+        write = saved.steps[0].write
+        if not isinstance(write, SaveDocument):
+            return None
+        entity = (await read_targets(turn.catalog, [write]))[write.urn]
+        if not observed(write, entity):
+            return None
+        heading = f"Correction, {turn.now:%Y-%m-%d}: this may no longer hold. Since it was written"
+        lines = tuple((shortened(change, 300),) for change in changes[:8])
+        notice = self.render((Bullets(lines, heading, len(changes)),)).strip()
+        text = f"{notice}\n\n---\n\n{entity.description}"
+        step = plan(SaveDocument(write.urn, entity.name, text, entity.related), entity, entity.name)
+        return Change(
+            "Correct a document whose grounds have changed",
+            (step,),
+            write.urn,
+            saved.asset,
+            saved.owners,
+            "This notice goes at the top. The rest stays as it is.",
+            text=notice,
+        )
+
+    async def _change(
+        self,
+        turn: Turn,
+        urn: Urn,
+        title: str,
+        layout: Layout,
+        assets: Sequence[Ref],
+        extras: Sequence[Write] = (),
+        provenance: str = "",
+    ) -> Change:
+        """The first of the assets is the one whose owners approve."""
+        related = tuple(dict.fromkeys(asset.urn for asset in assets))
+        text, remark = self.render(layout).strip(), ""
+        writes: list[Write]
+        if await turn.catalog.has_documents():
+            writes = [SaveDocument(urn, title, f"{text}\n\n{provenance}".strip(), related)]
+            names = ", ".join(asset.name for asset in dict.fromkeys(assets))
+            remark = f"Attached to {names}." if names else "Attached to no asset."
+        elif turn.question.permalink and related:
+            writes = [SetLink(asset, turn.question.permalink, title) for asset in related]
+            remark = f"{_NO_DOCUMENTS}, so I would add a link to this Slack thread instead."
+        else:
+            raise Refusal(
+                f"{_NO_DOCUMENTS}. Ask in a Slack thread about an asset, and I can link to that."
+            )
+        writes += extras
+        entities = await read_targets(turn.catalog, writes)
+        if assets and assets[0].urn not in entities:
+            entities |= await turn.catalog.get([assets[0].urn])
+        steps = tuple(
+            plan(
+                write, entities[write.urn], title if write.urn == urn else entities[write.urn].name
+            )
+            for write in writes
+            if observed(write, entities[write.urn]) is not None
+        )
+        if all(step.before == step.after for step in steps):
+            raise Refusal("DataHub has exactly that already.")
+        owners = owner_names(Asset.of(entities[assets[0].urn])) if assets else ()
+        return Change(title, steps, urn, assets[0] if assets else None, owners, remark, text)
+
+
+def _urn(source: str) -> Urn:
+    return f"urn:li:document:mycelium-{derived_id(source)}"
+
+
+def _origin(turn: Turn) -> Layout:
+    link = turn.question.permalink
+    return (note("From ", Link("this Slack thread", link), "."),) if link else ()

@@ -1,0 +1,109 @@
+"""Proposals in the database. Every change of one is audited in the same transaction."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from core.clock import to_millis
+from core.people import Person
+from core.store.database import Database, Transaction, placeholders
+from core.turn import Turn
+from core.writeback import audit
+from core.writeback.proposal import Content, Mark, Proposal, State, Status, derived_id
+from core.writeback.steps import Step, value_of
+
+_Column = Literal["id", "state", "target", "topic", "source", "made_by_key", "changed_by_key"]
+
+
+@cache
+def _formats() -> tuple[TypeAdapter[Content], TypeAdapter[Status]]:
+    # Built on use: a lookup should not pay for it.
+    return TypeAdapter(Content), TypeAdapter(Status)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    db: Database
+
+    async def where(self, column: _Column, *values: str) -> list[Proposal]:
+        """Oldest first."""
+        rows = await self.db.all(
+            f"SELECT id, content, status FROM proposals WHERE {column} IN ({placeholders(values)})"
+            " ORDER BY created_at, id",
+            values,
+        )
+        content, status = _formats()
+        return [
+            Proposal(
+                r["id"], content.validate_json(r["content"]), status.validate_json(r["status"])
+            )
+            for r in rows
+        ]
+
+    async def get(self, proposal_id: str) -> Proposal | None:
+        return next(iter(await self.where("id", proposal_id)), None)
+
+    async def add(self, turn: Turn, proposal_id: str, content: Content) -> Proposal:
+        """Where the id is taken, the proposal that has it is returned as it stands."""
+        change, key = content.change, turn.question.key
+        status = Status(
+            State.OPEN, (Mark.PENDING,) * len(change.steps), content.requester, turn.now
+        )
+        as_content, as_status = _formats()
+        row: list[str | int] = [proposal_id, as_content.dump_json(content).decode()]
+        row += [as_status.dump_json(status).decode(), State.OPEN.value, change.target]
+        row += [change.topic, change.source, key, key, to_millis(turn.now)]
+
+        def work(tx: Transaction) -> None:
+            if tx.execute(
+                "INSERT INTO proposals (id, content, status, state, target, topic, source,"
+                f" made_by_key, changed_by_key, created_at) VALUES ({placeholders(row)})"
+                " ON CONFLICT (id) DO NOTHING",
+                row,
+            ):
+                _audit(tx, turn, Proposal(proposal_id, content, status), "proposed")
+
+        await self.db.transaction(work)
+        return (await self.where("id", proposal_id))[0]
+
+    async def save(
+        self, turn: Turn, proposal: Proposal, event: str = "", step: Step | None = None
+    ) -> Proposal:
+        """Stores its status. The caller holds the write-back lock."""
+        status = _formats()[1].dump_json(proposal.status).decode()
+
+        def work(tx: Transaction) -> None:
+            tx.execute(
+                "UPDATE proposals SET status = ?, state = ?, changed_by_key = ? WHERE id = ?",
+                [status, proposal.state.value, turn.question.key, proposal.id],
+            )
+            if event:
+                _audit(tx, turn, proposal, event, step)
+
+        await self.db.transaction(work)
+        return proposal
+
+    async def note_refusal(self, turn: Turn, proposal: Proposal, who: Person, why: str) -> None:
+        attempt = proposal.moved(proposal.state, who, turn.now, why)
+        await self.db.transaction(lambda tx: _audit(tx, turn, attempt, "refused"))
+
+
+def _audit(
+    tx: Transaction, turn: Turn, proposal: Proposal, event: str, step: Step | None = None
+) -> None:
+    change, status = proposal.change, proposal.status
+    what = f"{change.title}. {status.note}" if status.note else change.title
+    urn, before, after = change.asset.urn if change.asset else "", "", ""
+    if step:
+        what, urn = step.label, step.write.urn
+        before, after = step.before or step.shown, step.after
+        if event == "restored":
+            before, after = after, value_of(step.undo) or step.shown
+    permalink = proposal.content.permalink or turn.question.permalink
+    person = status.by
+    entry = audit.Entry(
+        turn.now, proposal.id, event, person.id, person.name, what, urn, before, after, permalink
+    )
+    audit.append(tx, derived_id(turn.question.key, proposal.id, event, what, urn), entry)
