@@ -41,9 +41,9 @@ class Run:
             log.warning("Proposal %s stopped: %s", self.proposal.id, error)
             failure = error
         state, status = self._outcome(undoing, failure), self.proposal.status
-        if state in (State.PARTIAL, State.UNDONE) or (state is State.APPLIED and not undoing):
-            await self._tell_memory()
+        await self._tell_memory(undoing)
         if state is State.APPLIED and not undoing:
+            failure = None  # a crash after the last write left nothing that needed the read
             await self._outdate_rivals()
         note = str(failure or "")
         if note and undoing:
@@ -78,8 +78,11 @@ class Run:
             # A tag that is missing has nobody's work in its place.
             is_free = isinstance(step.write, SetTag) and observed(step.write, entity) == ""
             if not (is_free or step.is_as_proposed(entity)):
+                since = "it was proposed"
+                if self.proposal.status.marks[index].may_stand:
+                    since = "my interrupted attempt, which may have arrived"
                 await self._mark(index, Mark.PENDING)
-                raise _conflict(step, entity, "it was proposed")
+                raise _conflict(step, entity, since)
         for index, step in owed:
             await self._send(index, step.write, during=Mark.SENT, refused=Mark.PENDING)
             await self._mark(index, Mark.WRITTEN, "written")
@@ -140,12 +143,14 @@ class Run:
                 moved = rival.moved(State.OUTDATED, by, now, "Another proposal was applied first.")
                 await self.proposals.save(self.turn, moved, "outdated")
 
-    async def _tell_memory(self) -> None:
-        change = self.proposal.change
-        urns = [step.write.urn for step in change.steps]
-        urns += [change.asset.urn] if change.asset else []
+    async def _tell_memory(self, undoing: bool) -> None:
+        steps = self.proposal.marked_steps
+        writes = [step.write for step, mark in steps if mark.may_stand]
+        if undoing:
+            writes = [step.undo for step, mark in steps if mark is Mark.PENDING]
         try:
-            await self.memory.absorb_write(self.turn, list(dict.fromkeys(urns)))
+            if writes:
+                await self.memory.absorb_write(self.turn, writes)
         except CatalogError as error:
             # The write stands. At worst a finding is taken for drifted and is investigated again.
             log.warning("Memory was not told of proposal %s: %s", self.proposal.id, error)

@@ -14,6 +14,7 @@ from core.catalog.writes import (
 )
 from core.conversation import ProposalCard
 from core.layout import (
+    MAX_MESSAGE_CHARS,
     Action,
     Block,
     Bullets,
@@ -27,15 +28,19 @@ from core.layout import (
     Strong,
     note,
     paragraph,
+    spans_in,
+    text_of,
 )
 from core.phrases import counted, shortened, timestamp
 from core.writeback.policy import ApprovalPolicy
-from core.writeback.proposal import Change, Mark, Proposal, State
+from core.writeback.proposal import Change, Mark, Proposal, Refusal, State
 from core.writeback.steps import Step
 
 _BLOCK_CHARS = 2500
 _PAGE_CHARS = 4 * _BLOCK_CHARS
 _DIFF_CHARS = 1500
+_FRAME_CHARS = 1200  # the title, who may approve, and a failure
+_MOST_REPORT_CHARS = 7000
 _HEADLINES = {
     State.OPEN: "Proposal",
     State.APPLYING: "Being written",
@@ -89,6 +94,19 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
         bound = (Button(b.label, Action(b.action.name, args), b.style) for b in buttons)
         body.append(Buttons(tuple(bound)))
     return ProposalCard(proposal.id, tuple(body), is_open, proposal.content.thread, editable)
+
+
+def showable(change: Change) -> Change:
+    """Nobody can approve what Slack has cut off."""
+    blocks = tuple(_content(change))
+    size = len(text_of(tuple(spans_in(blocks))))
+    size += sum(len(block.text) for block in blocks if isinstance(block, Preformatted | Quote))
+    if size > MAX_MESSAGE_CHARS - _FRAME_CHARS:
+        raise Refusal(
+            f"That change takes {size:,} characters to show, more than one Slack message holds. "
+            "Shorten it, or make it in DataHub."
+        )
+    return change
 
 
 def titled(change: Change) -> Line:
@@ -164,7 +182,7 @@ def _content(change: Change) -> list[Block]:
             blocks += _whole(message)
         case SaveDocument(title=title, text=text):
             blocks += _document(change, title, text)
-        case SetLink() if not change.repeats_thread and not change.source and not change.asset:
+        case SetLink() if not change.asset:
             blocks += _whole(change.text)  # the link leads here, so here is where it is read
     if others := [line for step in change.steps if (line := _small_step(step))]:
         blocks.append(Bullets(tuple(others)))
@@ -177,6 +195,9 @@ def _document(change: Change, title: str, text: str) -> list[Block]:
     hashes = " It ends with the hashes of what it rests on." * (text != change.text)
     if change.repeats_thread:
         return [*blocks, note(f"Its text is the report above, as I computed it.{hashes}")]
+    if change.source and len(change.text) > _MOST_REPORT_CHARS:
+        rest = f"That is how its {len(text):,} characters begin. Show exact text has them all."
+        return [*blocks, *_whole(change.text[:_BLOCK_CHARS]), note(rest)]
     blocks += _whole(change.text)
     if before and text.startswith(f"{change.text}\n\n---"):  # a correction only adds
         return blocks

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
 from core.conversation import Answer, Route
-from core.layout import Bullets, Layout, Line, Link, joined, paragraph
+from core.layout import Bullets, Layout, Line, Link, Span, joined, paragraph
 from core.memory.service import Memory
 from core.people import DirectoryError, Person
 from core.turn import Turn
 from core.writeback.applying import Run
-from core.writeback.cards import card_of, confirmation, standing, titled
+from core.writeback.cards import card_of, confirmation, showable, standing, titled
 from core.writeback.descriptions import owner_names
 from core.writeback.policy import ApprovalPolicy
 from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State, derived_id
@@ -30,9 +30,6 @@ class Decisions:
 
     async def approve(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
         person = await self._authorise(turn, proposal, asker, "approve")
-        if self.policy.require_second_person and person.id == proposal.content.requester.id:
-            why = "You asked for this, and MYCELIUM_REQUIRE_SECOND_PERSON needs someone else."
-            return await self._refuse(turn, proposal, person, why)
         async with self._lock():
             proposal = await self._current(turn, proposal)
             if proposal.state in (State.OPEN, State.PARTIAL):
@@ -57,10 +54,10 @@ class Decisions:
 
     async def edit(self, turn: Turn, proposal: Proposal, asker: Person, text: str) -> Answer:
         """Anyone may suggest other words, but only someone who could reject the old ends it."""
-        change = await reworded(turn, proposal.change, text)
+        change = showable(await reworded(turn, proposal.change, text))
         content = replace(proposal.content, change=change, requester=asker, created_at=turn.now)
         fresh = await self.proposals.add(turn, derived_id(turn.question.key, proposal.id), content)
-        if asker.id == proposal.content.requester.id or await self._could_decide(turn, proposal):
+        if await self._could_decide(turn, proposal, asker):
             proposal = await self._close(turn, proposal, State.REPLACED, asker)
         return self._answer((), proposal, fresh)
 
@@ -68,11 +65,11 @@ class Decisions:
         """One successor for each proposal, however many ask; it needs an approval of its own."""
         if proposal.state not in (State.OUTDATED, State.EXPIRED):
             return await self._outcome(turn, proposal)
-        told = f"Nothing was written. {proposal.status.note}"
+        told = f"Nothing was overwritten. {proposal.status.note}"
         fresh_id = derived_id("renewal", proposal.id)
         if not (fresh := await self.proposals.get(fresh_id)):
             try:
-                change = await renewed(turn, proposal.change)
+                change = showable(await renewed(turn, proposal.change))
             except (Refusal, CatalogError) as error:
                 return self._answer((paragraph(f"{told} {error}"),), proposal)
             content = replace(proposal.content, change=change, created_at=turn.now)
@@ -134,35 +131,39 @@ class Decisions:
             return await self.proposals.save(turn, proposal.moved(state, by, turn.now), state.value)
 
     async def _authorise(self, turn: Turn, proposal: Proposal, asker: Person, verb: str) -> Person:
+        """Who they are now. Raises a refusal that says who can."""
         try:
             person = await self.policy.identify(turn, asker.id)
-            assets = await _assets(turn, [proposal])
-            [allowed] = await self.policy.entitled(turn, person, assets)
+            [asset] = await _assets(turn, [proposal])
+            [allowed] = await self.policy.entitled(turn, person, [asset])
         except (DirectoryError, CatalogError) as error:
             why = f"I could not check whether you may {verb} this, so nothing changed. {error}"
             await self.proposals.note_refusal(turn, proposal, asker, why)
             raise Refusal(f"{why} Try again.") from error
-        if not allowed:
-            why = "Owners are matched by the email in their Slack profile."
-            if not person.is_member:
-                why = "Guests, bots and people from outside this workspace never can."
-            raise Denied(
-                await self._refuse(turn, proposal, person, f"You cannot {verb} this. {why}")
+        is_own = verb == "approve" and person.id == proposal.content.requester.id
+        if not person.is_member:
+            why = f"Guests, bots and people from outside this workspace cannot {verb} a change."
+        elif not allowed:
+            why = f"You cannot {verb} this: that takes an approver"
+            why += f", or an owner of {asset.name} with the same email in Slack." if asset else "."
+        elif is_own and self.policy.require_second_person:
+            why = (
+                "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
             )
-        return person
-
-    async def _could_decide(self, turn: Turn, proposal: Proposal) -> bool:
-        [asset], asker = await _assets(turn, [proposal]), turn.question.asker
-        return bool(asset and asker and await self.policy.may_approve(turn, asker.id, asset))
-
-    async def _refuse(self, turn: Turn, proposal: Proposal, person: Person, why: str) -> Answer:
+        else:
+            return person
         await self.proposals.note_refusal(turn, proposal, person, why)
-        [asset] = await _assets(turn, [proposal])
-        names = [*(owner_names(asset) if asset else ()), *await self.policy.named_approvers()]
-        who: Line = ("Ask one of these: ", *joined(names[:_MOST_LISTED]), ".")
+        names: list[Span] = [n for n in (owner_names(asset) if asset else ()) if n != person.name]
+        names += [m for m in await self.policy.named_approvers() if m.person_id != person.id]
         if not names:
-            who = ("Nobody can yet. Give it an owner in DataHub, or set MYCELIUM_APPROVERS.",)
-        return Answer(Route.WRITEBACK, (paragraph(why), paragraph(*who)), private=True)
+            raise Refusal(f"{why} Nobody else can yet: add an owner, or set MYCELIUM_APPROVERS.")
+        raise Refusal(f"{why} Ask one of these: ", *joined(names[:_MOST_LISTED]), ".")
+
+    async def _could_decide(self, turn: Turn, proposal: Proposal, person: Person) -> bool:
+        if person.id == proposal.content.requester.id:
+            return True
+        [asset] = await _assets(turn, [proposal])
+        return bool(asset and await self.policy.may_approve(turn, person.id, asset))
 
     async def _outcome(self, turn: Turn, proposal: Proposal) -> Answer:
         """The same for a redelivery as for the first try, whose answer may never have been sent."""
@@ -186,13 +187,6 @@ class Decisions:
         return Answer(Route.WRITEBACK, body, (asset.urn,) if asset else (), proposals=cards)
 
 
-class Denied(Exception):
-    """Carries the private answer for someone who may not decide."""
-
-    def __init__(self, answer: Answer) -> None:
-        self.answer = answer
-
-
 async def _assets(turn: Turn, proposals: list[Proposal]) -> list[Asset | None]:
     """As they are now: someone who has stopped being an owner can no longer approve."""
     refs = [proposal.change.asset for proposal in proposals]
@@ -212,7 +206,7 @@ def _already(proposal: Proposal) -> str:
         case State.EXPIRED:
             return "That proposal has expired, so nothing was written. Use Propose again on it."
         case State.OUTDATED:
-            return "That proposal is outdated, and was never written."
+            return "That proposal is outdated, so nothing changed."
     return f"That proposal was {proposal.state} by {proposal.status.by.name}, so nothing changed."
 
 

@@ -23,7 +23,7 @@ from core.writeback.steps import observed, plan, read_targets
 HOT_PATHS = "urn:li:document:mycelium-hot-paths"
 _TAG = "urn:li:tag:mycelium-investigated"
 _WEIGHT, _WEIGHT_LABEL = "mycelium.pathWeight", "Mycelium path weight"
-_MOST_THREAD_CHARS = 12_000
+_MOST_THREAD_CHARS = 8000
 _MOST_PATHS = 10
 _CONCERNS = {
     Concern.STALE: "freshness",

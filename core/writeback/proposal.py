@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from core.catalog.models import Ref
 from core.errors import InputError
+from core.layout import Span, text_of
 from core.people import Person
 from core.writeback.steps import Step
 
@@ -16,6 +17,10 @@ MYCELIUM = Person("", "Mycelium")  # the author of offers, corrections and expir
 
 class Refusal(InputError):
     """Why nothing was proposed or decided, and what to do about it."""
+
+    def __init__(self, *line: Span) -> None:
+        super().__init__(text_of(line))
+        self.line = line
 
 
 class State(StrEnum):

@@ -1,7 +1,7 @@
 """From a typed command to the change that it asks for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.models import Part, Ref
@@ -83,7 +83,7 @@ class Requests:
         if noun in ("report", "investigation"):
             if not (report := await self._report(turn)):
                 raise Refusal("There is no report in this thread. Ask me to investigate first.")
-            return await self.documents.report(turn, report)
+            return replace(await self.documents.report(turn, report), repeats_thread=True)
         transcript = await turn.question.transcript() if turn.question.transcript else ()
         said = [u for u in transcript if u.text.strip() and not _asks_to_save(u)]
         asset = await read_asset(turn, turn.context.subject) if turn.context.subject else None
@@ -95,7 +95,7 @@ class Requests:
                 raise Refusal("Nobody taught me a fact in this thread. Start with “remember: …”.")
             report = await self._report(turn)
             if report and not await self.proposals.where("source", report.id):
-                return await self.documents.report(turn, report)
+                return replace(await self.documents.report(turn, report), repeats_thread=True)
         if not said:
             raise Refusal("There is nothing to save here. Say “save this” inside a thread.")
         about: Ref | None = asset.ref if asset else None

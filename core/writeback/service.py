@@ -10,7 +10,7 @@ from core.catalog.protocol import CatalogError
 from core.conversation import Answer, ProposalCard, Route, reply
 from core.investigation.report import Investigation, Report
 from core.investigation.reports import Reports
-from core.layout import Action, Layout
+from core.layout import Action, Layout, Span
 from core.memory.service import Memory
 from core.memory.trails import Trails
 from core.people import Person
@@ -18,9 +18,9 @@ from core.routing.reading import Subject
 from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
-from core.writeback.cards import card_of, exact_text
+from core.writeback.cards import card_of, exact_text, showable
 from core.writeback.commands import Command, Verb, parse
-from core.writeback.decisions import Decisions, Denied
+from core.writeback.decisions import Decisions
 from core.writeback.descriptions import describe, description_target
 from core.writeback.documents import Documents, report_topic
 from core.writeback.policy import ApprovalPolicy
@@ -75,9 +75,7 @@ class WriteBack:
             command = None if question.investigate else parse(question.text)
             return await self._obey(turn, command) if command else None
         except Refusal as refusal:
-            return _refused(str(refusal))
-        except Denied as denied:
-            return denied.answer
+            return _refused(*refusal.line)
 
     async def offer(self, turn: Turn, investigation: Investigation) -> tuple[ProposalCard, ...]:
         """What the bot proposes unasked under a report that found a cause. Never fails it."""
@@ -182,17 +180,19 @@ class WriteBack:
             return _refused(_OFF)
         try:
             change = await make()
+            if isinstance(change, Answer):
+                return change
+            return self._proposed(await self._add(turn, change, turn.question.asker or _AGENT))
         except Refusal as refusal:
             # A retry may find its own proposal already applied.
             made = await self._proposals.where("made_by_key", turn.question.key)
-            return self._proposed(made[0]) if made else _refused(str(refusal))
-        if isinstance(change, Answer):
-            return change
-        return self._proposed(await self._add(turn, change, turn.question.asker or _AGENT))
+            return self._proposed(made[0]) if made else _refused(*refusal.line)
 
     async def _add(self, turn: Turn, change: Change, requester: Person) -> Proposal:
         question = turn.question
-        content = Content(change, requester, question.thread, question.permalink, turn.now)
+        content = Content(
+            showable(change), requester, question.thread, question.permalink, turn.now
+        )
         return await self._proposals.add(turn, derived_id(question.key, change.target), content)
 
     async def _correct(
@@ -237,5 +237,5 @@ def _explains_undocumented_subject(investigation: Investigation) -> bool:
     return any(asset.description and sources & set(asset.urns) for asset in assets.values())
 
 
-def _refused(why: str) -> Answer:
-    return reply(Route.WRITEBACK, why, private=True)
+def _refused(*why: Span) -> Answer:
+    return reply(Route.WRITEBACK, *why, private=True)
