@@ -1,5 +1,6 @@
 """What is read about an asset that is checked, and what the rules make of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
@@ -37,10 +38,23 @@ class Sign:
     weight: Weight
     summary: str  # reads on from the asset's name; never holds an age, which `at` gives
     at: datetime | None = None
+    event: str = ""  # what happened then, such as "last written"
     url: str = ""
+    last_good: datetime | None = None  # the fault cannot have begun before this
+    due: datetime | None = None  # when it became a fault, where that is later than `at`
     columns: tuple[str, ...] = ()  # in lower case, where it concerns only these
-    stops_data: bool = False  # data does not arrive, as against arriving wrong
+    # Data does not arrive, as against arriving wrong. Such context is a cause after all where
+    # the table that it feeds has stalled.
+    stops_data: bool = False
 
     @property
     def is_fault(self) -> bool:
         return self.weight > Weight.CONTEXT
+
+    @property
+    def began(self) -> datetime | None:
+        return self.due or self.at
+
+
+def strongest_first(signs: Iterable[Sign]) -> list[Sign]:
+    return sorted(signs, key=lambda sign: (-sign.weight, list(Rule).index(sign.rule)))

@@ -36,6 +36,7 @@ class Evidence:
     rule: str
     summary: str  # reads on from the asset's name; never holds an age, which `at` gives
     at: datetime | None = None
+    event: str = ""  # what happened then, such as "last written"
     url: str = ""  # such as a failed run's log
 
 

@@ -1,0 +1,101 @@
+"""What to do about a diagnosis: whom to call, what to read, and what to try."""
+
+import re
+from collections.abc import Iterator
+
+from core.catalog.assets import Asset, Conventions
+from core.catalog.models import Owner
+from core.investigation.diagnosis import Diagnosis
+from core.investigation.evidence import Rule
+from core.investigation.foraging import words_of
+from core.investigation.report import Concern, Contact, Runbook
+
+_LEADING = 2  # the suspects that advice is given for
+_RUNBOOK = re.compile(
+    r"(?i)run.?book|play.?book|troubleshoot|on.?call|how to (fix|recover)|\bsop\b"
+)
+_TOPICS = {  # words that a runbook for this kind of fault would have in its title
+    Rule.COLUMN: "schema column",
+    Rule.DEPRECATED: "deprecated deprecation migration",
+    Rule.RUN: "failure failed rerun backfill",
+    Rule.VOLUME: "volume count rows missing duplicate",
+    Rule.LATE: "stale staleness late freshness delay",
+    Rule.ASSERTION: "quality test assertion",
+}
+_STEPS = {
+    Rule.COLUMN: "Restore the column on {name}, or change what reads it.",
+    Rule.DEPRECATED: "Move the readers of {name} to its replacement.",
+    Rule.RUN: "Read the log of {name}'s failed run, fix it, and run it again.",
+    Rule.VOLUME: "Compare {name}'s last load with its source, and reload it if they differ.",
+    Rule.LATE: "Find out why {name} stopped: check its schedule, and what loads it.",
+    Rule.ASSERTION: "Look at what fails the check on {name}, and at what changed just before.",
+    Rule.INCIDENT: "Join the open incident on {name} before starting a fix of your own.",
+    Rule.TEST: "Check {name}'s data yourself: a Test alone does not show that it is wrong.",
+}
+
+
+def contacts(diagnosis: Diagnosis, conventions: Conventions) -> tuple[Contact, ...]:
+    """For each leading suspect its own people, or else those of the nearest asset below it."""
+    found: dict[str, Contact] = {}
+    for origin in diagnosis.origins[:_LEADING] or [diagnosis.graph.subject]:
+        for urn in diagnosis.paths[origin]:
+            reading = diagnosis.readings.get(urn)
+            if people := list(_people(reading.asset, conventions))[:2] if reading else []:
+                unowned = f"; {diagnosis.graph.ref(origin).name} has no owner on record"
+                for owner, reason in people:
+                    contact = Contact(owner, reason + ("" if urn == origin else unowned))
+                    found.setdefault(owner.urn or owner.name, contact)
+                break
+    return tuple(found.values())
+
+
+def _people(asset: Asset, conventions: Conventions) -> Iterator[tuple[Owner, str]]:
+    for escalation in filter(None, map(conventions.escalation, asset.twins)):
+        for value in escalation.values:
+            person = value if isinstance(value, Owner) else _written_contact(str(value))
+            yield person, f"escalation contact for {asset.name}"
+        break
+    for owner in sorted(asset.owners, key=lambda o: ("tech" not in o.role.casefold(), o.is_group)):
+        yield owner, f"owns {asset.name}"
+
+
+def _written_contact(text: str) -> Owner:
+    return Owner("", text, text if re.fullmatch(r"[^@\s]+@[^@\s]+", text) else "")
+
+
+def runbooks(diagnosis: Diagnosis) -> tuple[Runbook, ...]:
+    """Those on the suspects, on their paths or on the subject; the closest in topic first."""
+    leading = diagnosis.origins[:_LEADING]
+    topics = [_TOPICS.get(sign.rule, "") for urn in leading for sign in diagnosis.faults[urn]]
+    names = [diagnosis.graph.ref(urn).name for urn in leading]
+    wanted = words_of(" ".join([diagnosis.case.text, *topics, *names]))
+    on_paths = [urn for origin in leading for urn in diagnosis.paths[origin]]
+    found: list[Runbook] = []
+    for urn in dict.fromkeys([*leading, *on_paths, diagnosis.graph.subject]):
+        for twin in diagnosis.readings[urn].asset.twins if urn in diagnosis.readings else ():
+            found += [Runbook(document.title, urn=document.urn) for document in twin.documents]
+            found += [Runbook(link.label or link.url, url=link.url) for link in twin.links]
+    matching = [
+        book
+        for book in dict.fromkeys(found)
+        if _RUNBOOK.search(f"{book.title} {book.url}")
+        and not book.title.startswith("Investigation")
+    ]
+    return tuple(sorted(matching, key=lambda book: -len(words_of(book.title) & wanted)))
+
+
+def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
+    graph, origins = diagnosis.graph, diagnosis.origins
+    subject = graph.ref(graph.subject).name
+    if not origins:
+        if diagnosis.case.concern is Concern.TRUST:
+            return ("Before a decision rests on it, compare one figure with its source.",)
+        return (
+            f"Query {subject} to confirm the symptom, then look at recent code changes.",
+            "If one column is wrong, name it, and I will follow its lineage.",
+        )[: 1 if diagnosis.case.column else 2]
+    first = origins[0]
+    steps = [_STEPS[diagnosis.faults[first][0].rule].format(name=graph.ref(first).name)]
+    if first != graph.subject and diagnosis.faults[first][0].rule is not Rule.TEST:
+        steps.append(f"Then refresh what lies between it and {subject}, and say “check again”.")
+    return tuple(steps)

@@ -1,0 +1,230 @@
+"""From the signs on each asset to the place where the fault began."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from core.catalog.assets import Asset, Conventions
+from core.catalog.models import Part
+from core.catalog.urns import Urn
+from core.investigation import tuning
+from core.investigation.columns import Trace, missing_columns, trace
+from core.investigation.evidence import Rule, Sign, Weight, strongest_first
+from core.investigation.graph import Graph, reach
+from core.investigation.report import Case, Concern, Health
+from core.investigation.rules import examine, reassurance
+
+# These say that something is wrong, where the other rules say what.
+_SYMPTOMS = (Rule.ASSERTION, Rule.INCIDENT)
+_Test = Callable[[Urn, Sign], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One checked asset."""
+
+    asset: Asset
+    signs: Sequence[Sign]
+    reassurance: str
+
+    @classmethod
+    def of(cls, asset: Asset, now: datetime, conventions: Conventions) -> "Reading":
+        return cls(asset, examine(asset, now, conventions), reassurance(asset, now, conventions))
+
+    @property
+    def is_unread(self) -> bool:
+        return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    case: Case
+    graph: Graph
+    readings: Mapping[Urn, Reading]
+    now: datetime
+
+    @cached_property
+    def signs(self) -> Mapping[Urn, Sequence[Sign]]:
+        """Each asset's own, and those that show only beside its neighbours'."""
+        signs = {urn: list(reading.signs) for urn, reading in self.readings.items()}
+        for urn, sign in missing_columns(self._assets):
+            signs[urn].append(sign)
+        stalled = [urn for urn in signs if any(s.is_fault and s.stops_data for s in signs[urn])]
+        for urn in stalled:  # grows as it goes
+            for upstream in self._sources(urn):
+                idle = [s for s in signs[upstream] if s.stops_data and s.weight < Weight.STRONG]
+                for sign in idle:
+                    signs[upstream].remove(sign)
+                    signs[upstream].append(replace(sign, weight=Weight.STRONG))
+                stalled += [upstream] if idle else []
+        return {urn: strongest_first(found) for urn, found in signs.items()}
+
+    @cached_property
+    def column_trace(self) -> Trace | None:
+        return trace(self.graph, self._assets, self.case.column) if self.case.column else None
+
+    @property
+    def faults(self) -> Mapping[Urn, Sequence[Sign]]:
+        """Those that bear on the question."""
+        return self._sifted[0]
+
+    @property
+    def set_aside(self) -> Mapping[Urn, str]:
+        """Why an asset that shows a fault is not a suspect."""
+        reasons = dict(self._sifted[1])
+        for urn in self.faults.keys() - set(self.origins):
+            if urn in self._unfitting:
+                reasons[urn] = "which would not make data late"
+            else:
+                causes = self._causes[urn]
+                cause = next((o for o in self.origins if o in causes), None) or min(causes)
+                reasons[urn] = f"but only downstream of {self.graph.ref(cause).name}"
+        return reasons
+
+    @cached_property
+    def origins(self) -> Sequence[Urn]:
+        """Faulty assets with no faulty ancestor, the likeliest first."""
+        found = [u for u in self.faults if not self._causes[u] and u not in self._unfitting]
+        return sorted(sorted(found), key=self._likelihood, reverse=True)
+
+    @cached_property
+    def paths(self) -> Mapping[Urn, tuple[Urn, ...]]:
+        """Down to the subject, through faults where there is a choice."""
+
+        def toll(urn: Urn) -> float:
+            if self.column_trace and urn not in self.column_trace.columns:
+                return 1000
+            return 1 if urn in self.faults else 100 if self.is_healthy(urn) else 3
+
+        return self.graph.routes(toll)
+
+    def is_healthy(self, urn: Urn) -> bool:
+        """Only on evidence: neither silence nor a failed read is health."""
+        reading = self.readings.get(urn)
+        if not reading or reading.is_unread or not reading.reassurance:
+            return False
+        return not self.shows_fault(urn)
+
+    def shows_fault(self, urn: Urn) -> bool:
+        return any(sign.is_fault for sign in self.signs.get(urn, ()))
+
+    def health(self, urn: Urn) -> Health:
+        if urn in self.origins:
+            return Health.ORIGIN
+        if self.shows_fault(urn):
+            return Health.FAULTY
+        return Health.HEALTHY if self.is_healthy(urn) else Health.UNKNOWN
+
+    def effects(self, origin: Urn) -> list[Urn]:
+        return [urn for urn, causes in self._causes.items() if origin in causes]
+
+    def is_unbroken(self, origin: Urn) -> bool:
+        """Whether its fault can be followed to the subject without meeting a healthy asset."""
+        return not any(map(self.is_healthy, self.paths[origin]))
+
+    @cached_property
+    def _assets(self) -> Mapping[Urn, Asset]:
+        return {urn: reading.asset for urn, reading in self.readings.items()}
+
+    def _sources(self, urn: Urn) -> set[Urn]:
+        """The checked assets that feed it, looking through views and others that show nothing."""
+
+        def step(at: Urn) -> Sequence[Urn]:
+            reading = self.readings.get(at)
+            is_clear = at == urn or (reading and not reading.reassurance)
+            return self.graph.nodes[at].upstreams if is_clear else ()
+
+        return (reach([urn], step) - {urn}) & self.readings.keys()
+
+    @cached_property
+    def _sifted(self) -> tuple[dict[Urn, list[Sign]], dict[Urn, str]]:
+        faults = {urn: [s for s in signs if s.is_fault] for urn, signs in self.signs.items()}
+        faults = {urn: signs for urn, signs in faults.items() if signs}
+        reasons: dict[Urn, str] = {}
+
+        def keep(wanted: Mapping[Urn, list[Sign]], reason: str) -> None:
+            for urn in list(faults):
+                faults[urn] = wanted[urn]
+                if not faults[urn]:
+                    del faults[urn]
+                    reasons[urn] = reason
+
+        def where(holds: _Test) -> dict[Urn, list[Sign]]:
+            return {urn: [s for s in signs if holds(urn, s)] for urn, signs in faults.items()}
+
+        def shown(holds: _Test) -> bool:
+            return any(where(holds).values())
+
+        excluded = self.case.excluded
+        keep(where(lambda u, _: excluded.isdisjoint(self._assets[u].urns)), "but you ruled it out")
+        if traced := self.column_trace:
+            # A stalled subject holds every column back, whichever input stalled it.
+            stalled = any(s.stops_data for s in faults.get(self.graph.subject, ()))
+            feeds = where(lambda u, s: traced.touches(u, s) or (stalled and s.stops_data))
+            keep(feeds, f"but that does not feed {self.case.column}")
+        if self.case.concern is Concern.STALE:
+            keep(where(lambda _, s: s.rule is not Rule.TEST), "which would not make data late")
+        if shown(lambda _, s: s.weight is Weight.STRONG):
+            keep(where(lambda _, s: s.weight is Weight.STRONG), "which is weak evidence")
+        if shown(lambda _, s: s.rule not in _SYMPTOMS and not self._is_old(s) and bool(s.began)):
+            keep(where(lambda _, s: not self._is_old(s)), "but was so long before this fault")
+        return faults, reasons
+
+    def _is_old(self, sign: Sign) -> bool:
+        return sign.began is not None and self.now - sign.began > tuning.LONG_STANDING
+
+    @cached_property
+    def _causes(self) -> Mapping[Urn, set[Urn]]:
+        """For each faulty asset, the faulty ancestors that can account for it."""
+        above = {urn: self.graph.ancestors(urn) & self.faults.keys() for urn in self.faults}
+        # In a cycle each is the other's ancestor; the more telling fault, then the earlier, leads.
+        order = {
+            urn: (list(Rule).index(signs[0].rule), signs[0].at or self.now, urn)
+            for urn, signs in self.faults.items()
+        }
+        return {
+            urn: {
+                ancestor
+                for ancestor in ancestors
+                if (urn not in above[ancestor] or order[ancestor] < order[urn])
+                and not self._came_later(ancestor, urn)
+            }
+            for urn, ancestors in above.items()
+        }
+
+    def _came_later(self, ancestor: Urn, urn: Urn) -> bool:
+        """Whether the ancestor was still well after this asset had gone wrong."""
+        began = min((sign.began for sign in self.faults[urn] if sign.began), default=None)
+        return began is not None and all(
+            sign.last_good and sign.last_good > began + tuning.CLOCK_SLACK
+            for sign in self.faults[ancestor]
+        )
+
+    @cached_property
+    def _unfitting(self) -> set[Urn]:
+        """Asked about staleness: origins that delay nothing, where another origin does."""
+        if self.case.concern is not Concern.STALE:
+            return set()
+        origins = {urn for urn in self.faults if not self._causes[urn]}
+        stalled = {urn for urn, signs in self.faults.items() if any(s.stops_data for s in signs)}
+        delaying = {
+            origin
+            for origin in origins
+            if origin in stalled or (self.is_unbroken(origin) and stalled & {*self.effects(origin)})
+        }
+        return origins - delaying if delaying else set()
+
+    def _likelihood(self, urn: Urn) -> tuple[float, ...]:
+        signs = self.faults[urn]
+        newest = max((sign.began.timestamp() for sign in signs if sign.began), default=0)
+        fit = 0.0
+        if self.case.concern is Concern.STALE:
+            fit = any(sign.stops_data for sign in signs)
+        elif self.case.concern is Concern.CHANGED:
+            # A lost column has no date of its own, and is a change if anything is.
+            is_new = self.now.timestamp() - newest <= tuning.RECENT.total_seconds()
+            fit = is_new or signs[0].rule is Rule.COLUMN
+        recency = newest if self.case.concern is Concern.CHANGED else -newest
+        telling = -list(Rule).index(signs[0].rule)
+        return (fit, self.is_unbroken(urn), len(self.effects(urn)), telling, len(signs), recency)

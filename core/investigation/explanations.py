@@ -1,0 +1,115 @@
+"""The answers to follow-ups: one side of a report, in full."""
+
+from core.catalog.urns import Kind, kind_of, platform_of
+from core.investigation.presentation import (
+    evidence_line,
+    link,
+    placed,
+    reach_of,
+    ruled_out_block,
+    source_of,
+    timeline_block,
+)
+from core.investigation.report import Node, Report
+from core.layout import Bullets, EntityLink, Layout, Note, Quote, Strong, joined, note, paragraph
+from core.phrases import timestamp
+
+_SHOWN = 15
+_PLAINLY = {  # for people who do not know the pipeline
+    "column": "a field that it depends on was removed from {name}",
+    "deprecated": "it depends on {name}, which has been retired",
+    "run": "a scheduled job, {name}, failed",
+    "volume": "{name} received an unusual amount of data",
+    "late": "{name} has not been updated on time",
+    "assertion": "{name} failed a data quality check",
+    "incident": "there is a known problem with {name}",
+    "test": "{name} is flagged for its data quality",
+}
+
+
+def why(report: Report, node: Node | None) -> Layout:
+    """Why this asset is or is not a suspect; with none, why the first suspect is."""
+    suspect = next((s for s in report.suspects if not node or s.asset == node.asset), None)
+    if suspect:
+        rank = "the likeliest origin" if suspect is report.suspects[0] else "a suspect"
+        lines = tuple(("It ", *evidence_line(e, report.as_of)) for e in suspect.evidence[:_SHOWN])
+        path = joined((placed(step, report) for step in suspect.path), " → ")
+        return (
+            paragraph(*placed(suspect.asset, report), f" is {rank}. {suspect.reasoning}"),
+            Bullets(lines, "Evidence", len(suspect.evidence)),
+            *([paragraph(Strong("Path: "), *path)] if len(suspect.path) > 1 else []),
+            _as_of(report),
+        )
+    if not node:
+        return checked(report)
+    reason = next((r.reason for r in report.ruled_out if r.asset == node.asset), "")
+    if reason:
+        said = f" is not a suspect. It {reason}."
+    elif node.asset == report.subject and report.symptoms:
+        said = f" {node.note}, but a fault upstream accounts for that."
+    else:
+        said = f" is neither a suspect nor cleared: {node.note}."
+    return (paragraph(*placed(node.asset, report), said), _as_of(report))
+
+
+def affected(report: Report) -> Layout:
+    impact, source = report.impact, source_of(report)
+    if not impact.total:
+        known = "Nothing is recorded" if impact.is_complete else "I could not read what lies"
+        return (paragraph(f"{known} downstream of ", link(source), "."), _as_of(report))
+    assets = tuple(
+        (link(ref), f" ({platform_of(ref.urn)} {kind_of(ref.urn).value})")
+        for ref in impact.assets[:_SHOWN]
+    )
+    owners = joined(EntityLink(owner.name, owner.urn) for owner in impact.owners[:_SHOWN])
+    more = f" and {len(impact.owners) - _SHOWN} more" if len(impact.owners) > _SHOWN else ""
+    return (
+        paragraph(link(source), f" feeds {reach_of(report)}."),
+        Bullets(assets, total=impact.total),
+        paragraph(Strong("Their owners: "), *(owners or ["none are recorded"]), more),
+        _as_of(report),
+    )
+
+
+def summary(report: Report) -> Layout:
+    """Ready to paste: no lineage, no pings, and no promise that the evidence does not make."""
+    name = report.subject.name
+    if not report.suspects:
+        said = [
+            f"We checked {name} and the data that feeds it, and found no cause of a problem.",
+            "This covers the recorded signals only; the figures themselves were not checked.",
+        ]
+    else:
+        first = report.suspects[0]
+        cause = _PLAINLY[first.evidence[0].rule].format(name=first.asset.name)
+        opening = "One unconfirmed lead" if first.is_weak else "The likely cause"
+        said = [f"{name} may be out of date or wrong ({report.severity}). {opening}: {cause}."]
+        if at := first.evidence[0].at:
+            said.append(f"This dates from {timestamp(at)}.")
+        if reach := reach_of(report):
+            boards = [r.name for r in report.impact.assets if kind_of(r.urn) is Kind.DASHBOARD]
+            among = f", including {', '.join(boards[:3])}" if boards else ""
+            said.append(f"It may affect {reach}{among}.")
+        if report.contacts:
+            said.append(f"The contact is {report.contacts[0].owner.name}.")
+        said.append("Please treat these figures with care. No time for a fix is known yet.")
+    return (paragraph(Strong("For stakeholders")), Quote(" ".join(said)), _as_of(report))
+
+
+def timeline(report: Report) -> Layout:
+    if not report.timeline:
+        return (paragraph("The report has no dated events."), _as_of(report))
+    return (timeline_block(report, _SHOWN), _as_of(report))
+
+
+def checked(report: Report) -> Layout:
+    return (
+        paragraph(report.verdict),
+        *([ruled_out_block(report, _SHOWN)] if report.ruled_out else []),
+        Bullets(tuple((gap,) for gap in report.not_determined), "Not determined"),
+        _as_of(report),
+    )
+
+
+def _as_of(report: Report) -> Note:
+    return note("From the report on ", link(report.subject), f", as of {timestamp(report.as_of)}.")

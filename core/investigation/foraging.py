@@ -1,0 +1,187 @@
+"""Spending a bounded budget of evidence on a lineage graph, the likeliest assets first."""
+
+import heapq
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from core.catalog.assets import Asset
+from core.catalog.models import Part
+from core.catalog.protocol import CatalogError
+from core.catalog.urns import Urn
+from core.investigation import tuning
+from core.investigation.diagnosis import Diagnosis, Reading
+from core.investigation.evidence import EVIDENCE_PARTS, Weight
+from core.investigation.graph import Graph, reach
+from core.investigation.lateness import schedule
+from core.investigation.report import Case, Concern
+from core.investigation.rules import quality_score
+from core.turn import Turn
+
+
+@dataclass
+class Forager:
+    turn: Turn
+    case: Case
+    graph: Graph
+    cards: Mapping[Urn, Asset]
+    pheromone: Mapping[tuple[Urn, Urn], float]  # by (upstream, downstream)
+    readings: dict[Urn, Reading] = field(default_factory=dict)  # in the order of their visit
+    ending: str = ""  # why it stopped, where it left something unvisited
+
+    async def forage(self) -> Diagnosis:
+        if len(self.graph.nodes) <= tuning.ONE_BATCH:
+            await self._visit(list(self.graph.nodes))
+            return self._diagnose(self.readings)
+        broken = await self._broken()
+        instinct = self._instinct(broken)
+        learned = self._learned()
+        # What it would have visited with no memory. That search runs unchanged, and trails only
+        # add to it, so a misleading trail cannot crowd the real cause out.
+        unaided: list[Urn] = []
+        weak_waves, self.ending = 0, "the budget ran out"
+        for _ in range(tuning.MAX_WAVES):
+            scores = self._scores(instinct, unaided)
+            wave = _best(scores, tuning.WAVE)
+            unaided += wave
+            if learned:
+                aided = self._scores(instinct, self.readings)
+                aided = {u: s + learned.get(u, 0) for u, s in aided.items() if u not in wave}
+                gained = {u: score for u, score in aided.items() if score > scores[u]}
+                wave = _best(gained, tuning.TRAIL_SLOTS) + wave
+            try:
+                await self._visit([urn for urn in wave if urn not in self.readings])
+            except CatalogError:
+                if not self.readings:
+                    raise
+                self.ending = "DataHub stopped answering"
+                break
+            diagnosis = self._diagnose(self.readings)
+            unvisited = self.graph.nodes.keys() - self.readings.keys()
+            if not unvisited or self._is_settled(diagnosis, unvisited, broken):
+                self.ending = "the fault was traced to its origin"
+                break
+            weak_waves = 0 if any(urn in diagnosis.faults for urn in wave) else weak_waves + 1
+            if weak_waves >= tuning.WEAK_WAVES and len(unvisited) > tuning.WAVE:
+                self.ending = f"{weak_waves} waves in a row found nothing"
+                break
+        return self._diagnose(self.readings)
+
+    async def _visit(self, urns: Sequence[Urn]) -> None:
+        entities = await self.turn.catalog.get(urns, EVIDENCE_PARTS) if urns else {}
+        for urn, entity in entities.items():
+            asset = Asset.of(entity)
+            self.readings[urn] = Reading.of(asset, self.turn.data_now, self.turn.conventions)
+
+    def _diagnose(self, urns: Collection[Urn]) -> Diagnosis:
+        readings = {urn: self.readings[urn] for urn in urns}
+        return Diagnosis(self.case, self.graph, readings, self.turn.data_now)
+
+    async def _broken(self) -> set[Urn]:
+        """Late by their cards, or with an alarm on: both are far cheaper than evidence."""
+        now, conventions = self.turn.data_now, self.turn.conventions
+        late = {u for u in self.graph.nodes if schedule(self.cards[u], now, conventions).is_late}
+        nearest = [urn for urn in self.graph.nodes if urn not in late][: tuning.ALARMS_READ]
+        try:
+            entities = await self.turn.catalog.get(nearest, {Part.ALARM})
+        except CatalogError:
+            return late  # alarms only order the visits
+        return late | {
+            urn for urn, e in entities.items() if e.alarmed or any(t.alarmed for t in e.twins)
+        }
+
+    def _instinct(self, broken: Collection[Urn]) -> dict[Urn, float]:
+        """The terms of the score that no wave changes."""
+        asked = words_of(self.case.text) - words_of(self.case.subject.name)
+        scores = {}
+        for urn, node in self.graph.nodes.items():
+            named = words_of(node.asset.name)
+            similarity = len(named & asked) / len(named) if named else 0
+            scores[urn] = (
+                tuning.W_SIMILARITY * similarity
+                + tuning.W_PRIOR * self._prior(self.cards[urn], urn in broken)
+                - tuning.W_DEPTH * node.depth
+            )
+        scores[self.graph.subject] = math.inf
+        return scores
+
+    def _prior(self, card: Asset, is_broken: bool) -> float:
+        busy = min(1, math.log1p(card.popularity) / math.log1p(tuning.BUSY_QUERIES))
+        quality = quality_score(card, self.turn.conventions)
+        changed = 0.0
+        if modified := card.main.last_modified:
+            recency = 0.5 ** max(0, (self.turn.data_now - modified) / tuning.RECENT)
+            by_concern = {Concern.STALE: 1 - recency, Concern.CHANGED: 3 * recency}
+            changed = by_concern.get(self.case.concern, recency)
+        return (
+            tuning.PRIOR_BROKEN * is_broken
+            + tuning.PRIOR_BUSY * busy
+            + tuning.PRIOR_LOW_SCORE * (0 if quality is None else 1 - quality)
+            + tuning.PRIOR_CHANGED * changed
+        )
+
+    def _learned(self) -> dict[Urn, float]:
+        """Pheromone on the best edge out of each node; a remembered culprit outranks any."""
+        scores: dict[Urn, float] = {}
+        for (upstream, downstream), weight in self.pheromone.items():
+            if downstream in self.graph.downstreams.get(upstream, ()):
+                score = tuning.W_PHEROMONE * weight / (weight + tuning.DEPOSIT)
+                scores[upstream] = max(score, scores.get(upstream, 0))
+        leads = set(self.case.leads)
+        culprits = [urn for urn in self.graph.nodes if not leads.isdisjoint(self.cards[urn].urns)]
+        return scores | dict.fromkeys(culprits, math.inf)
+
+    def _scores(self, instinct: Mapping[Urn, float], visited: Collection[Urn]) -> dict[Urn, float]:
+        """For the unvisited, given what these visits showed."""
+        diagnosis = self._diagnose(visited)
+        affinity = self._affinity(diagnosis)
+        return {
+            urn: score + tuning.W_AFFINITY * affinity.get(urn, 0)
+            for urn, score in instinct.items()
+            if urn not in diagnosis.readings
+        }
+
+    def _affinity(self, diagnosis: Diagnosis) -> dict[Urn, float]:
+        """How closely each node feeds a fault, or the column or subject that was asked about."""
+        # Faults that nothing yet explains pull hardest.
+        pulls = dict.fromkeys([self.graph.subject, *diagnosis.faults], tuning.AFFINITY_DECAY**2)
+        pulls |= dict.fromkeys(diagnosis.origins, 1.0)
+        traced = diagnosis.column_trace
+        heap = sorted((-pull, urn) for urn, pull in pulls.items())
+        affinity: dict[Urn, float] = {}
+        while heap:
+            pull, urn = heapq.heappop(heap)
+            if urn in affinity:
+                continue
+            affinity[urn] = -pull
+            if urn not in diagnosis.readings:
+                pull *= tuning.AFFINITY_DECAY
+            elif diagnosis.is_healthy(urn) and urn != self.graph.subject:
+                pull *= tuning.HEALTHY_DAMPING
+            for upstream in self.graph.nodes[urn].upstreams:
+                is_aside = traced and upstream not in traced.columns
+                heapq.heappush(heap, (pull * (tuning.HEALTHY_DAMPING if is_aside else 1), upstream))
+        return affinity
+
+    def _is_settled(self, diagnosis: Diagnosis, unvisited: set[Urn], broken: set[Urn]) -> bool:
+        """A fault leads unbroken to the subject, and no lead is left that could overturn it."""
+        if not diagnosis.origins or not broken.isdisjoint(unvisited):
+            return False
+        first = diagnosis.origins[0]
+        if diagnosis.faults[first][0].weight < Weight.STRONG or not diagnosis.is_unbroken(first):
+            return False
+
+        def step(urn: Urn) -> Sequence[Urn]:
+            return () if diagnosis.is_healthy(urn) else self.graph.nodes[urn].upstreams
+
+        leads = reach([self.graph.subject, *diagnosis.faults], step)
+        return unvisited.isdisjoint(leads.union(*map(self.graph.ancestors, diagnosis.origins)))
+
+
+def words_of(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", text.casefold())}
+
+
+def _best(scores: Mapping[Urn, float], count: int) -> list[Urn]:
+    return heapq.nlargest(count, scores, key=scores.__getitem__)

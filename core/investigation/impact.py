@@ -1,0 +1,64 @@
+"""The blast radius, and the severity that follows from it."""
+
+import re
+from collections.abc import Sequence
+
+from core.catalog.assets import Asset, distinct_assets
+from core.catalog.models import Direction
+from core.catalog.protocol import Catalog, CatalogError
+from core.catalog.urns import Kind
+from core.investigation import tuning
+from core.investigation.report import Impact, Suspect
+from core.phrases import counted
+
+_CRITICAL = re.compile(r"(?i)(?<!non.)(?<!not.)(?<![a-z])(tier.?[01]|critical|p[01])(?![a-z\d])")
+_READERS = (Kind.DASHBOARD, Kind.CHART, Kind.ML_MODEL, Kind.DATASET)  # in the order shown
+
+
+async def blast_radius(catalog: Catalog, source: Asset, subject: Asset) -> Impact:
+    """What lies downstream of `source`, which is the subject or one of its ancestors."""
+    try:
+        lineage = await catalog.lineage(source.urns, {Direction.DOWNSTREAM})
+        below = distinct_assets(lineage.nodes[urn] for urn in lineage.downstream)
+        is_complete = not lineage.unread and not any(lineage.omitted.values())
+    except CatalogError:
+        below, is_complete = [], False
+    reached = {asset.urn: asset for asset in (subject, *below) if asset.kind in _READERS}
+    reached.pop(source.urn, None)
+    assets = sorted(reached.values(), key=lambda a: (_READERS.index(a.kind), -a.popularity, a.urn))
+    owners = {owner.urn: owner for a in assets[: tuning.IMPACT_KEPT] for owner in a.owners}
+    return Impact(
+        assets=tuple(asset.ref for asset in assets[: tuning.IMPACT_KEPT]),
+        dashboards=sum(asset.kind is Kind.DASHBOARD for asset in assets),
+        total=len(assets),
+        critical=tuple(a.ref for a in (*assets, source) if _is_critical(a))[: tuning.IMPACT_KEPT],
+        owners=tuple(owners.values()),
+        is_complete=is_complete,
+    )
+
+
+def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tuple[str, str]:
+    """The level, and the rule that gave it. `is_blind`: some evidence could not be read."""
+    if not suspects:
+        if is_blind:
+            return "P3", "no fault was found, but some evidence could not be read"
+        return "P4", "no fault was found"
+    if suspects[0].is_weak:
+        return "P3", "the evidence is weak"
+    if impact.critical:
+        return "P1", f"a fault reaches {impact.critical[0].name}, which is labelled critical"
+    dashboards = counted(impact.dashboards, "dashboard")
+    if impact.dashboards >= tuning.P1_DASHBOARDS:
+        return "P1", f"a fault reaches {dashboards} ({tuning.P1_DASHBOARDS} or more make a P1)"
+    if impact.dashboards:
+        return "P2", f"a fault reaches {dashboards}"
+    if impact.total >= tuning.P2_ASSETS:
+        return "P2", f"a fault reaches {impact.total:,} assets ({tuning.P2_ASSETS} make a P2)"
+    if not impact.is_complete:
+        return "P2", "a fault was found, and how far it reaches could not be read"
+    return "P3", f"a fault reaches no dashboard, and fewer than {tuning.P2_ASSETS} assets"
+
+
+def _is_critical(asset: Asset) -> bool:
+    labels = asset.merged(lambda twin: (*twin.tags, *twin.terms))
+    return any(_CRITICAL.search(label.name) for label in labels)

@@ -1,0 +1,84 @@
+"""One investigation: the lineage's shape, evidence in waves, then the blast radius."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from core.catalog.assets import Asset
+from core.catalog.models import Direction, Entity, Lineage
+from core.catalog.urns import Urn
+from core.investigation import tuning
+from core.investigation.diagnosis import Diagnosis, Reading
+from core.investigation.evidence import Weight
+from core.investigation.foraging import Forager
+from core.investigation.graph import Graph
+from core.investigation.impact import blast_radius
+from core.investigation.report import Case, Investigation, Report
+from core.investigation.reporting import LINEAGE_UNREAD, write_up
+from core.memory.trails import Trails
+from core.phrases import counted
+from core.turn import Turn
+
+
+@dataclass(frozen=True)
+class Investigator:
+    trails: Trails
+
+    async def investigate(self, turn: Turn, case: Case) -> Investigation:
+        lineage = await turn.catalog.lineage(case.subject.urns, {Direction.UPSTREAM})
+        cards = _cards(lineage, case.subject)
+        graph = Graph.above(case.subject.urn, cards)
+        is_large = len(graph.nodes) > tuning.ONE_BATCH
+        pheromone = await self.trails.weights(turn.now) if is_large else {}
+        forager = Forager(turn, case, graph, cards, pheromone)
+        diagnosis = await forager.forage()
+        firm = [u for u in diagnosis.origins if diagnosis.faults[u][0].weight is Weight.STRONG]
+        impact = await blast_radius(turn.catalog, cards[[*firm, graph.subject][0]], case.subject)
+        for origin in firm[:3]:  # those that the report cites
+            await self.trails.reinforce(diagnosis.paths[origin], turn.now)
+        gaps = list(_gaps(lineage, forager))
+        return write_up(turn, diagnosis, impact, len(graph.nodes) - 1, gaps)
+
+    def reassess(
+        self, turn: Turn, case: Case, report: Report, entities: Mapping[Urn, Entity]
+    ) -> Investigation:
+        """The same rules over what `report` checked, as just read again, with no request."""
+        nearest_first = sorted(report.graph, key=lambda node: node.depth)
+        graph = Graph(report.subject.urn, {node.asset.urn: node for node in nearest_first})
+        readings = {}
+        for urn in (node.asset.urn for node in report.graph if node.visited):
+            entity = entities.get(urn)
+            if urn == graph.subject or (entity and entity.exists and not entity.removed):
+                asset = Asset.of(entity) if entity else case.subject
+                readings[urn] = Reading.of(asset, turn.data_now, turn.conventions)
+        diagnosis = Diagnosis(case, graph, readings, turn.data_now)
+        return write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
+
+
+def _cards(lineage: Lineage, subject: Asset) -> dict[Urn, Asset]:
+    """Each asset once, with the upstreams of whichever of its twins the walk reached."""
+    cards = {asset.urn: asset for asset in map(Asset.of, lineage.nodes.values())}
+    cards = {urn: asset for urn, asset in cards.items() if urn not in subject.urns}
+    return {
+        urn: replace(asset, twins=tuple(lineage.nodes.get(t.urn, t) for t in asset.twins))
+        for urn, asset in (cards | {subject.urn: subject}).items()
+    }
+
+
+def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:
+    graph, cards = forager.graph, forager.cards
+    if unvisited := [node for urn, node in graph.nodes.items() if urn not in forager.readings]:
+        yield (
+            f"{len(unvisited):,} of {counted(len(graph.nodes) - 1, 'upstream asset')} went"
+            f" unvisited, because {forager.ending}; the nearest is {unvisited[0].asset.name}."
+        )
+    known = {urn for asset in cards.values() for urn in asset.urns}
+    named = {up for urn in graph.nodes for twin in cards[urn].twins for up in twin.upstreams}
+    if lineage.unread:
+        yield LINEAGE_UNREAD
+    elif omitted := lineage.omitted.get(Direction.UPSTREAM):
+        yield f"The lineage was too large to read whole: {omitted:,} more assets lie upstream."
+    elif ghosts := named - known:
+        count = counted(len(ghosts), "upstream asset that is", "upstream assets that are")
+        yield f"I passed over {count} deleted, or unknown to DataHub."
+    elif len(graph.nodes) == 1:
+        yield f"What feeds {graph.ref(graph.subject).name}: no upstream lineage is recorded."

@@ -1,0 +1,172 @@
+"""When an asset should have been written: by its declared SLA, or else by its own rhythm."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median_low
+
+from core.catalog.assets import Asset, Conventions
+from core.catalog.models import Part, Property
+from core.catalog.urns import Kind
+from core.investigation import tuning
+from core.phrases import counted, duration
+
+_MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+_WEEKEND = frozenset({5, 6})
+_UNITS = {
+    "s|secs?|seconds?": timedelta(seconds=1),
+    "m|mins?|minutes?": _MINUTE,
+    "h|hrs?|hours?": _HOUR,
+    "d|days?": _DAY,
+    "w|wks?|weeks?": 7 * _DAY,
+    "mo|months?": 31 * _DAY,
+}
+_AMOUNT = re.compile(
+    rf"(\d+(?:[.,]\d+)?)[\s-]*(?:business |working )?({'|'.join(_UNITS)})(?![a-su-z])"
+)
+_CADENCES = {  # the first that matches
+    r"real.?time|streaming|continuous": ("real-time", tuning.REAL_TIME),
+    r"twice (a |per )?(day|daily)": ("twice-daily", 12 * _HOUR),
+    r"hourly|(every|each|per|an) hour": ("hourly", _HOUR),
+    r"bi.?weekly|fortnight": ("fortnightly", 14 * _DAY),
+    r"weekly|(every|each|per|a) week\b": ("weekly", 7 * _DAY),
+    r"monthly|(every|each|per|a) month": ("monthly", 31 * _DAY),
+    r"quarterly": ("quarterly", 92 * _DAY),
+    r"yearly|annual": ("yearly", 366 * _DAY),
+    r"daily|nightly|weekdays?|\bday\b|business days|\bt ?\+ ?1\b": ("daily", _DAY),
+}
+_WORKING_DAYS = re.compile(r"weekday|(business|working) day|mon\w*\W+(to )?fri")
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    last_written: datetime | None  # for a job, its last success
+    expected: str = ""  # such as "SLA of 24 hours" or "usually every hour"
+    is_late: bool | None = None  # None: it cannot be judged
+    due: datetime | None = None  # the end of the grace for the next write
+    broken_rhythm: str = ""  # its usual rhythm, where it has left that but is within its SLA
+
+
+@dataclass(frozen=True, slots=True)
+class _Promise:
+    words: str
+    allowed: timedelta
+    days_off: frozenset[int] = frozenset()
+
+
+def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
+    writes = _writes(asset)
+    last = writes[0] if asset.kind is Kind.JOB and writes else asset.last_written
+    declared = (found for twin in asset.twins if (found := conventions.sla(twin)))
+    sla = next(filter(None, map(_read_sla, declared)), None)
+    # A view's dates are those of its definition: its data is as fresh as its sources.
+    if last is None or asset.is_view:
+        return Schedule(last, sla.words if sla else "")
+    rhythm = _rhythm(writes)
+    if not (promise := sla or rhythm):
+        return Schedule(last)
+    days_off = promise.days_off | (rhythm.days_off if rhythm else frozenset())
+    due = _after(last, promise.allowed, days_off)
+    if now > due:
+        # The newest write may be among the operations that could not be read.
+        is_late = None if Part.SIGNALS in asset.main.unread else True
+        return Schedule(last, promise.words, is_late, due)
+    broken = rhythm.words if rhythm and now > _after(last, rhythm.allowed, days_off) else ""
+    return Schedule(last, promise.words, False, due, broken)
+
+
+def _writes(asset: Asset) -> list[datetime]:
+    """One moment for each load, newest first."""
+    moments = [op.at for op in asset.main.operations if op.type not in ("ALTER", "DROP")]
+    moments += [run.at for run in asset.main.runs if run.status == "SUCCESS"]
+    moments.sort(reverse=True)
+    loads = moments[:1] + [b for a, b in pairwise(moments) if a - b > tuning.ONE_LOAD]
+    # A table that is written without a break has no separate loads.
+    return loads if len(loads) > 1 or len(moments) < 4 * tuning.MIN_WRITES else moments
+
+
+def _read_sla(sla: Property) -> _Promise | None:
+    value = sla.values[0] if sla.values else None
+    if not isinstance(value, str | float | int):
+        return None
+    text = " ".join(str(value).casefold().replace("_", " ").split())[:200]
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        unit = re.search(r"second|minute|mins|hour|days", f"{sla.name} {sla.label}".casefold())
+        text += f" {unit[0] if unit else 'hours'}"
+    days_off = _WEEKEND if _WORKING_DAYS.search(text) else frozenset()
+    if seconds := sum(_seconds(*amount) for amount in _AMOUNT.findall(text)):
+        if seconds > 3660 * _DAY.total_seconds():
+            return None
+        span = timedelta(seconds=seconds)
+        words = "1 hour" if span == _HOUR else duration(max(span, _MINUTE))
+        allowed = _with_grace(span, tuning.SLA_GRACE) if "every" in text else span
+        return _Promise(f"SLA of {words}", max(allowed, tuning.MIN_GRACE), days_off)
+    for pattern, (name, span) in _CADENCES.items():
+        if re.search(pattern, text):
+            return _Promise(f"{name} SLA", _with_grace(span, tuning.SLA_GRACE), days_off)
+    return None
+
+
+def _seconds(number: str, unit: str) -> float:
+    size = next(size for pattern, size in _UNITS.items() if re.fullmatch(pattern, unit))
+    plain = re.sub(r",(?=\d{3}$)", "", number).replace(",", ".")
+    return float(plain) * size.total_seconds()
+
+
+def _rhythm(writes: Sequence[datetime]) -> _Promise | None:
+    if len(writes) < tuning.MIN_WRITES:
+        return None
+    usual = median_low(later - earlier for later, earlier in pairwise(writes))
+    days_off = _days_off(writes) if usual < 1.5 * _DAY else frozenset()
+    gaps = [(_working(earlier, later, days_off), earlier) for later, earlier in pairwise(writes)]
+    # A nightly pause excuses silence only after the day's last write.
+    pauses = [start for gap, start in gaps if 3 * usual < gap < _DAY]
+    if len(pauses) > 1 and all(_same_hour(start, pauses[0]) for start in pauses):
+        is_paused = _same_hour(writes[0], pauses[0])
+        gaps = [(gap, start) for gap, start in gaps if is_paused or start not in pauses]
+    # The longest gap may have been an outage; one that came twice is a habit.
+    habit = max(usual, sorted(gap for gap, _ in gaps)[-min(2, len(gaps))])
+    words = f"usually every {_interval(usual)}" + (" on working days" if days_off else "")
+    return _Promise(words, _with_grace(habit, tuning.RHYTHM_GRACE), days_off)
+
+
+def _days_off(writes: Sequence[datetime]) -> frozenset[int]:
+    """Days of the week on which it is never written. One miss proves only a weekend."""
+    days = (writes[0].date() - writes[-1].date()).days
+    passed = [(writes[-1] + n * _DAY).weekday() for n in range(days + 1)]
+    missed = set(passed) - {write.weekday() for write in writes}
+    return frozenset(day for day in missed if day in _WEEKEND or passed.count(day) > 1)
+
+
+def _same_hour(one: datetime, other: datetime) -> bool:
+    apart = (one - other) % _DAY
+    return min(apart, _DAY - apart) <= tuning.SAME_HOUR
+
+
+def _working(start: datetime, end: datetime, days_off: frozenset[int]) -> timedelta:
+    days = (end.date() - start.date()).days if days_off else 0
+    return (
+        end - start - _DAY * sum((start + n * _DAY).weekday() in days_off for n in range(1, days))
+    )
+
+
+def _after(start: datetime, allowed: timedelta, days_off: frozenset[int]) -> datetime:
+    """The clock stops on days off. An allowance of a week or more already has them in it."""
+    end, day = start + allowed, start + _DAY
+    while allowed < 7 * _DAY and len(days_off) < 7 and day.date() <= end.date():
+        end += _DAY * (day.weekday() in days_off)
+        day += _DAY
+    return end
+
+
+def _with_grace(span: timedelta, share: float) -> timedelta:
+    return span + max(span * share, tuning.MIN_GRACE)
+
+
+def _interval(span: timedelta) -> str:
+    for unit, size in (("week", 7 * _DAY), ("day", _DAY), ("hour", _HOUR)):
+        if (count := round(span / size)) and abs(span / size - count) < 0.1:
+            return unit if count == 1 else counted(count, unit)
+    return duration(max(span, _MINUTE))

@@ -1,0 +1,243 @@
+"""A diagnosis, put into the words and lists of a report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from core.catalog.models import Part
+from core.catalog.urns import Kind, Urn
+from core.investigation import advice, tuning
+from core.investigation.diagnosis import Diagnosis
+from core.investigation.evidence import Rule, Sign, Weight
+from core.investigation.graph import reach
+from core.investigation.impact import severity
+from core.investigation.report import (
+    Concern,
+    Event,
+    Evidence,
+    Impact,
+    Investigation,
+    Node,
+    Report,
+    RuledOut,
+    Suspect,
+)
+from core.investigation.reports import report_id
+from core.phrases import counted
+from core.turn import Turn
+
+
+def write_up(
+    turn: Turn, diagnosis: Diagnosis, impact: Impact, upstream_total: int, gaps: Sequence[str]
+) -> Investigation:
+    case, graph, readings = diagnosis.case, diagnosis.graph, diagnosis.readings
+    suspects = tuple(_suspect(diagnosis, urn) for urn in diagnosis.origins)
+    is_blind = any(reading.is_unread for reading in readings.values()) or LINEAGE_UNREAD in gaps
+    level, rule = severity(suspects, impact, is_blind)
+    report = Report(
+        id=report_id(turn.question.key),
+        subject=graph.ref(graph.subject),
+        concern=case.concern,
+        column=case.column,
+        as_of=diagnosis.now,
+        verdict=_verdict(diagnosis, suspects, is_blind),
+        severity=level,
+        suspects=suspects,
+        checked=tuple(urn for reading in readings.values() for urn in reading.asset.urns),
+        severity_rule=rule,
+        symptoms=_evidence([s for s in diagnosis.signs.get(graph.subject, ()) if s.is_fault]),
+        ruled_out=tuple(_ruled_out(diagnosis)),
+        impact=impact,
+        contacts=advice.contacts(diagnosis, turn.conventions),
+        timeline=_timeline(diagnosis),
+        runbooks=advice.runbooks(diagnosis),
+        next_steps=advice.next_steps(diagnosis),
+        not_determined=(*_unread(diagnosis), *gaps, *_unknown(diagnosis, impact)),
+        graph=_nodes(diagnosis),
+        upstream_total=upstream_total,
+        lineage_gaps=tuple(gaps),
+        excluded=tuple(sorted(case.excluded)),
+    )
+    return Investigation(report, {urn: reading.asset for urn, reading in readings.items()})
+
+
+LINEAGE_UNREAD = "The upstream lineage could not be read in full, so a cause may be out of sight."
+
+
+def _evidence(signs: Sequence[Sign]) -> tuple[Evidence, ...]:
+    # That a deprecated table has stopped already says that it is late.
+    if any(sign.rule is Rule.DEPRECATED for sign in signs):
+        signs = [sign for sign in signs if sign.rule is not Rule.LATE]
+    return tuple(Evidence(s.rule.value, s.summary, s.at, s.event, s.url) for s in signs)
+
+
+def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
+    graph, signs = diagnosis.graph, diagnosis.faults[urn]
+    above = graph.ancestors(urn)
+    healthy = sum(map(diagnosis.is_healthy, above))
+    if not above:
+        reasoning = "DataHub records nothing upstream of it."
+    elif healthy == len(above):
+        reasoning = f"Everything upstream of it ({counted(healthy, 'asset')}) is healthy."
+    else:
+        reasoning = (
+            f"No fault upstream of it accounts for this: of {counted(len(above), 'asset')} there,"
+            f" {healthy:,} could be shown to be healthy."
+        )
+    if effects := diagnosis.effects(urn):
+        reasoning += f" It accounts for the faults of {counted(len(effects), 'asset')} below it."
+    if not diagnosis.is_unbroken(urn):
+        reasoning += " Some assets on its path look healthy, so the link is inferred from lineage."
+    return Suspect(
+        asset=graph.ref(urn),
+        evidence=_evidence(signs),
+        path=tuple(map(graph.ref, diagnosis.paths[urn])),
+        owners=diagnosis.readings[urn].asset.owners,
+        sort=graph.nodes[urn].sort,
+        is_weak=signs[0].weight < Weight.STRONG,
+        reasoning=reasoning,
+    )
+
+
+def _verdict(diagnosis: Diagnosis, suspects: Sequence[Suspect], is_blind: bool) -> str:
+    graph = diagnosis.graph
+    name, is_trust = graph.ref(graph.subject).name, diagnosis.case.concern is Concern.TRUST
+    if not suspects:
+        upstream = len(diagnosis.readings) - 1
+        checked = name + (f" and {counted(upstream, 'upstream asset')}" if upstream else "")
+        other = "other " if diagnosis.case.excluded else ""
+        if is_blind:
+            return f"No {other}cause was found, but I could not read all of the evidence on {name}."
+        if not any(map(diagnosis.is_healthy, diagnosis.readings)):
+            return f"No {other}cause was found in {checked}, but nothing shows good health either."
+        if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
+            return f"{name} looks sound: no cause for doubt was found in {checked}."
+        return f"No {other}cause was found: I checked {checked}."
+    first, hops = suspects[0], len(suspects[0].path) - 1
+    place = f"{first.asset.name} itself"
+    if hops:
+        place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
+    finding = f"{place}, which {first.evidence[0].summary}"
+    if len(suspects) > 1:
+        finding += (
+            f"; {counted(len(suspects) - 1, 'other origin is', 'other origins are')} at fault"
+        )
+    if first.is_weak:
+        opening = f"Use {name} with care" if is_trust else "No firm cause was found"
+        return f"{opening}: the best lead is {finding}."
+    if is_trust:
+        return f"Do not rely on {name} for now: a fault begins at {finding}."
+    return f"The fault most likely began at {finding}."
+
+
+def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
+    """Faults that were set aside, then context, then the healthy; each nearest first."""
+    graph, set_aside = diagnosis.graph, diagnosis.set_aside
+    cleared = [
+        urn
+        for urn in graph.nodes
+        if urn in diagnosis.readings and urn not in diagnosis.origins and urn != graph.subject
+    ]
+    for urn in sorted(cleared, key=lambda urn: urn in diagnosis.faults):
+        if urn in set_aside:
+            sign = diagnosis.faults.get(urn, diagnosis.signs[urn])[0]
+            yield RuledOut(graph.ref(urn), f"{sign.summary}, {set_aside[urn]}")
+    if graph.subject in set_aside and graph.subject not in diagnosis.faults:
+        summary = diagnosis.signs[graph.subject][0].summary
+        yield RuledOut(graph.ref(graph.subject), f"{summary}, {set_aside[graph.subject]}")
+    rest = [
+        urn
+        for urn in (graph.subject, *cleared)
+        if not diagnosis.shows_fault(urn) and not diagnosis.readings[urn].is_unread
+    ]
+    context = {urn: diagnosis.signs[urn][0] for urn in rest if diagnosis.signs[urn]}
+    for urn in sorted(context, key=lambda urn: context[urn].rule is Rule.TEST):
+        yield RuledOut(graph.ref(urn), f"{context[urn].summary}: context, not a cause")
+    for urn in rest:
+        if urn not in context and diagnosis.is_healthy(urn):
+            yield RuledOut(graph.ref(urn), f"is healthy: {diagnosis.readings[urn].reassurance}")
+
+
+def _timeline(diagnosis: Diagnosis) -> tuple[Event, ...]:
+    graph = diagnosis.graph
+    on_paths = {urn for origin in diagnosis.origins[:3] for urn in diagnosis.paths[origin]}
+    wants_changes = diagnosis.case.concern is Concern.CHANGED
+    events = {
+        Event(sign.at, graph.ref(urn), sign.event)
+        for urn, signs in diagnosis.signs.items()
+        for sign in signs
+        if sign.at
+        if (urn in on_paths and (sign.is_fault or sign.rule is Rule.CHANGE))
+        or (wants_changes and diagnosis.now - sign.at <= tuning.RECENT)
+    }
+    return tuple(sorted(events, key=lambda event: (event.at, event.asset.urn, event.summary)))
+
+
+def _unread(diagnosis: Diagnosis) -> Iterator[str]:
+    parts: dict[Part, list[Urn]] = {}
+    for urn, reading in diagnosis.readings.items():
+        for part in sorted(reading.asset.unread):
+            parts.setdefault(part, []).append(urn)
+    for part, urns in parts.items():
+        what = "details" if part is Part.CARD else part.value
+        yield f"The {what} of {_some(diagnosis, urns)} could not be read."
+
+
+def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
+    graph, column = diagnosis.graph, diagnosis.case.column
+    subject = diagnosis.readings[graph.subject].asset
+    if column and subject.columns and not subject.column(column):
+        yield f"{subject.name} has no column called {column} in DataHub."
+    elif diagnosis.column_trace and not diagnosis.column_trace.is_recorded:
+        yield f"No column lineage is recorded for {column}, so I followed whole tables."
+    silent = [
+        urn
+        for urn, reading in diagnosis.readings.items()
+        if reading.asset.kind in (Kind.DATASET, Kind.JOB) and not reading.asset.is_view
+        if not (reading.reassurance or reading.is_unread or diagnosis.shows_fault(urn))
+    ]
+    if silent:
+        yield f"The health of {_some(diagnosis, silent)}: too little is recorded to judge."
+    if not impact.is_complete:
+        yield "The whole blast radius: the downstream lineage could not be read in full."
+    if not diagnosis.origins:
+        yield "Whether the values are right: I read metadata, never the data or the code."
+    elif diagnosis.faults[diagnosis.origins[0]][0].rule is not Rule.DEPRECATED:
+        name = graph.ref(diagnosis.origins[0]).name
+        yield f"Why {name} went wrong: I read metadata, never logs, code or data."
+    else:
+        yield "Whether its replacement is ready: I read metadata, never logs, code or data."
+
+
+def _some(diagnosis: Diagnosis, urns: Sequence[Urn]) -> str:
+    names = list(dict.fromkeys(diagnosis.graph.ref(urn).name for urn in urns))[:2]
+    rest = len(urns) - len(names)
+    return f"{', '.join(names)} and {rest:,} more" if rest else " and ".join(names)
+
+
+def _nodes(diagnosis: Diagnosis) -> tuple[Node, ...]:
+    """The visited, what joins them to each other and to the subject, and the nearest others."""
+    graph, readings = diagnosis.graph, diagnosis.readings
+    joining = reach(filter(diagnosis.shows_fault, readings), graph.downstreams.__getitem__)
+    joining.update(step for urn in readings for step in diagnosis.paths[urn])
+    unvisited = [urn for urn in graph.nodes if urn not in readings]
+    kept = dict.fromkeys([graph.subject, *readings])
+    kept |= dict.fromkeys(urn for urn in unvisited if urn in joining)
+    kept |= dict.fromkeys(unvisited[: tuning.UNVISITED_KEPT])
+    return tuple(
+        replace(
+            graph.nodes[urn],
+            health=diagnosis.health(urn),
+            visited=urn in readings,
+            upstreams=tuple(up for up in graph.nodes[urn].upstreams if up in kept),
+            note=_state(diagnosis, urn),
+        )
+        for urn in kept
+    )
+
+
+def _state(diagnosis: Diagnosis, urn: Urn) -> str:
+    if not (reading := diagnosis.readings.get(urn)):
+        return "not visited"
+    if diagnosis.shows_fault(urn):
+        return diagnosis.faults.get(urn, diagnosis.signs[urn])[0].summary
+    return "could not be read" if reading.is_unread else reading.reassurance or "no signal recorded"
