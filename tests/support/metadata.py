@@ -224,7 +224,7 @@ def job(urn, *, inputs=(), outputs=(), description="", **labels):
 
 
 def runs(urn, results):
-    """`results` holds `(moment, "SUCCESS" | "FAILURE" | "SKIPPED" | "UP_FOR_RETRY" | "STARTED")`."""
+    """`results` holds `(moment, status)`: SUCCESS, FAILURE, SKIPPED, UP_FOR_RETRY or STARTED."""
     records = []
     for at, status in results:
         run = f"urn:li:dataProcessInstance:{_digest(urn, at)}"

@@ -4,31 +4,33 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
-from core.catalog.embedded.index import ROLES
+from core.catalog.embedded.index import LINKED_ASPECTS
 from core.catalog.embedded.journal import Journal
 from core.catalog.embedded.loading import Loader
 from core.catalog.embedded.reading import Reader
-from core.catalog.embedded.records import InvalidRecord, Json
+from core.catalog.embedded.records import InvalidRecord, Json, to_json
 from core.catalog.embedded.search import search
 from core.catalog.embedded.signals import moment
-from core.catalog.embedded.sources import Progress, Source, find_source
-from core.catalog.embedded.store import FORMAT, Store, to_json
+from core.catalog.embedded.sources import Numbered, Progress, Source, find_source
+from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
 from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.catalog.urns import Urn
 from core.catalog.writes import Write
 from core.clock import system_clock, to_millis
+from core.errors import InputError
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -52,12 +54,21 @@ class EmbeddedCatalog:
         progress: Progress | None = None,
     ) -> EmbeddedCatalog:
         """Imports `source` into `folder`, unless its files are unchanged. Blocks."""
-        found = find_source(source)
         imports = folder / "imports"
-        imports.mkdir(parents=True, exist_ok=True)
-        path = imports / f"{sha256(found.name.encode()).hexdigest()[:16]}-{FORMAT}.db"
+        try:
+            imports.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{folder} cannot be written to ({error.strerror}). Check MYCELIUM_DATA_DIR."
+            ) from None
+        found = find_source(source, imports)
+        path = imports / f"{sha256(os.fsencode(found.name)).hexdigest()[:16]}-{FORMAT}.db"
         catalog = cls(path, Journal(folder / "catalog-writes.db"), as_of)
-        catalog._import(found, progress)
+        try:
+            catalog._import(found, progress)
+        except BaseException:
+            catalog._disconnect()
+            raise
         return catalog
 
     @property
@@ -100,8 +111,7 @@ class EmbeddedCatalog:
         return True
 
     async def close(self) -> None:
-        while self._idle:
-            self._idle.pop().db.close()
+        self._disconnect()
 
     def ingest(self, records: Iterable[Json]) -> None:
         """Applies records on top, as a connector's run would, until the next import."""
@@ -125,7 +135,7 @@ class EmbeddedCatalog:
         """The entities whose `aspect` names this URN."""
         sql = "SELECT urn AS item FROM aspects WHERE aspect = ?1 AND instr(json, ?2)"
         args = [aspect, to_json(urn)]
-        if aspect in ROLES and not urn.startswith("urn:li:schemaField:"):
+        if aspect in LINKED_ASPECTS and not urn.startswith("urn:li:schemaField:"):
             sql += " AND urn IN (SELECT urn FROM links WHERE target = ?3)"
             args.append(urn)
         with self._store() as store:
@@ -160,6 +170,10 @@ class EmbeddedCatalog:
                 loader.finish()
             store.set_meta("written", number)
 
+    def _disconnect(self) -> None:
+        while self._idle:
+            self._idle.pop().db.close()
+
     def _reader(self, store: Store, parts: Collection[Part]) -> Reader:
         return Reader(store, parts, to_millis(self.as_of) if self.as_of else 0)
 
@@ -188,13 +202,23 @@ class EmbeddedCatalog:
             finally:
                 self._idle.append(store)
         except sqlite3.Error as error:
-            raise CatalogError(f"The catalogue in {self._path.parent} failed: {error}.") from error
+            raise CatalogError(
+                f"The imported catalogue could not be used ({error}). Check that its disk has room "
+                f"and that no import is running, or delete {self._path} to import it afresh."
+            ) from error
 
 
-def _load(loader: Loader, records: Iterable[tuple[str, int, Any]]) -> None:
+def _load(loader: Loader, records: Iterable[Numbered]) -> None:
+    skipped = 0
     for file, number, record in records:
         try:
             loader.add(record)
         except InvalidRecord as error:
-            _log.warning("Skipped record %d of %s: %s", number, file, error)
+            skipped += 1
+            if skipped <= _PROBLEMS_SHOWN:
+                urn = record.get("entityUrn") if isinstance(record, dict) else None
+                about = f" ({urn!r:.200})" if urn else ""
+                _log.warning("Skipped record %d of %s%s: %s.", number, file, about, error)
+    if skipped > _PROBLEMS_SHOWN:
+        _log.warning("Skipped %d invalid records in all.", skipped)
     loader.finish()

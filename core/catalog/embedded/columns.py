@@ -24,9 +24,9 @@ def read_columns(
     # A column can be an entity of its own, which holds documentation propagated along lineage.
     documented = store.linked(
         held,
-        """SELECT urn AS item FROM aspects WHERE aspect = 'documentation' AND urn BETWEEN
-        'urn:li:schemaField:(' || given.value || ',' AND 'urn:li:schemaField:(' || given.value || '-'
-        """,
+        """SELECT urn AS item FROM aspects WHERE aspect = 'documentation'
+        AND urn > 'urn:li:schemaField:(' || given.value || ','
+        AND urn < 'urn:li:schemaField:(' || given.value || '-'""",
     )
     fields = store.aspects([field for found in documented.values() for field in found])
     return {

@@ -5,26 +5,32 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
+from core.catalog.embedded.records import to_json
 from core.catalog.embedded.shapes import Aspects, destinations
-from core.catalog.embedded.store import Store, to_json
+from core.catalog.embedded.store import Store
 from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
 
 # A person or a label is also found by the id in its URN.
 _KNOWN_BY_ID = frozenset({Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM})
 _UNSEARCHABLE = frozenset({Kind.OTHER, Kind.INCIDENT})
-# The role in which each aspect links to others.
-ROLES = {
-    "upstreamLineage": ("reads",),
-    "dataJobInputOutput": ("reads", "writes"),
-    "chartInfo": ("reads",),
-    "dashboardInfo": ("reads",),
-    "assertionInfo": ("checks",),
-    "incidentInfo": ("affects",),
-    "documentInfo": ("describes",),
-    "dataProductProperties": ("offers",),
-    "querySubjects": ("queries",),
-    "dataProcessInstanceRelationships": ("runs",),
-}
+_DBT = "urn:li:dataset:(urn:li:dataPlatform:dbt,"
+# The aspects from which links are made.
+LINKED_ASPECTS = frozenset(
+    {
+        "upstreamLineage",
+        "dataJobInputOutput",
+        "chartInfo",
+        "dashboardInfo",
+        "assertionInfo",
+        "incidentInfo",
+        "documentInfo",
+        "dataProductProperties",
+        "querySubjects",
+        "dataProcessInstanceRelationships",
+        "groupMembership",
+        "nativeGroupMembership",
+    }
+)
 
 
 def name_of(urn: Urn, held: Aspects) -> str:
@@ -88,6 +94,8 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
         )
         platform = platform_for(urn, held).casefold()
         entities.append((number, urn, kind.value, platform, live, float(uses or 0)))
+        if twin := _unstated_twin(urn, held):
+            _pair(store, *twin)
         links.extend((urn, role, to) for role, targets in _links(urn, kind, held) for to in targets)
         if live and kind not in _UNSEARCHABLE:
             name, key = name_of(urn, held), id_of(urn)
@@ -99,6 +107,34 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
     db.executemany(
         "INSERT INTO words (rowid, name, text, columns, facets) VALUES (?, ?, ?, ?, ?)", words
     )
+
+
+def _unstated_twin(urn: Urn, held: Aspects) -> tuple[Urn, Urn] | None:
+    """A dbt node and its table. Connectors leave it to DataHub's server to pair these."""
+    upstreams = held.upstream_lineage.upstreams
+    if held.siblings.siblings or len(upstreams) != 1:
+        return None
+    other = upstreams[0].dataset
+    if urn.startswith(_DBT) == other.startswith(_DBT):
+        return None
+    if urn.startswith(_DBT):
+        is_source = any(subtype.casefold() == "source" for subtype in held.sub_types.type_names)
+        return (urn, other) if is_source else None
+    is_copy = upstreams[0].type == "COPY" or id_of(urn).casefold() == id_of(other).casefold()
+    return (other, urn) if is_copy else None
+
+
+def _pair(store: Store, node: Urn, table: Urn) -> None:
+    sql = "SELECT DISTINCT urn AS item FROM aspects WHERE urn IN (?, ?)"
+    if len(store.column(sql, node, table)) < 2 or any(
+        store.raw(u, "siblings") for u in (node, table)
+    ):
+        return
+    for urn, twin in ((node, table), (table, node)):
+        aspect = to_json({"siblings": [twin], "primary": urn == node})
+        store.db.execute(
+            "INSERT OR REPLACE INTO aspects VALUES (?, 'siblings', 'siblings', 0, ?)", (urn, aspect)
+        )
 
 
 def _links(urn: Urn, kind: Kind, held: Aspects) -> Iterator[tuple[str, Sequence[Urn]]]:

@@ -8,7 +8,7 @@ from typing import get_args
 
 import msgspec
 
-from core.catalog.embedded.store import to_json
+from core.catalog.embedded.records import to_json
 from core.catalog.writes import Write
 
 _TYPES = {kind.__name__: kind for kind in get_args(Write)}
@@ -38,7 +38,7 @@ class Journal:
     def _connect(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self._path)) as db, db:
             db.execute(
-                """CREATE TABLE IF NOT EXISTS writes (
-                id INTEGER PRIMARY KEY, type TEXT NOT NULL, json TEXT NOT NULL, at INTEGER NOT NULL)"""
+                """CREATE TABLE IF NOT EXISTS writes (id INTEGER PRIMARY KEY,
+                type TEXT NOT NULL, json TEXT NOT NULL, at INTEGER NOT NULL)"""
             )
             yield db

@@ -6,9 +6,16 @@ from typing import Any
 
 from core.catalog.embedded.index import index_entities
 from core.catalog.embedded.patches import patched
-from core.catalog.embedded.records import SERIES, SLOTS, Change, InvalidRecord, changes_in, checked
+from core.catalog.embedded.records import (
+    SERIES,
+    SLOTS,
+    Change,
+    InvalidRecord,
+    changes_in,
+    checked,
+)
 from core.catalog.embedded.shapes import Event
-from core.catalog.embedded.store import Store, to_json
+from core.catalog.embedded.store import Store
 from core.catalog.urns import Urn
 
 _BATCH = 1000
@@ -36,8 +43,6 @@ class Loader:
             self.apply(changes_in(record))
         except RecursionError:
             raise InvalidRecord("it is nested too deeply") from None
-        except UnicodeError:
-            raise InvalidRecord("it holds half of a Unicode character") from None
 
     def apply(self, changes: Iterable[Change]) -> None:
         for change, text, shape in [ready for c in changes if (ready := self._prepare(c))]:
@@ -74,8 +79,7 @@ class Loader:
                 value = patched(current, value)
             elif current:
                 return None
-        value, shape = checked(change.aspect, value)
-        return change, to_json(value), shape
+        return change, *checked(change.aspect, value)
 
     def _add_aspect(self, change: Change, text: str, shape: Any) -> None:
         at = change.observed

@@ -1,5 +1,6 @@
 """Turns a metadata record, in any of the encodings that connectors write, into aspect changes."""
 
+import json
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -65,11 +66,13 @@ SLOTS = (
     | dict.fromkeys(INFO_ASPECTS.values(), "info")
     | dict.fromkeys(EDIT_ASPECTS.values(), "edits")
 )
+_DECODERS = {name: msgspec.json.Decoder(_SHAPES[slot]) for name, slot in SLOTS.items()}
+_DECODERS |= dict.fromkeys(SERIES, msgspec.json.Decoder(Event))
 _CHANGE_TYPES = frozenset(
     {"UPSERT", "UPDATE", "RESTATE", "CREATE", "CREATE_ENTITY", "PATCH", "DELETE"}
 )
 _AVRO_TYPES = frozenset({"string", "int", "long", "float", "double", "boolean", "array", "map"})
-_CONTROL = re.compile(r"[\x00-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
 class InvalidRecord(ValueError):
@@ -99,28 +102,38 @@ def changes_in(record: Any) -> list[Change]:
     change_type = record.get("changeType") or "UPSERT"
     if not isinstance(change_type, str) or change_type not in _CHANGE_TYPES:
         raise InvalidRecord(f"{str(change_type)[:40]!r} is not a changeType")
-    if not isinstance(name, str) or not (name or change_type == "DELETE"):
+    if not isinstance(name, str) or not (
+        name.isidentifier() or (not name and change_type == "DELETE")
+    ):
         raise InvalidRecord("it has no aspectName")
     value = None if change_type == "DELETE" else _payload(record.get("aspect"))
     return [Change(urn, name, value, change_type, observed)]
 
 
-def checked(aspect: str, value: Any) -> tuple[Json, Any]:
-    """The aspect as it is to be stored, and its shape if Mycelium reads it."""
+def checked(aspect: str, value: Any) -> tuple[str, Any]:
+    """The aspect's JSON as it is to be stored, and its shape if Mycelium reads it."""
     if not isinstance(value, dict):
         raise InvalidRecord(f"{aspect} is not a JSON object")
-    shape = Event if aspect in SERIES else _SHAPES.get(SLOTS.get(aspect, ""))
-    if shape is None:
-        return value, None
+    text, decoder = to_json(value), _DECODERS.get(aspect)
+    if decoder is None:
+        return text, None
     try:
-        return value, msgspec.convert(value, shape)
+        return text, decoder.decode(text)
     except msgspec.ValidationError:
         # Most records fit as they are, so only the others pay for a second pass.
-        value = _plain(value)
+        text = to_json(_plain(value))
     try:
-        return value, msgspec.convert(value, shape)
+        return text, decoder.decode(text)
     except msgspec.ValidationError as error:
         raise InvalidRecord(f"{aspect}: {error}") from None
+
+
+def to_json(value: Any) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a tool cut the text in the middle of an emoji
+        whole = json.dumps(value, ensure_ascii=False, default=msgspec.to_builtins)
+        return to_json(json.loads(whole.encode(errors="replace")))
 
 
 def _plain(value: Any) -> Any:
@@ -146,7 +159,7 @@ def _urn(value: Any) -> Urn:
     if not isinstance(value, str):
         raise InvalidRecord("it has neither an entityUrn nor a snapshot with a urn")
     if not _is_storable(value):
-        raise InvalidRecord(f"{value[:120]!r} is not a URN")
+        raise InvalidRecord("its URN is malformed")
     return value
 
 
@@ -161,8 +174,8 @@ def _payload(aspect: Any) -> Any:
     if not isinstance(aspect, dict) or not isinstance(aspect.get("value"), str):
         raise InvalidRecord("it has neither aspect.json nor aspect.value")
     try:
-        return msgspec.json.decode(aspect["value"])
-    except msgspec.DecodeError as error:
+        return json.loads(aspect["value"], strict=False)
+    except ValueError as error:
         raise InvalidRecord(f"aspect.value: {error}") from None
 
 
@@ -179,7 +192,7 @@ def _snapshot_changes(union: Any, observed: int) -> list[Change]:
 def _member(union: Any) -> tuple[str, Json]:
     if isinstance(union, dict) and len(union) == 1:
         ((name, value),) = union.items()
-        if isinstance(value, dict):
+        if isinstance(value, dict) and name.rpartition(".")[2].isidentifier():
             return name, value
     raise InvalidRecord("its snapshot, or an aspect of it, is not wrapped in the name of its type")
 

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from core.catalog.embedded.index import facet
-from core.catalog.embedded.store import Store, to_json
+from core.catalog.embedded.records import to_json
+from core.catalog.embedded.store import Store
 from core.catalog.models import Query
 from core.catalog.urns import Kind, Urn
 

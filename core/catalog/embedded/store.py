@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from core.catalog.embedded.records import Json
+from core.catalog.embedded.records import Json, to_json
 from core.catalog.embedded.shapes import Aspects, Event
 from core.catalog.urns import Urn
 
@@ -30,8 +30,9 @@ CREATE TRIGGER IF NOT EXISTS keep_schema_versions AFTER UPDATE ON aspects
 WHEN old.aspect = 'schemaMetadata' AND old.json != new.json BEGIN
     INSERT INTO series SELECT old.urn, old.aspect, old.at, '', 1, old.json WHERE NOT EXISTS (
         SELECT 1 FROM series WHERE urn = old.urn AND aspect = old.aspect);
-    INSERT INTO series SELECT new.urn, new.aspect, max(new.at, max(at)),
-        printf('%09d', count(*)), 1, new.json FROM series WHERE urn = new.urn AND aspect = new.aspect;
+    INSERT INTO series
+        SELECT new.urn, new.aspect, max(new.at, max(at)), printf('%09d', count(*)), 1, new.json
+        FROM series WHERE urn = new.urn AND aspect = new.aspect;
 END;
 
 -- The rest is derived from those two; see index.py.
@@ -49,10 +50,6 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
 _BUSY_SECONDS = 10
 _ASPECTS = msgspec.json.Decoder(list[Aspects | None])
 _EVENTS = msgspec.json.Decoder(list[list[Event]])
-
-
-def to_json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()
 
 
 class Store:
