@@ -5,6 +5,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+
+from core.memory.service import Memory
+from core.routing.router import Router
 
 from blocks.markdown import to_markdown
 from bot.settings import Settings, SettingsError, secret
@@ -16,10 +20,8 @@ from core.investigation.followups import FollowUps
 from core.investigation.investigator import Investigator
 from core.investigation.reports import Reports
 from core.llm.protocol import Model
-from core.memory.service import Memory
 from core.memory.trails import Trails
 from core.people import Directory
-from core.routing.router import Router
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
@@ -100,10 +102,14 @@ def build_assistant(
     )
 
 
+def sqlite_path(settings: Settings) -> Path:
+    return settings.mycelium_data_dir / "mycelium.db"
+
+
 def connect_database(settings: Settings) -> Database:
     """Without migrating it."""
     if not (url := secret(settings.database_url)):
-        return SqliteDatabase(settings.mycelium_data_dir / "mycelium.db")
+        return SqliteDatabase(sqlite_path(settings))
     try:
         from core.store.postgres import PostgresDatabase
     except ImportError:

@@ -29,6 +29,8 @@ class Transaction(Protocol):
 class Database(ABC):
     column_types: ClassVar[Mapping[str, str]]  # what `{serial}` stands for in a migration
     skip_locked: ClassVar[str]  # ends a SELECT that claims rows
+    snapshot: ClassVar[str] = ""  # begins a transaction that must see a single moment
+    resume_serial: ClassVar[str] = ""  # makes {column} of {table} count on after copied rows
     is_shared: ClassVar[bool]  # whether other replicas may be working from it
 
     @abstractmethod

@@ -28,6 +28,15 @@ async def migrate(db: Database, until: str = "") -> None:
             return
 
 
+def tables() -> dict[str, str]:
+    """Each table, in the order of creation, with its `{serial}` column if it has one."""
+    scripts = "\n".join(path.read_text("utf-8") for path in MIGRATIONS)
+    return {
+        name: next(iter(re.findall(r"(\w+) \{serial\}", columns)), "")
+        for name, columns in re.findall(r"(?ms)^CREATE TABLE (\w+)(.*?);$", scripts)
+    }
+
+
 def _applied(tx: Transaction) -> set[str]:
     tx.lock("migrations")
     tx.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")

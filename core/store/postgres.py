@@ -49,6 +49,10 @@ class _Transaction:
 class PostgresDatabase(Database):
     column_types = MappingProxyType({"serial": "BIGSERIAL PRIMARY KEY"})
     skip_locked = "FOR UPDATE SKIP LOCKED"
+    snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    resume_serial = (
+        "SELECT setval(pg_get_serial_sequence('{table}', '{column}'), MAX({column})) FROM {table}"
+    )
     is_shared = True
 
     def __init__(self, url: str) -> None:
