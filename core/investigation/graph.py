@@ -20,7 +20,7 @@ class Graph:
 
     @classmethod
     def above(cls, subject: Urn, assets: Mapping[Urn, Asset]) -> Graph:
-        """`assets` were read with their upstreams; any that do not feed the subject are left out."""
+        """`assets` come with their upstreams; those that do not feed the subject are dropped."""
         main = {urn: asset.urn for asset in assets.values() for urn in asset.urns}
         nodes: dict[Urn, Node] = {}
         depths, queue = {subject: 0}, [subject]
