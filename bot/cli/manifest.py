@@ -1,0 +1,37 @@
+"""`mycelium manifest`."""
+
+import re
+from pathlib import Path
+
+import click
+import yaml
+
+from core.errors import InputError
+
+_EVENTS_PATH = "/slack/events"
+
+
+@click.command("manifest")
+@click.option("--url", metavar="URL", help="The bot's public https address, for HTTP events.")
+def command(url: str | None) -> None:
+    """Print the Slack app's manifest, for Socket Mode unless a URL is given.
+
+    \b
+    Examples:
+      mycelium manifest
+      mycelium manifest --url https://mycelium.example.com
+    """
+    package = Path(__file__).parents[1]
+    packaged = package / "manifest.yml"  # in a wheel; a clone has it at the top
+    path = packaged if packaged.exists() else package.parent / "manifest.yml"
+    manifest = yaml.safe_load(path.read_text("utf-8"))
+    if url is not None:
+        if not re.fullmatch(r"https://[^\s/?#]+[^\s?#]*", url := url.strip(), re.IGNORECASE):
+            raise InputError("Slack needs an https address, such as https://mycelium.example.com")
+        url = url.rstrip("/").removesuffix(_EVENTS_PATH) + _EVENTS_PATH
+        settings = manifest["settings"]
+        settings["socket_mode_enabled"] = False
+        settings["event_subscriptions"]["request_url"] = url
+        settings["interactivity"]["request_url"] = url
+        manifest["features"]["slash_commands"][0]["url"] = url
+    click.echo(yaml.safe_dump(manifest, sort_keys=False, width=200), nl=False)

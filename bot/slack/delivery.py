@@ -1,0 +1,163 @@
+"""An answer, made ready for Slack and stored with its job; then delivered, however often."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
+
+from bot.slack.api import SlackRefusal
+from bot.slack.approvals import Approvals
+from bot.slack.cards import PostedCard
+from bot.slack.posting import ABSENT, Message, Poster, Slot
+from bot.slack.requests import Kind, Place, Request
+from bot.wiring import Services
+from bot.worker import step_aside
+from core.conversation import Answer, Route
+from core.errors import InputError
+from core.investigation.report import Report
+from core.layout import Action, Button, Buttons, Link, Mention, joined, note, paragraph
+from core.store.jobs import Job, Jobs
+
+_SHAREABLE = (Route.LOOKUP, Route.INVESTIGATION, Route.MEMORY)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    message: Message | None = None
+    is_private: bool = False
+    cards: tuple[str, ...] = ()
+    picture: str = ""  # the id of the report to draw
+    shared: "Outcome | None" = None  # what "Share to channel" posts
+
+
+_OUTCOME = TypeAdapter(Outcome)
+
+
+def doubt_since(job: Job) -> int | None:
+    return job.created_at if job.attempts > 1 else None
+
+
+class Delivery:
+    def __init__(self, services: Services, poster: Poster, jobs: Jobs) -> None:
+        self._assistant, self._poster, self._jobs = services.assistant, poster, jobs
+        self._proposal_channel = services.settings.mycelium_proposal_channel
+        self.approvals = Approvals(services, poster)
+        self._easel = asyncio.Lock()  # one picture at a time leaves the processor to answers
+
+    async def prepare(self, job: Job, request: Request, answer: Answer) -> Outcome:
+        render, body = self._poster.render, answer.body
+        cards = tuple(card.id for card in answer.proposals)
+        is_report = answer.report and answer.route is Route.INVESTIGATION
+        picture = answer.report.id if answer.report and is_report else ""
+        if not request.is_private:
+            is_private = answer.private and not request.place.is_direct
+            message = await render(body) if body else None
+            return Outcome(message, is_private, cards, "" if is_private else picture)
+        if not (body and request.response_url) or answer.private or answer.route not in _SHAREABLE:
+            return Outcome(await render(body) if body else None, True, cards)
+        # What a private report offers for approval waits until the report is shared.
+        credit = note("Shared by ", Mention("a colleague", person_id=request.user))
+        shared = Outcome(await render((*body, credit)), False, cards, picture)
+        share = Buttons((Button("Share to channel", Action("slack.share", {"job": job.key})),))
+        return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
+
+    async def save(self, job: Job, outcome: Outcome) -> None:
+        await self._jobs.save_result(job, _OUTCOME.dump_json(outcome).decode())
+
+    def saved(self, job: Job) -> Outcome | None:
+        return _OUTCOME.validate_json(job.result) if job.result else None
+
+    async def deliver(
+        self, job: Job, request: Request, outcome: Outcome, slot: Slot, replaces: bool = False
+    ) -> None:
+        """`replaces`: a private progress message stands where the answer is to go."""
+        message, place = outcome.message, request.place
+        if message and not outcome.is_private:
+            is_edit = bool(slot.posted)
+            await slot.fill(message)
+            if is_edit and message.pinged:
+                await self._ping(job, place, message)
+        elif request.place.channel and not request.is_private:
+            await slot.clear()
+        places = self._card_places(request)
+        shown = [await self.approvals.show(id, places, doubt_since(job)) for id in outcome.cards]
+        if request.is_private and outcome.cards and not message:
+            message = await self._receipt(request, outcome.cards[0], shown[0])
+        if message and outcome.is_private:
+            await self._poster.whisper(request, message, replaces)
+        if outcome.picture:
+            await self.save(job, replace(outcome, picture=""))  # a retry must not add a second
+            await self._draw(place, outcome.picture)
+
+    async def share(self, job: Job, request: Request) -> None:
+        assert request.action
+        asked = await self._jobs.find(request.action.args.get("job", ""))
+        outcome = self.saved(asked) if asked and asked.person == request.user else None
+        if not (asked and outcome and outcome.shared and outcome.shared.message):
+            raise InputError("That answer is too old to share. Ask again.")
+        shared, message = outcome.shared, outcome.shared.message
+        # Always in doubt: the button may have been clicked before.
+        slot = Slot(self._poster, request.place, f"share:{asked.key}", asked.created_at)
+        try:
+            if await slot.exists() and job.attempts == 1:
+                raise InputError("That answer is already in the channel.")
+            posted = await slot.fill(message)
+        except SlackRefusal as error:
+            if error.code not in ABSENT:
+                raise
+            if request.place.is_direct:  # between other people, who may be outsiders
+                raise InputError("I can't post in this conversation. Try a channel.") from None
+            await self._poster.respond(request, message, "in_channel")
+            return
+        thread = Place(posted.channel, request.place.thread_ts or posted.ts)
+        threads = self._assistant.threads
+        if context := await threads.load(request.conversation):  # so that follow-ups work
+            await threads.save(thread.key, context, self._assistant.clock())
+        for proposal_id in shared.cards:
+            await self.approvals.show(proposal_id, [thread], doubt_since(job))
+        if shared.picture and job.attempts == 1:
+            await self._draw(thread, shared.picture)
+
+    def _card_places(self, request: Request) -> list[Place]:
+        if request.kind is Kind.CARDS:
+            return [request.place]
+        places = (request.place, Place(self._proposal_channel), Place(request.user))
+        return [place for place in places if place.channel]
+
+    async def _receipt(
+        self, request: Request, proposal_id: str, posted: PostedCard | None
+    ) -> Message | None:
+        """Someone who acted in private may not have the proposal's own message in view."""
+        card = await self._assistant.writeback.card(proposal_id)
+        if not (card and card.is_open and posted):
+            return await self._poster.render(card.body) if card else None
+        link = Link("The proposal", self._poster.permalink(posted.place, posted.ts))
+        is_here = posted.place.channel == request.place.channel or not request.place.channel
+        why = "" if is_here else " I am not in this conversation, so it is posted elsewhere."
+        return await self._poster.render((paragraph(link, f" is waiting for approval.{why}"),))
+
+    async def _ping(self, job: Job, place: Place, message: Message) -> None:
+        """Slack notifies nobody of a mention that an edit adds."""
+        people = joined(Mention("an owner", person_id=person) for person in message.pinged)
+        line = await self._poster.render((paragraph(*people, ": see the answer above."),))
+        await Slot(self._poster, place, f"ping:{job.key}", doubt_since(job)).fill(line)
+
+    async def _draw(self, place: Place, report_id: str) -> None:
+        step_aside()
+        try:
+            if not (report := await self._assistant.reports.load(report_id)):
+                return
+            async with self._easel:
+                png = await asyncio.to_thread(_picture, report)
+            if png:
+                await self._poster.upload(place, png, "Lineage", report.verdict)
+        except Exception:  # the report stands without it
+            log.warning("The lineage picture was not posted", exc_info=True)
+
+
+def _picture(report: Report) -> bytes | None:
+    from blocks.picture import draw
+
+    return draw(report)

@@ -1,0 +1,204 @@
+"""What each kind of job does: check access, ask the assistant, deliver the answer."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from functools import partial
+
+from bot.slack.access import Access
+from bot.slack.api import SlackApi, SlackAway, SlackError
+from bot.slack.commands import COMMAND_LIST, Commands
+from bot.slack.delivery import Delivery, Outcome, doubt_since
+from bot.slack.home import Home
+from bot.slack.people import SlackDirectory
+from bot.slack.posting import Poster, Slot
+from bot.slack.requests import Kind, Request, request_of
+from bot.slack.threads import ThreadReader
+from bot.slack.watching import Watches
+from bot.wiring import Services
+from bot.worker import step_aside
+from core.catalog.protocol import CatalogError, CatalogRefusal
+from core.conversation import SILENCE, Answer, Question, Route, reply
+from core.errors import InputError
+from core.routing.context import ThreadContext
+from core.store.database import StoreError
+from core.store.jobs import Job, Jobs
+
+PROGRESS_AFTER_SECONDS = 1.0
+_SLOW_AT_ONCE = 8
+_GIVE_UP_SECONDS = 600
+_WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE)
+log = logging.getLogger(__name__)
+
+
+class SlackHandler:
+    def __init__(
+        self,
+        services: Services,
+        api: SlackApi,
+        directory: SlackDirectory,
+        jobs: Jobs,
+        ask: Callable[[Question], Awaitable[Answer]],
+    ) -> None:
+        self._assistant, self._directory, self._jobs = services.assistant, directory, jobs
+        self._ask = ask
+        self._poster = Poster(api, directory, services.settings.datahub_frontend_url)
+        self._access = Access(services.settings, directory, jobs)
+        self._commands = Commands(services, directory, jobs)
+        self._delivery = Delivery(services, self._poster, jobs)
+        self._home = Home(self._poster, services.assistant.reports, services.assistant.ask)
+        self._threads = ThreadReader(api, directory)
+        self._watches = Watches(services.db)
+        self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
+
+    async def run(self, job: Job) -> None:
+        request = request_of(job)
+        slot = Slot(self._poster, request.place, job.key, doubt_since(job))
+        if outcome := self._delivery.saved(job):
+            await self._delivery.deliver(job, request, outcome, slot)
+        elif request.kind in (Kind.SWEEP, Kind.CARDS):
+            outcome = Outcome(cards=request.cards or await self._sweep())
+            await self._delivery.save(job, outcome)
+            await self._delivery.deliver(job, request, outcome, slot)
+        elif refusal := await self._access.refusal(job, request):
+            await self._refuse(request, refusal)
+        else:
+            try:
+                await self._serve(job, request, slot)
+            except InputError as error:
+                await self._refuse(request, str(error))
+
+    def is_passing(self, error: Exception) -> bool:
+        passing = (SlackAway, StoreError, CatalogError)
+        return isinstance(error, passing) and not isinstance(error, CatalogRefusal)
+
+    async def apologise(self, job: Job, is_final: bool) -> None:
+        """After a second failure, and after the last. A later answer takes the apology's place."""
+        request = request_of(job)
+        is_awaited = request.kind in _WAITED_FOR or (request.kind is Kind.OVERHEARD and is_final)
+        if not is_awaited or not (is_final or job.attempts == 2):
+            return
+        text = "I hit a fault while answering, and will keep trying."
+        if is_final:
+            text = f"I hit a fault and could not finish that. Please try again. (Job {job.id})"
+        message = await self._poster.line(text)
+        if request.is_private or request.kind is not Kind.MESSAGE:
+            await self._poster.whisper(request, message)
+            return
+        slot = Slot(self._poster, request.place, job.key, job.created_at)
+        with suppress(StoreError):
+            job = await self._jobs.find(job.key) or job
+        if not (job.result and await slot.exists()):  # what stands there may be the answer
+            await slot.fill(message)
+
+    async def _refuse(self, request: Request, reason: str) -> None:
+        log.info("Refused", extra={"kind": request.kind.value})
+        if request.kind is Kind.HOME:
+            await self._home.refuse(request.user, reason)
+        elif request.kind in _WAITED_FOR:
+            await self._poster.whisper(request, await self._poster.line(reason))
+
+    async def _serve(self, job: Job, request: Request, slot: Slot) -> None:
+        if request.kind is Kind.EDIT:
+            await self._delivery.approvals.open_editor(request)
+        elif request.kind is Kind.SHARE:
+            await self._delivery.share(job, request)
+        elif request.kind is not Kind.HOME:
+            answer, showed_progress = await self._answer(job, request, slot)
+            outcome = await self._delivery.prepare(job, request, answer)
+            await self._delivery.save(job, outcome)
+            replaces = showed_progress and request.kind is Kind.COMMAND
+            await self._delivery.deliver(job, request, outcome, slot, replaces)
+        if not request.place.channel:
+            step_aside()
+            await self._home.publish(await self._directory.recent_person(request.user))
+
+    async def _answer(self, job: Job, request: Request, slot: Slot) -> tuple[Answer, bool]:
+        """The answer, and whether a progress message went before it."""
+        question = await self._question(job, request)
+        if isinstance(question, Answer):
+            return question, False
+        answered = asyncio.Event()
+        progress: list[asyncio.Task[bool]] = []
+        async with AsyncExitStack() as held:
+
+            async def on_slow_work() -> None:
+                if not progress:
+                    step_aside()
+                    progress.append(asyncio.create_task(self._wait(job, request, slot, answered)))
+                    await held.enter_async_context(self._slow_work)
+
+            try:
+                async with asyncio.timeout(_GIVE_UP_SECONDS):
+                    answer = await self._ask(replace(question, on_slow_work=on_slow_work))
+            except InputError as error:
+                answer = reply(Route.ERROR, str(error))
+            finally:
+                answered.set()
+                await held.aclose()
+                # Never cancelled: a post that is cut off may land all the same.
+                showed_progress = any(await asyncio.gather(*progress))
+        if request.kind is Kind.ALERT:
+            answer = await self._unless_known(question, request, answer)
+        elif request.kind is Kind.COMMAND and question.text == "help":
+            answer = replace(answer, body=(*answer.body, COMMAND_LIST))
+        return answer, showed_progress
+
+    async def _question(self, job: Job, request: Request) -> Question | Answer:
+        place, is_alert = request.place, request.kind is Kind.ALERT
+        question = Question(
+            action=request.action,
+            investigate=is_alert,
+            addressed=request.kind not in (Kind.OVERHEARD, Kind.ALERT),
+            thread=request.conversation,
+            permalink=self._poster.permalink(place, request.ts) if request.ts else "",
+            key=job.key,
+            transcript=partial(self._threads.transcript, place) if place.thread_ts else None,
+        )
+        if is_alert:
+            return replace(question, alert=request.text)
+        question = replace(
+            question,
+            text=await self._threads.plain(request.text),
+            alert=await self._threads.alert(place) if request.is_in_thread else "",
+            asker=await self._directory.recent_person(request.user),
+        )
+        if request.kind is not Kind.COMMAND:
+            return question
+        # A command begins afresh; only the buttons on its answer continue it.
+        await self._assistant.threads.save(question.thread, ThreadContext(), self._jobs.clock())
+        return await self._commands.read(request, question)
+
+    async def _wait(self, job: Job, request: Request, slot: Slot, answered: asyncio.Event) -> bool:
+        """Says that the work goes on, if it takes long enough; returns whether it did."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(answered.wait(), PROGRESS_AFTER_SECONDS)
+        if answered.is_set() or request.kind is Kind.ALERT or not request.place.channel:
+            return False
+        message = await self._poster.line("Looking into it…")
+        try:
+            await (
+                self._poster.whisper(request, message) if request.is_private else slot.fill(message)
+            )
+        except SlackError as error:
+            log.warning("The progress message failed: %s", error)
+            slot.doubt(job.created_at)
+            return False
+        return True
+
+    async def _unless_known(self, question: Question, request: Request, answer: Answer) -> Answer:
+        """Nobody asked about a watched alert, so only a report with a new origin is posted whole."""
+        if not answer.report:
+            return SILENCE
+        pointer = await self._watches.pointer(
+            request.place.channel, question.permalink, answer.report, self._jobs.clock()
+        )
+        return Answer(Route.INVESTIGATION, pointer) if pointer else answer
+
+    async def _sweep(self) -> tuple[str, ...]:
+        step_aside()
+        await self._jobs.prune()
+        answers = await self._assistant.sweep()
+        return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

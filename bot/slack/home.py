@@ -1,0 +1,63 @@
+"""App Home: what waits for this person, and what the bot has been doing."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bot.slack.posting import Poster
+from bot.slack.requests import Place
+from core.conversation import Answer, Question
+from core.investigation.reports import Reports
+from core.layout import Action, Block, Bullets, Heading, Layout, Line, Link, paragraph
+from core.people import Person
+from core.phrases import shortened, timestamp
+
+_SHOWN, _CONSIDERED = 8, 30
+_BLOCKS_A_PART = 24  # a view takes 100
+
+
+@dataclass(frozen=True)
+class Home:
+    poster: Poster
+    reports: Reports
+    ask: Callable[[Question], Awaitable[Answer]]
+
+    async def publish(self, person: Person) -> None:
+        async def listed(action: str) -> Layout:
+            return (await self.ask(Question(action=Action(action), asker=person))).body
+
+        await self._publish(
+            person.id,
+            (Heading("Approvals"), *await listed("proposal.pending")),
+            (Heading("Reviews"), *await listed("memory.review")),
+            (Heading("Recent investigations"), await self._investigations(person)),
+            (Heading("Unanswered questions"), *await listed("unanswered.list")),
+        )
+
+    async def refuse(self, user: str, reason: str) -> None:
+        await self._publish(user, (paragraph(reason),))
+
+    async def _investigations(self, person: Person) -> Block:
+        lines: list[Line] = []
+        for saved in await self.reports.recent(_CONSIDERED):
+            if len(lines) < _SHOWN and await self._may_see(person, saved.thread):
+                report = saved.report
+                title = f"{report.severity} {report.subject.name}"
+                link = Link(title, saved.permalink) if saved.permalink else title
+                lines.append((link, f": {shortened(report.verdict, 200)} ({timestamp(saved.at)})"))
+        if not lines:
+            return paragraph("None yet. Mention me under an alert, or try /mycelium triage.")
+        return Bullets(tuple(lines))
+
+    async def _may_see(self, person: Person, thread: str) -> bool:
+        """Their own private ones, and those in public channels."""
+        if not (place := Place.of(thread)):
+            return thread.endswith(f"@{person.id}")
+        channel = None if place.is_direct else await self.poster.directory.channel(place.channel)
+        return bool(channel and channel.is_public)
+
+    async def _publish(self, user: str, *parts: Layout) -> None:
+        blocks = [block for part in parts for block in self.poster.blocks(part)[:_BLOCKS_A_PART]]
+        for block in blocks:
+            block.pop("block_id", None)  # unique within each part only
+        view = {"type": "home", "blocks": blocks}
+        await self.poster.api.call("views.publish", user_id=user, view=view)

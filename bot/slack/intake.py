@@ -1,0 +1,141 @@
+"""Turns Slack's payloads into stored jobs. Slack is acknowledged only after this returns."""
+
+import json
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+
+from blocks.blockkit import action_of
+from bot.slack.api import Identity, Json
+from bot.slack.cards import Cards
+from bot.slack.requests import Kind, Place, Request, enqueue
+from bot.slack.text import clean, first_addressee, mentioned, readable
+from bot.slack.watching import Watches
+from bot.wiring import Services
+from core.conversation import MAX_QUESTION_CHARS
+from core.layout import Action
+from core.store.jobs import Jobs
+
+# An edit that adds a mention also arrives as `app_mention`, so `message_changed` is not needed.
+_WRITTEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
+_SYNONYMS = {"thumbsup": "+1", "thumbsdown": "-1"}
+_BUTTON_KINDS = {"proposal.edit": Kind.EDIT, "slack.share": Kind.SHARE}
+
+
+class Intake:
+    def __init__(
+        self, services: Services, me: Identity, jobs: Jobs, on_job: Callable[[], None]
+    ) -> None:
+        self._me, self._jobs, self._on_job = me, jobs, on_job
+        self._threads = services.assistant.threads
+        self._cards, self._watches = Cards(services.db), Watches(services.db)
+        settings = services.settings
+        self._reactions = {
+            _emoji(settings.mycelium_approve_emoji): "proposal.approve",
+            _emoji(settings.mycelium_reject_emoji): "proposal.reject",
+            _emoji(settings.mycelium_undo_emoji): "proposal.undo",
+        }
+
+    async def receive(self, body: Json) -> None:
+        event = body.get("event") or {}
+        is_external = bool(body.get("is_ext_shared_channel"))
+        match event.get("type") or body.get("type"):
+            case "app_mention" | "message":
+                await self._message(event, is_external)
+            case "reaction_added":
+                await self._reaction(event, is_external)
+            case "app_home_opened" if event.get("tab") == "home":
+                user = event["user"]
+                await self._add(f"home:{body['event_id']}", Request(Kind.HOME, user), f"@{user}")
+            case "block_actions":
+                await self._button(body)
+            case "view_submission":
+                await self._edited(body)
+            case None if "command" in body:
+                place, text = Place(body["channel_id"]), clean(body.get("text", ""))
+                request = Request(Kind.COMMAND, body["user_id"], place, text=text)
+                request = replace(request, response_url=body["response_url"])
+                await self._add(f"command:{_trigger(body)}", request)
+
+    async def _message(self, event: Json, is_external: bool) -> None:
+        user, text = event.get("user") or "", clean(event.get("text") or "")
+        is_own = user == self._me.user_id or event.get("bot_id") == self._me.bot_id
+        if is_own or event.get("subtype") not in _WRITTEN:
+            return
+        channel, ts = event["channel"], event["ts"]
+        place = _reply_place(channel, ts, event.get("thread_ts"))
+        request = Request(Kind.MESSAGE, user, place, ts, text, is_external=is_external)
+        if event.get("bot_id") or not user:  # never converse with a bot: it may answer back
+            if request.is_in_thread or not await self._watches.has(channel):
+                return
+            text = readable(event)[:MAX_QUESTION_CHARS]
+            request = replace(request, kind=Kind.ALERT, user="", text=text)
+        elif not (place.is_direct or self._me.user_id in mentioned(text)):
+            is_open_talk = request.is_in_thread and text and not first_addressee(text)
+            if not (is_open_talk and await self._has_spoken_in(place)):
+                return
+            request = replace(request, kind=Kind.OVERHEARD)
+        # A mention comes as two events, with different ids; this key makes them one job.
+        await self._add(f"{request.kind}:{channel}:{ts}", request, place.key)
+
+    async def _has_spoken_in(self, place: Place) -> bool:
+        return await self._jobs.has_lane(place.key) or bool(await self._threads.load(place.key))
+
+    async def _reaction(self, event: Json, is_external: bool) -> None:
+        user, item = event["user"], event["item"]
+        name = self._reactions.get(_emoji(event["reaction"]))
+        if not name or user == self._me.user_id or item.get("type") != "message":
+            return
+        if not (card := await self._cards.at(item["channel"], item["ts"])):
+            return
+        place = _reply_place(card.place.channel, card.ts, card.place.thread_ts)
+        action = Action(name, {"id": card.proposal_id})
+        request = Request(Kind.ACTION, user, place, card.ts, action=action, is_external=is_external)
+        key = f"reaction:{card.proposal_id}:{name}:{user}:{event['event_ts']}"
+        await self._add(key, request, place.key)
+
+    async def _button(self, body: Json) -> None:
+        if not (action := action_of(body["actions"][0])):
+            return
+        container, message = body.get("container") or {}, body.get("message") or {}
+        channel = (body.get("channel") or {}).get("id") or container.get("channel_id", "")
+        thread_ts = message.get("thread_ts") or container.get("thread_ts", "")
+        kind = _BUTTON_KINDS.get(action.name, Kind.ACTION)
+        request = Request(kind, body["user"]["id"], action=action, trigger_id=_trigger(body))
+        if container.get("is_ephemeral"):
+            place = Place(channel, thread_ts)
+            request = replace(request, place=place, response_url=body["response_url"])
+        elif channel:
+            ts = message.get("ts") or container["message_ts"]
+            request = replace(request, place=_reply_place(channel, ts, thread_ts), ts=ts)
+        # A modal must open within three seconds, so it waits in no lane.
+        lane = "" if kind is Kind.EDIT else request.conversation
+        await self._add(f"button:{request.trigger_id}", request, lane)
+
+    async def _edited(self, body: Json) -> None:
+        view = body["view"]
+        proposal_id, channel, thread_ts, ts, response_url = json.loads(view["private_metadata"])
+        text = clean(view["state"]["values"]["text"]["text"].get("value") or "")
+        action = Action("proposal.edit", {"id": proposal_id, "text": text})
+        request = Request(Kind.ACTION, body["user"]["id"], Place(channel, thread_ts), ts)
+        request = replace(request, action=action, response_url=response_url)
+        await self._add(f"modal:{_trigger(body)}", request, request.conversation)
+
+    async def _add(self, key: str, request: Request, lane: str = "") -> None:
+        if await enqueue(self._jobs, key, request, lane):
+            self._on_job()
+
+
+def _reply_place(channel: str, ts: str, thread_ts: str | None) -> Place:
+    """In a direct message the conversation itself is the thread, unless one was begun."""
+    direct = Place(channel, thread_ts or "")
+    return direct if direct.is_direct else Place(channel, thread_ts or ts)
+
+
+def _emoji(name: str) -> str:
+    name = name.partition("::")[0]  # a skin tone follows
+    return _SYNONYMS.get(name, name)
+
+
+def _trigger(body: Json) -> str:
+    return str(body.get("trigger_id") or uuid.uuid4().hex)

@@ -1,0 +1,87 @@
+"""What Slack asked for, parsed once and stored as a job."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pydantic import TypeAdapter
+
+from core.layout import Action
+from core.store.jobs import Job, Jobs
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"  # a mention or a direct message
+    OVERHEARD = "overheard"  # in a thread where the bot has spoken
+    ALERT = "alert"  # another app's message in a watched channel
+    COMMAND = "command"
+    ACTION = "action"  # a button, a reaction or a submitted modal
+    EDIT = "edit"  # the Edit button, which opens that modal
+    SHARE = "share"
+    HOME = "home"
+    CARDS = "cards"  # proposals that were made outside Slack
+    SWEEP = "sweep"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a message goes: a thread, or else the channel itself."""
+
+    channel: str = ""
+    thread_ts: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}:{self.thread_ts}"
+
+    @property
+    def is_direct(self) -> bool:
+        return self.channel.startswith(("D", "U", "W"))
+
+    @classmethod
+    def of(cls, key: str) -> Place | None:
+        found = re.fullmatch(r"([CDG][A-Z0-9]+):([\d.]*)", key)
+        return cls(found[1], found[2]) if found else None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    kind: Kind
+    user: str = ""
+    place: Place = field(default_factory=Place)  # no channel: in App Home
+    ts: str = ""  # the message that was written, clicked or reacted to
+    text: str = ""  # still in Slack's encoding, except for an alert
+    action: Action | None = None
+    response_url: str = ""  # set where the exchange is private
+    trigger_id: str = ""
+    is_external: bool = False  # Slack marked the channel as shared with outsiders
+    cards: tuple[str, ...] = ()
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self.response_url) or not self.place.channel
+
+    @property
+    def is_in_thread(self) -> bool:
+        return self.place.thread_ts not in ("", self.ts)
+
+    @property
+    def conversation(self) -> str:
+        """The key of the context that it continues. Private exchanges have their own."""
+        if self.is_private and not self.place.thread_ts:
+            return f"{self.place.channel}@{self.user}"
+        return self.place.key
+
+
+_REQUEST = TypeAdapter(Request)
+
+
+async def enqueue(jobs: Jobs, key: str, request: Request, lane: str = "") -> bool:
+    payload = _REQUEST.dump_json(request, exclude_defaults=True).decode()
+    return await jobs.add(key, request.kind.value, payload, lane or key, request.user)
+
+
+def request_of(job: Job) -> Request:
+    return _REQUEST.validate_json(job.payload)

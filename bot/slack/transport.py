@@ -1,0 +1,94 @@
+"""Bolt, over signed HTTP or Socket Mode. Either way, a payload is stored before it is acked."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import aiohttp
+from aiohttp import web
+from slack_bolt import BoltResponse
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.errors import SlackApiError
+
+from bot.http import check_nesting
+from bot.settings import Settings, SettingsError, secret
+from bot.slack.api import Json, SlackApi, sdk_log
+from bot.slack.intake import Intake
+from core.errors import InputError
+from core.store.database import StoreError
+
+_CONNECT_SECONDS = 60
+log = logging.getLogger(__name__)
+
+
+def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
+    async def store(body: Json) -> BoltResponse:
+        if body.get("type") == "url_verification":
+            return BoltResponse(status=200, body={"challenge": body.get("challenge")})
+        try:
+            check_nesting(body)
+            await intake.receive(body)
+        except StoreError:
+            log.exception("An event was not stored, so it is left for Slack to send again")
+            return BoltResponse(status=503, body="")
+        except (InputError, LookupError, TypeError, ValueError, AttributeError):
+            log.exception("A payload was not understood")
+            return BoltResponse(status=400, body="", headers={"X-Slack-No-Retry": "1"})
+        return BoltResponse(status=200, body="")
+
+    # Bolt acknowledges an event before its listeners run, and even when authorization fails.
+    # `before_authorize` is the one hook that follows the signature check and precedes both.
+    return AsyncApp(
+        name="mycelium",
+        client=api.client,
+        signing_secret=secret(settings.slack_signing_secret) or None,
+        request_verification_enabled=bool(secret(settings.slack_signing_secret)),
+        before_authorize=store,
+        logger=sdk_log,
+    )
+
+
+def http_events(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Response]]:
+    async def receive(request: web.Request) -> web.Response:
+        headers = request.headers
+        stamp = f"{headers.get('X-Slack-Request-Timestamp')} {headers.get('X-Slack-Signature')}"
+        if not re.fullmatch(r"[0-9]{1,12} v0=[0-9a-f]{64}", stamp):
+            return web.json_response({"error": "The request is not signed by Slack."}, status=401)
+        try:
+            parsed = await to_bolt_request(request)
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+            raise InputError("The body is not a Slack payload.") from None
+        return await to_aiohttp_response(await app.async_dispatch(parsed))
+
+    return receive
+
+
+@asynccontextmanager
+async def socket_mode(app: AsyncApp, api: SlackApi, app_token: str) -> AsyncIterator[None]:
+    """Once it is connected, the SDK keeps reconnecting by itself."""
+    handler = AsyncSocketModeHandler(app, app_token, logger=sdk_log)
+    client = handler.client
+    client.proxy = api.client.proxy
+    try:
+        try:
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                # Left to `connect`, a wrong token would be tried for ever.
+                opened = await api.client.apps_connections_open(app_token=app_token)
+                client.wss_uri = opened["url"]
+                await client.connect()  # type: ignore[no-untyped-call]
+        except SlackApiError as error:
+            raise SettingsError(
+                f"Slack refused SLACK_APP_TOKEN ({error.response.get('error')}). Make an xapp- "
+                "token with the connections:write scope on the app's Basic Information page."
+            ) from None
+        except (aiohttp.ClientError, TimeoutError):
+            raise SettingsError(
+                "Socket Mode could not connect. Check that the network allows WebSockets to Slack."
+            ) from None
+        yield
+    finally:
+        await client.close()  # type: ignore[no-untyped-call]

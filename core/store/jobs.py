@@ -1,0 +1,148 @@
+"""Work that is owed. Jobs in one lane run one at a time, in the order of their arrival.
+
+A job is `ready`, then `running` under a lease, then `done` or `dead`. `due_at` is when a ready job
+may start, or when a running job's lease ends and any worker may take it over.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import timedelta
+
+from core.clock import Clock, system_clock, to_millis
+from core.store.database import Database, Row, StoreError, Transaction, placeholders
+
+LEASE = timedelta(seconds=15)
+_DONE_KEPT = timedelta(days=7)  # Slack may deliver an event again for a day
+_DEAD_KEPT = timedelta(days=30)
+_OPEN = "('ready', 'running')"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: int
+    key: str
+    kind: str
+    person: str
+    payload: str
+    result: str  # what an earlier attempt worked out, so that a retry only has to deliver it
+    state: str
+    attempts: int  # this one included
+    error: str
+    created_at: int
+
+
+def _job(row: Row) -> Job:
+    return Job(**{field.name: row[field.name] for field in fields(Job)})
+
+
+@dataclass(frozen=True)
+class Jobs:
+    db: Database
+    clock: Clock = system_clock
+
+    async def add(self, key: str, kind: str, payload: str, lane: str, person: str = "") -> bool:
+        """False where the key is already known."""
+        now = self._millis()
+
+        def insert(tx: Transaction) -> int:
+            tx.lock(f"lane:{lane}")  # so that a lane's ids become visible in their order
+            return tx.execute(
+                "INSERT INTO jobs (key, kind, lane, person, payload, due_at, created_at)"
+                " VALUES (?, ?, ?, ?, ?, 0, ?) ON CONFLICT (key) DO NOTHING",
+                [key, kind, lane, person, payload, now],
+            )
+
+        return bool(await self.db.transaction(insert))
+
+    async def claim(self, worker: str, limit: int) -> list[Job]:
+        rows = await self.db.all(
+            "WITH chosen AS MATERIALIZED ("
+            f" SELECT id FROM jobs AS job WHERE state IN {_OPEN} AND due_at <= ?"
+            " AND (state = 'running' OR NOT EXISTS ("
+            f"  SELECT 1 FROM jobs AS other WHERE other.lane = job.lane AND other.state IN {_OPEN}"
+            "   AND (other.id < job.id OR other.state = 'running')))"
+            f" ORDER BY id LIMIT ? {self.db.skip_locked})"
+            " UPDATE jobs SET state = 'running', attempts = attempts + 1, worker = ?, due_at = ?"
+            " WHERE id IN (SELECT id FROM chosen) RETURNING *",
+            [self._millis(), limit, worker, self._millis(LEASE)],
+        )
+        return sorted(map(_job, rows), key=lambda job: job.id)
+
+    async def renew(self, worker: str, ids: Collection[int]) -> set[int]:
+        """Returns those of the jobs that no other worker has taken over."""
+        rows = await self.db.all(
+            "UPDATE jobs SET due_at = CASE state WHEN 'running' THEN ? ELSE due_at END"
+            f" WHERE worker = ? AND id IN ({placeholders(list(ids))}) RETURNING id",
+            [self._millis(LEASE), worker, *ids],
+        )
+        return {row["id"] for row in rows}
+
+    async def release(self, worker: str | None = None) -> None:
+        """Ends one worker's leases now, or everyone's."""
+        await self.db.execute(
+            "UPDATE jobs SET due_at = 0 WHERE state = 'running' AND worker = COALESCE(?, worker)",
+            [worker],
+        )
+
+    async def save_result(self, job: Job, result: str) -> None:
+        if not await self._update(job, "result = ?", result):
+            raise StoreError("Another replica has taken this job over.")
+
+    async def finish(self, job: Job) -> None:
+        await self._update(job, "state = 'done', payload = '', error = ''")
+
+    async def postpone(self, job: Job, delay: timedelta, error: str) -> None:
+        await self._update(
+            job, "state = 'ready', due_at = ?, error = ?", self._millis(delay), error
+        )
+
+    async def bury(self, job: Job, error: str) -> None:
+        await self._update(job, "state = 'dead', error = ?", error)
+
+    async def revive(self, job_id: int) -> bool:
+        """It counts as tried once, so that it looks for its earlier post before posting."""
+        sql = "UPDATE jobs SET state = 'ready', attempts = 1, due_at = 0 WHERE state = 'dead'"
+        return bool(await self.db.execute(f"{sql} AND id = ?", [job_id]))
+
+    async def find(self, key: str) -> Job | None:
+        row = await self.db.one("SELECT * FROM jobs WHERE key = ?", [key])
+        return _job(row) if row else None
+
+    async def unfinished(self) -> list[Job]:
+        sql = "SELECT * FROM jobs WHERE state IN ('dead', 'ready', 'running') ORDER BY id"
+        return [_job(row) for row in await self.db.all(sql)]
+
+    async def depth(self) -> dict[str, int]:
+        rows = await self.db.all(
+            "SELECT state, COUNT(*) AS n FROM jobs"
+            " WHERE state IN ('dead', 'ready', 'running') GROUP BY state"
+        )
+        return {"ready": 0, "running": 0, "dead": 0} | {row["state"]: row["n"] for row in rows}
+
+    async def has_lane(self, lane: str) -> bool:
+        return bool(await self.db.one("SELECT 1 AS found FROM jobs WHERE lane = ? LIMIT 1", [lane]))
+
+    async def asked_before(self, job: Job, within: timedelta) -> int:
+        """How many jobs the same person caused shortly before this one."""
+        since = job.created_at - round(within.total_seconds() * 1000)
+        rows = await self.db.all(
+            "SELECT COUNT(*) AS n FROM jobs WHERE person = ? AND created_at > ? AND id < ?",
+            [job.person, since, job.id],
+        )
+        return int(rows[0]["n"])
+
+    async def prune(self) -> None:
+        for state, kept in (("done", _DONE_KEPT), ("dead", _DEAD_KEPT)):
+            await self.db.execute(
+                "DELETE FROM jobs WHERE state = ? AND created_at < ?", [state, self._millis(-kept)]
+            )
+
+    async def _update(self, job: Job, changes: str, *values: str | int) -> int:
+        """The attempt's number fences off a worker that has lost the job."""
+        return await self.db.execute(
+            f"UPDATE jobs SET {changes} WHERE id = ? AND attempts = ? AND state = 'running'",
+            [*values, job.id, job.attempts],
+        )
+
+    def _millis(self, ahead: timedelta = timedelta()) -> int:
+        return to_millis(self.clock() + ahead)
