@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Owner
+from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import Rule
 from core.investigation.foraging import words_of
@@ -25,12 +26,12 @@ _TOPICS = {  # words that a runbook for this kind of fault would have in its tit
 _STEPS = {
     Rule.COLUMN: "Restore the column on {name}, or change what reads it.",
     Rule.DEPRECATED: "Move the readers of {name} to its replacement.",
-    Rule.RUN: "Read the log of {name}'s failed run, fix it, and run it again.",
-    Rule.VOLUME: "Compare {name}'s last load with its source, and reload it if they differ.",
+    Rule.RUN: "Read the failed run's log for {name}, fix the error, and run it again.",
+    Rule.VOLUME: "Compare the last load of {name} with its source, and reload it if they differ.",
     Rule.LATE: "Find out why {name} stopped: check its schedule, and what loads it.",
     Rule.ASSERTION: "Look at what fails the check on {name}, and at what changed just before.",
     Rule.INCIDENT: "Join the open incident on {name} before starting a fix of your own.",
-    Rule.TEST: "Check {name}'s data yourself: a Test alone does not show that it is wrong.",
+    Rule.TEST: "Check the data in {name} yourself: a Test alone does not show that it is wrong.",
 }
 
 
@@ -69,7 +70,7 @@ def runbooks(diagnosis: Diagnosis) -> tuple[Runbook, ...]:
     topics = [_TOPICS.get(sign.rule, "") for urn in leading for sign in diagnosis.faults[urn]]
     names = [diagnosis.graph.ref(urn).name for urn in leading]
     wanted = words_of(" ".join([diagnosis.case.text, *topics, *names]))
-    on_paths = [urn for origin in leading for urn in diagnosis.paths[origin]]
+    on_paths = [urn for origin in diagnosis.origins for urn in diagnosis.paths[origin]]
     found: list[Runbook] = []
     for urn in dict.fromkeys([*leading, *on_paths, diagnosis.graph.subject]):
         for twin in diagnosis.readings[urn].asset.twins if urn in diagnosis.readings else ():
@@ -81,7 +82,10 @@ def runbooks(diagnosis: Diagnosis) -> tuple[Runbook, ...]:
         if _RUNBOOK.search(f"{book.title} {book.url}")
         and not book.title.startswith("Investigation")
     ]
-    return tuple(sorted(matching, key=lambda book: -len(words_of(book.title) & wanted)))
+    fit = {book: len(words_of(book.title) & wanted) for book in matching}
+    # With a fault and no title that speaks of it, any runbook on the path may help.
+    fitting = [book for book in matching if fit[book]] or (matching if leading else [])
+    return tuple(sorted(fitting, key=lambda book: -fit[book]))
 
 
 def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
@@ -96,6 +100,13 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
         )[: 1 if diagnosis.case.column else 2]
     first = origins[0]
     steps = [_STEPS[diagnosis.faults[first][0].rule].format(name=graph.ref(first).name)]
+    stops = [s.at for urn in origins for s in diagnosis.faults[urn][:1] if s.stops_data and s.at]
+    together = max(
+        (sum(abs(a - b) <= tuning.TOGETHER for b in stops) for a in stops[:2]), default=0
+    )
+    if together > 2:
+        shared = "Look first for what they share, such as a scheduler or a credential."
+        steps.insert(0, f"{together:,} suspects stopped at about the same time. {shared}")
     if first != graph.subject and diagnosis.faults[first][0].rule is not Rule.TEST:
         steps.append(f"Then refresh what lies between it and {subject}, and say “check again”.")
     return tuple(steps)

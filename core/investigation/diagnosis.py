@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from core.catalog.assets import Asset, Conventions
@@ -79,7 +79,10 @@ class Diagnosis:
             else:
                 causes = self._causes[urn]
                 cause = next((o for o in self.origins if o in causes), None) or min(causes)
-                reasons[urn] = f"but only downstream of {self.graph.ref(cause).name}"
+                node = self.graph.nodes[cause]
+                is_namesake = node.asset.name.casefold() == self.graph.ref(urn).name.casefold()
+                source = f"the {node.sort} {node.asset.name}" if is_namesake else node.asset.name
+                reasons[urn] = f"but that follows from {source}"
         return reasons
 
     @cached_property
@@ -167,12 +170,13 @@ class Diagnosis:
             keep(where(lambda _, s: s.rule is not Rule.TEST), "which would not make data late")
         if shown(lambda _, s: s.weight is Weight.STRONG):
             keep(where(lambda _, s: s.weight is Weight.STRONG), "which is weak evidence")
-        if shown(lambda _, s: s.rule not in _SYMPTOMS and not self._is_old(s) and bool(s.began)):
-            keep(where(lambda _, s: not self._is_old(s)), "but was so long before this fault")
+        if shown(lambda _, s: s.rule not in _SYMPTOMS and self._age(s) <= tuning.CHRONIC):
+            recent = where(lambda _, s: not s.began or self._age(s) <= tuning.LONG_STANDING)
+            keep(recent, "but that began long before this fault")
         return faults, reasons
 
-    def _is_old(self, sign: Sign) -> bool:
-        return sign.began is not None and self.now - sign.began > tuning.LONG_STANDING
+    def _age(self, sign: Sign) -> timedelta:
+        return self.now - sign.began if sign.began else timedelta.max
 
     @cached_property
     def _causes(self) -> Mapping[Urn, set[Urn]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from core.catalog.models import Owner, Ref
-from core.catalog.urns import Kind, kind_of, platform_of
+from core.catalog.urns import platform_of
 from core.conversation import Answer, Route
 from core.investigation.report import Event, Evidence, Investigation, Report, Suspect
 from core.layout import (
@@ -57,13 +57,14 @@ def link(ref: Ref) -> EntityLink:
 
 
 def evidence_line(evidence: Evidence, now: datetime) -> Line:
-    age = f", {evidence.event} {ago(evidence.at, now)}" if evidence.at else ""
-    return (evidence.summary + age, *((" ", Link("(log)", evidence.url)) if evidence.url else ()))
+    age = f" ({evidence.event} {ago(evidence.at, now)})" if evidence.at else ""
+    return (evidence.summary + age, *((" · ", Link("log", evidence.url)) if evidence.url else ()))
 
 
 def placed(ref: Ref, report: Report) -> Line:
     """With its platform, where another asset in the report has the same name."""
-    namesakes = sum(node.asset.name.casefold() == ref.name.casefold() for node in report.graph)
+    known = {*(node.asset for node in report.graph), *report.impact.assets}
+    namesakes = sum(other.name.casefold() == ref.name.casefold() for other in known)
     platform = platform_of(ref.urn)
     return (link(ref), f" ({platform})") if namesakes > 1 and platform else (link(ref),)
 
@@ -113,6 +114,9 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
     if report.symptoms and all(s.asset != report.subject for s in report.suspects):
         symptom = evidence_line(report.symptoms[0], report.as_of)
         yield paragraph(Strong("Symptom: "), link(report.subject), " ", *symptom)
+    elif report.suspects and not report.symptoms:
+        own = f" shows no fault of its own: {report.graph[0].note}."
+        yield paragraph(link(report.subject), own)
     yield paragraph(Strong("Who to call: "), *_contacts(report, pings))
     yield paragraph(*_blast_radius(report, limit))
     yield Bullets(tuple((step,) for step in report.next_steps), "Next steps", numbered=True)
@@ -154,10 +158,7 @@ def _blast_radius(report: Report, limit: int) -> Line:
     if not impact.total:
         known = "nothing is recorded" if impact.is_complete else "I could not read what lies"
         return (title, f"{known} downstream of ", link(source), ".")
-    names = [
-        (link(ref),) if kind_of(ref.urn) is Kind.DASHBOARD else placed(ref, report)
-        for ref in impact.assets[:limit]
-    ]
+    names = [placed(ref, report) for ref in impact.assets[:limit]]
     opening = f"{reach_of(report)} below {source.name}: "
     return (title, opening, *_some(names, limit, impact.total))
 

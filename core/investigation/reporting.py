@@ -110,7 +110,7 @@ def _verdict(diagnosis: Diagnosis, suspects: Sequence[Suspect], is_blind: bool) 
         if not any(map(diagnosis.is_healthy, diagnosis.readings)):
             return f"No {other}cause was found in {checked}, but nothing shows good health either."
         if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
-            return f"{name} looks sound: no cause for doubt was found in {checked}."
+            return f"No cause for doubt was found: I checked {checked}."
         return f"No {other}cause was found: I checked {checked}."
     first, hops = suspects[0], len(suspects[0].path) - 1
     place = f"{first.asset.name} itself"
@@ -118,9 +118,7 @@ def _verdict(diagnosis: Diagnosis, suspects: Sequence[Suspect], is_blind: bool) 
         place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
     finding = f"{place}, which {first.evidence[0].summary}"
     if len(suspects) > 1:
-        finding += (
-            f"; {counted(len(suspects) - 1, 'other origin is', 'other origins are')} at fault"
-        )
+        finding += f" (the first of {len(suspects):,} suspects)"
     if first.is_weak:
         opening = f"Use {name} with care" if is_trust else "No firm cause was found"
         return f"{opening}: the best lead is {finding}."
@@ -151,7 +149,7 @@ def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
     ]
     context = {urn: diagnosis.signs[urn][0] for urn in rest if diagnosis.signs[urn]}
     for urn in sorted(context, key=lambda urn: context[urn].rule is Rule.TEST):
-        yield RuledOut(graph.ref(urn), f"{context[urn].summary}: context, not a cause")
+        yield RuledOut(graph.ref(urn), f"{context[urn].summary} (context only)")
     for urn in rest:
         if urn not in context and diagnosis.is_healthy(urn):
             yield RuledOut(graph.ref(urn), f"is healthy: {diagnosis.readings[urn].reassurance}")
@@ -209,7 +207,8 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
 
 
 def _some(diagnosis: Diagnosis, urns: Sequence[Urn]) -> str:
-    names = list(dict.fromkeys(diagnosis.graph.ref(urn).name for urn in urns))[:2]
+    nodes = [diagnosis.graph.nodes[urn] for urn in urns[:2]]
+    names = [f"{node.asset.name} ({node.sort})" for node in nodes]
     rest = len(urns) - len(names)
     return f"{', '.join(names)} and {rest:,} more" if rest else " and ".join(names)
 

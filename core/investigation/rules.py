@@ -67,7 +67,10 @@ def quality_score(asset: Asset, conventions: Conventions) -> float | None:
 def _lateness(asset: Asset, timing: Schedule) -> Iterator[Sign]:
     events = {Kind.DATASET: "last written", Kind.JOB: "last succeeded"}
     if timing.is_late:
-        weight, summary = Weight.STRONG, f"is late ({timing.expected})"
+        weight, summary = Weight.STRONG, f"is late for its {timing.expected}"
+        if habit := timing.expected.partition("usually ")[2]:
+            verb = "runs" if asset.kind is Kind.JOB else "loads"
+            summary = f"is late, as it usually {verb} {habit}"
     elif timing.broken_rhythm:
         weight = Weight.CONTEXT
         summary = f"is quiet ({timing.broken_rhythm}) but within its {timing.expected}"
@@ -207,8 +210,8 @@ def _volume(asset: Asset, now: datetime) -> Iterator[Sign]:
             yield Sign(
                 Rule.VOLUME,
                 Weight.STRONG if now - began <= tuning.CHRONIC else Weight.CONTEXT,
-                f"{verb} {counted(rows, 'row')} against a usual {usual:,.0f}"
-                f" ({rows / usual - 1:+.0%})",
+                f"{verb} {counted(rows, 'row')}, {abs(rows / usual - 1):.0%}"
+                f" {'below' if rows < usual else 'above'} its usual {usual:,.0f}",
                 began,
                 "rows fell" if rows < usual else "rows jumped",
                 last_good=counts[length][0],

@@ -54,6 +54,7 @@ FLAKY_SPELLS = 3  # separate spells of failure among the last ten results
 LONG_STANDING = timedelta(days=30)  # yields to any fresh fault; an incident this idle is forgotten
 RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday
 CLOCK_SLACK = timedelta(days=1)  # checks run daily, so a cause may be seen a day after its effect
+TOGETHER = timedelta(hours=3)  # stops this close fall in one night's run
 
 # Volume, as (lowest, highest) share of the usual figure.
 TABLE_ROWS = (0.7, 1.5)  # half a load lost, or one loaded twice, falls well outside
