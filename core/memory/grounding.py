@@ -1,0 +1,213 @@
+"""A SHA-256 for each facet of an entity, and words for what differs between two of them."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from core.catalog.assets import Asset, Conventions
+from core.catalog.models import Entity, Part, Result
+from core.catalog.urns import Urn, id_of
+from core.memory.findings import Finding, FindingKind, SourceKind, digest_of
+from core.phrases import shortened, timestamp
+
+GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS})
+_DETAILS_NAMED = 6
+
+# key -> (value, label). Labels only word a change: they are not hashed.
+FacetState = Mapping[str, tuple[str, str]]
+
+
+class Facet(StrEnum):
+    EXISTENCE = "existence"
+    SCHEMA = "schema"
+    LINEAGE = "lineage"
+    DESCRIPTION = "description"
+    OWNERSHIP = "ownership"
+    HEALTH = "health"
+    ACTIVITY = "activity"  # apart from health, because a healthy table changes it with every load
+
+
+@dataclass(frozen=True, slots=True)
+class Ground:
+    urn: Urn
+    name: str
+    digests: Mapping[Facet, str]  # a facet that could not be read has none
+    states: Mapping[Facet, FacetState] = field(default_factory=dict, compare=False)
+
+
+Grounds = Mapping[Urn, Ground]
+
+
+def ground(entity: Entity) -> Ground:
+    states = {
+        facet: read(entity)
+        for facet, (parts, read) in _READERS.items()
+        if not entity.unread & {Part.CARD, *parts}
+    }
+    digests = {facet: digest_state(state) for facet, state in states.items()}
+    return Ground(entity.urn, entity.name, digests, states)
+
+
+def grounds_of(assets: Iterable[Asset]) -> dict[Urn, Ground]:
+    return {twin.urn: ground(twin) for asset in assets for twin in asset.twins}
+
+
+def digest_state(state: FacetState) -> str:
+    return digest_of({key: value for key, (value, _) in state.items()})
+
+
+def bearing(finding: Finding, urn: Urn) -> frozenset[Facet]:
+    """The facets of one ground whose change puts a finding in doubt."""
+    if finding.kind in (FindingKind.REPORT, FindingKind.CONCLUSION):
+        return frozenset(Facet) - (set() if urn in finding.origins else {Facet.ACTIVITY})
+    if finding.source.kind is SourceKind.AGENT:
+        return frozenset(Facet) - {Facet.ACTIVITY}
+    # What a person says of a table outlasts one bad night.
+    return frozenset(Facet) - {Facet.ACTIVITY, Facet.HEALTH}
+
+
+def differing(then: Ground, now: Ground) -> list[Facet]:
+    return [
+        f for f in Facet if f in then.digests and now.digests.get(f) not in (None, then.digests[f])
+    ]
+
+
+def describe(now: Ground, before: Mapping[Facet, FacetState]) -> str:
+    """What happened to the facets in `before`, which holds their earlier states."""
+    if Facet.EXISTENCE in before:
+        return "it is back in the catalogue" if now.states[Facet.EXISTENCE] else "it was deleted"
+    # A column that comes or goes takes its description along; once is enough to say so.
+    moved = before[Facet.SCHEMA].keys() ^ now.states[Facet.SCHEMA] if Facet.SCHEMA in before else ()
+    details = [
+        detail
+        for facet, state in before.items()
+        for detail in _details(facet, state, now.states[facet], moved)
+    ]
+    extra = len(details) - _DETAILS_NAMED
+    return ", ".join(details[:_DETAILS_NAMED]) + (f", and {extra} more" if extra > 0 else "")
+
+
+def description_key(column: str) -> str:
+    return f"column {column}" if column else "asset"
+
+
+def incident_entry(title: str) -> tuple[str, str]:
+    return "open", f"incident “{shortened(title, 80)}”"
+
+
+def _details(
+    facet: Facet, old: FacetState, new: FacetState, moved: Collection[str]
+) -> Iterator[str]:
+    for key in sorted(old.keys() | new.keys(), key=lambda key: (key in new, key)):
+        was, label = old.get(key, (None, ""))
+        value, label = new.get(key, (None, label))
+        if was == value or (facet is Facet.DESCRIPTION and key in moved):
+            continue
+        if facet is Facet.DESCRIPTION:
+            yield f"{label} was {'removed' if value is None else 'edited' if was else 'added'}"
+        elif value is None:
+            yield f"{label} is {'no longer ' + str(was) if facet is Facet.HEALTH else 'gone'}"
+        elif was is not None:
+            yield f"{label} went from {was or 'unstated'} to {value or 'unstated'}"
+        else:
+            yield f"{label} is {'now ' + value if facet in (Facet.HEALTH, Facet.ACTIVITY) else 'new'}"
+
+
+def _existence(entity: Entity) -> FacetState:
+    return {"exists": ("yes", "")} if entity.exists and not entity.removed else {}
+
+
+def _collect(entries: Iterable[tuple[str, str, str]]) -> FacetState:
+    """Entries may share a key, as one owner's two roles do."""
+    values: dict[str, set[str]] = {}
+    labels: dict[str, str] = {}
+    for key, value, label in entries:
+        values.setdefault(key, set()).add(value)
+        labels[key] = label
+    return {key: (" and ".join(sorted(held)), labels[key]) for key, held in values.items()}
+
+
+def _schema(entity: Entity) -> FacetState:
+    return _collect(
+        (
+            description_key(column.name),
+            (column.type + " not null" * (not column.nullable) + " key" * column.is_key).strip(),
+            f"column {column.name}",
+        )
+        for column in entity.columns
+    )
+
+
+def _lineage(entity: Entity) -> FacetState:
+    state = {urn: ("upstream", f"upstream {id_of(urn)}") for urn in entity.upstreams}
+    for edge in entity.column_edges:
+        source, target = edge.upstream, edge.downstream
+        label = f"the link from {id_of(source.urn)}.{source.name} to {target.name}"
+        state[digest_of([source.urn, source.name, target.urn, target.name])] = "upstream", label
+    return state
+
+
+def _description(entity: Entity) -> FacetState:
+    texts = [("", entity.description), *((c.name, c.description) for c in entity.columns)]
+    return _collect(
+        (
+            description_key(column),
+            digest_of(text.split()),
+            f"the description of {column}" if column else "its description",
+        )
+        for column, text in texts
+        if text.strip()
+    )
+
+
+def _ownership(entity: Entity) -> FacetState:
+    return _collect((owner.urn, owner.role, f"owner {owner.name}") for owner in entity.owners)
+
+
+def _latest(results: Iterable[Result]) -> Result | None:
+    finished = (result for result in results if result.status != "STARTED")
+    return max(finished, key=lambda result: (result.at, result.status), default=None)
+
+
+def _status(result: Result) -> str:
+    known = {"SUCCESS": "passing", "FAILURE": "failing", "ERROR": "erroring"}
+    return known.get(result.status, result.status.lower().replace("_", " "))
+
+
+def _health(entity: Entity) -> FacetState:
+    state = {i.urn: incident_entry(i.title) for i in entity.incidents if i.active}
+    for assertion in entity.assertions:
+        if result := _latest(assertion.results):
+            state[assertion.urn] = _status(result), f"assertion “{shortened(assertion.name, 80)}”"
+    for test in entity.tests:
+        state[test.urn] = "passing" if test.passing else "failing", f"test “{test.name}”"
+    if run := _latest(entity.runs):
+        state["run"] = _status(run), "its latest run"
+    if entity.deprecation is not None:
+        state["deprecation"] = "deprecated", "it"
+    # Found by its words and not by a setting, so that every deployment gets the same digest.
+    if sla := Conventions().sla(entity):
+        state["sla"] = ", ".join(sorted(map(str, sla.values))), "its SLA"
+    return state
+
+
+def _activity(entity: Entity) -> FacetState:
+    state = {}
+    if written := Asset((entity,)).last_written:
+        state["write"] = timestamp(written), "its last write"
+    if run := _latest(entity.runs):
+        state["run"] = timestamp(run.at), "its last run"
+    if counts := [(p.at, p.rows) for p in entity.profiles if p.at and p.rows is not None]:
+        state["rows"] = f"{max(counts)[1]:,}", "its row count"
+    return state
+
+
+_READERS: Mapping[Facet, tuple[set[Part], Callable[[Entity], FacetState]]] = {
+    Facet.EXISTENCE: (set(), _existence),
+    Facet.SCHEMA: ({Part.SCHEMA}, _schema),
+    Facet.LINEAGE: ({Part.UPSTREAMS, Part.COLUMN_LINEAGE}, _lineage),
+    Facet.DESCRIPTION: ({Part.SCHEMA}, _description),
+    Facet.OWNERSHIP: (set(), _ownership),
+    Facet.HEALTH: ({Part.SIGNALS}, _health),
+    Facet.ACTIVITY: ({Part.SIGNALS}, _activity),
+}

@@ -1,0 +1,152 @@
+"""Memory's tables. Everything here runs inside one transaction, and nothing deletes a finding."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from core.catalog.urns import Urn
+from core.clock import from_millis, to_millis
+from core.memory.findings import Decision, Finding, FindingKind, Operation, State
+from core.memory.grounding import Facet, FacetState, Ground, Grounds
+from core.store.database import Database, Params, Row, Transaction, placeholders
+
+T = TypeVar("T")
+FINDING = TypeAdapter(Finding)
+_BATCH = 200  # rows or values in one statement, well inside both databases' limits
+
+
+async def with_ledger(db: Database, work: Callable[["Ledger"], T]) -> T:
+    return await db.transaction(lambda tx: work(Ledger(tx)))
+
+
+@dataclass(frozen=True)
+class Ledger:
+    tx: Transaction
+
+    def lock(self, subject: Urn) -> None:
+        self.tx.lock(f"memory {subject}")
+
+    def select(self, where: str, params: Params = ()) -> list[Finding]:
+        rows = self.tx.all(f"SELECT body FROM findings WHERE {where}", params)
+        return [FINDING.validate_json(row["body"]) for row in rows]
+
+    def get(self, finding_id: str) -> Finding | None:
+        return next(iter(self.select("id = ?", [finding_id])), None)
+
+    def get_locked(self, finding_id: str) -> Finding | None:
+        """As it stands once nobody else is deciding about its subject."""
+        if found := self.get(finding_id):
+            self.lock(found.subject.urn)
+        return self.get(finding_id)
+
+    def about(self, urns: Sequence[Urn], states: Sequence[State] = tuple(State)) -> list[Finding]:
+        """Newest first."""
+        where = f"subject IN ({placeholders(urns)}) AND state IN ({placeholders(states)})"
+        return self.select(f"{where} ORDER BY seq DESC", [*urns, *states])
+
+    def latest_report(self, subject: Urn, topic: str) -> Finding | None:
+        where = "subject = ? AND kind = ? AND topic = ? ORDER BY seq DESC LIMIT 1"
+        return next(iter(self.select(where, [subject, FindingKind.REPORT, topic])), None)
+
+    def shown_in(self, report_id: str) -> Finding | None:
+        where = "id = (SELECT finding FROM sightings WHERE report = ?)"
+        return next(iter(self.select(where, [report_id])), None)
+
+    def page(self, after: str, state: State | None = None) -> list[Finding]:
+        """The next findings by age, after the one with this id; "" starts at the oldest."""
+        where = "seq > COALESCE((SELECT seq FROM findings WHERE id = ?), 0)"
+        if state:
+            return self.select(f"state = ? AND {where} ORDER BY seq LIMIT 500", [state, after])
+        return self.select(f"{where} ORDER BY seq LIMIT 500", [after])
+
+    def count(self, state: State) -> int:
+        return int(
+            self.tx.all("SELECT COUNT(*) AS n FROM findings WHERE state = ?", [state])[0]["n"]
+        )
+
+    def save(self, finding: Finding) -> Finding:
+        period = [to_millis(at) if at else None for at in (finding.valid_from, finding.valid_to)]
+        names = [finding.id, finding.kind, finding.subject.urn, finding.topic, finding.state]
+        self.tx.execute(
+            "INSERT INTO findings (id, kind, subject, topic, state, valid_from, valid_to, body)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            " SET state = excluded.state, valid_from = excluded.valid_from,"
+            " valid_to = excluded.valid_to, body = excluded.body",
+            [*names, *period, FINDING.dump_json(finding).decode()],
+        )
+        return finding
+
+    def close(self, finding: Finding, state: State, now: datetime, successor: str = "") -> Finding:
+        return self.save(replace(finding, state=state, valid_to=now, successor=successor))
+
+    def retire(
+        self, finding: Finding, state: State, now: datetime, actor: str, why: str
+    ) -> Finding:
+        decision = Decision(Operation.RETIRE, finding.id, "", actor, why, now)
+        self.log(f"retire {finding.id}", decision)
+        return self.close(finding, state, now)
+
+    def grounds(self, finding_ids: Sequence[str]) -> dict[str, dict[Urn, Ground]]:
+        held: dict[str, dict[Urn, Ground]] = {finding_id: {} for finding_id in finding_ids}
+        for row in self._among("SELECT * FROM grounds WHERE finding", finding_ids):
+            digests = {Facet(name): digest for name, digest in json.loads(row["digests"]).items()}
+            held[row["finding"]][row["urn"]] = Ground(row["urn"], row["name"], digests)
+        return held
+
+    def set_grounds(self, finding_id: str, grounds: Grounds) -> None:
+        self.tx.execute("DELETE FROM grounds WHERE finding = ?", [finding_id])
+        rows = [[finding_id, g.urn, g.name, json.dumps(g.digests)] for g in grounds.values()]
+        self._insert("grounds (finding, urn, name, digests)", rows)
+        states = {g.digests[f]: state for g in grounds.values() for f, state in g.states.items()}
+        # Sorted, so that two transactions on PostgreSQL cannot wait for each other.
+        rows = [[digest, json.dumps(states[digest])] for digest in sorted(states)]
+        self._insert("facet_states (digest, state)", rows)
+
+    def states(self, digests: Collection[str]) -> dict[str, FacetState]:
+        rows = self._among("SELECT * FROM facet_states WHERE digest", list(digests))
+        return {
+            row["digest"]: {key: tuple(entry) for key, entry in json.loads(row["state"]).items()}
+            for row in rows
+        }
+
+    def log(self, key: str, decision: Decision) -> None:
+        self.tx.execute(
+            "INSERT INTO decisions (key, operation, finding, previous, actor, reason, decided_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
+            [
+                *(key, decision.operation, decision.finding_id, decision.previous_id),
+                *(decision.actor, decision.reason, to_millis(decision.at)),
+            ],
+        )
+
+    def decided(self, key: str) -> Decision | None:
+        rows = self.tx.all("SELECT * FROM decisions WHERE key = ?", [key])
+        return _decision(rows[0]) if rows else None
+
+    def decisions(self, finding_ids: Sequence[str]) -> list[Decision]:
+        """Oldest first."""
+        rows = self._among("SELECT * FROM decisions WHERE finding", finding_ids)
+        return [_decision(row) for row in sorted(rows, key=lambda row: row["seq"])]
+
+    def _among(self, query: str, values: Sequence[str]) -> Iterator[Row]:
+        for batch in _batches(values):
+            yield from self.tx.all(f"{query} IN ({placeholders(batch)})", batch)
+
+    def _insert(self, table: str, rows: Sequence[Sequence[str]]) -> None:
+        for batch in _batches(rows):
+            values = ", ".join(f"({placeholders(row)})" for row in batch)
+            params = [value for row in batch for value in row]
+            self.tx.execute(f"INSERT INTO {table} VALUES {values} ON CONFLICT DO NOTHING", params)
+
+
+def _batches(items: Sequence[T]) -> Iterable[Sequence[T]]:
+    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+
+
+def _decision(row: Row) -> Decision:
+    operation, at = Operation(row["operation"]), from_millis(row["decided_at"])
+    return Decision(operation, row["finding"], row["previous"], row["actor"], row["reason"], at)

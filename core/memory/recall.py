@@ -1,0 +1,247 @@
+"""Recall before every investigation: answer from memory, investigate the gap, or start afresh."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from enum import Enum, auto
+
+from core.catalog.protocol import CatalogError
+from core.investigation.evidence import EVIDENCE_PARTS
+from core.investigation.investigator import Investigator
+from core.investigation.report import Case, Investigation, Report
+from core.investigation.reports import Reports
+from core.layout import Bullets, Layout, Line, Link, Note, note, paragraph
+from core.memory.facts import known_about, remarks
+from core.memory.findings import (
+    Finding,
+    FindingKind,
+    Freshness,
+    Outcome,
+    Source,
+    SourceKind,
+    State,
+    digest_of,
+)
+from core.memory.grounding import Grounds, ground, grounds_of
+from core.memory.ledger import Ledger, with_ledger
+from core.memory.rechecking import PrimedCatalog, judge, retire_drifted
+from core.memory.resolver import resolve_report
+from core.memory.sharing import pick_up
+from core.memory.sightings import judgements, note_sighting, recurrence
+from core.memory.teaching import new_finding
+from core.phrases import ago, counted, shortened, timestamp
+from core.store.database import Database
+from core.turn import Turn
+
+# What lies downstream is counted once and is no ground, so it must not be repeated for ever.
+_REUSED_FOR = timedelta(days=7)
+_CHANGES_SHOWN = 5
+
+
+class Coverage(Enum):
+    RICH = auto()  # this asset and kind of question, investigated lately
+    SPARSE = auto()  # this asset, but something is missing: what is known is read first
+    GAP = auto()
+
+
+@dataclass(frozen=True)
+class Recollection:
+    coverage: Coverage
+    finding: Finding | None = None  # the closest investigation
+    grounds: Grounds | None = None
+    leads: tuple[str, ...] = ()
+
+
+def recollect(ledger: Ledger, turn: Turn, case: Case) -> Recollection:
+    """By asset and kind of question; the wording plays no part."""
+    live = ledger.about(case.subject.urns, [State.LIVE])
+    blamed = (urn for finding in live for urn in finding.origins if urn not in case.excluded)
+    leads = tuple(dict.fromkeys(blamed))[:5]
+    reports = [finding for finding in live if finding.kind is FindingKind.REPORT]
+    exact = next((finding for finding in reports if finding.topic == _topic(case)), None)
+    if not (closest := exact or next(iter(reports), None)):
+        return Recollection(Coverage.SPARSE if leads else Coverage.GAP, leads=leads)
+    is_recent = turn.now - (closest.investigated_at or closest.created_at) <= _REUSED_FOR
+    coverage = Coverage.RICH if exact and is_recent and not case.afresh else Coverage.SPARSE
+    return Recollection(coverage, closest, ledger.grounds([closest.id])[closest.id], leads)
+
+
+@dataclass(frozen=True)
+class Recall:
+    db: Database
+    investigator: Investigator
+    reports: Reports
+    deployment: str
+
+    async def investigate(self, turn: Turn, case: Case) -> Investigation:
+        known = await with_ledger(self.db, lambda ledger: recollect(ledger, turn, case))
+        primed = PrimedCatalog(turn.catalog)
+        turn = replace(turn, catalog=primed)
+        case = replace(case, leads=tuple(dict.fromkeys((*case.leads, *known.leads))))
+        freshness = await self._recheck(turn, primed, known)
+        result = None
+        if freshness and freshness.is_fresh and known.coverage is Coverage.RICH:
+            result = await self._reuse(turn, case, primed, known, freshness)
+        result = result or await self._forage(turn, case, freshness)
+        for asset in result.assets.values():
+            primed.entities.update({twin.urn: twin for twin in asset.twins})
+        await pick_up(self.db, turn, result.assets)
+        return replace(result, remarks=(*result.remarks, *await self._remarks(turn, case, result)))
+
+    async def _recheck(
+        self, turn: Turn, primed: PrimedCatalog, known: Recollection
+    ) -> Freshness | None:
+        finding, then = known.finding, known.grounds
+        if not finding or not then:
+            return None
+        try:
+            entities = await primed.get(sorted(then), EVIDENCE_PARTS)
+        except CatalogError:
+            return Freshness(finding, unchecked=("its grounds",))
+        now = {urn: ground(entity) for urn, entity in entities.items()}
+
+        def work(ledger: Ledger) -> Freshness:
+            freshness = judge(ledger, finding, then, now)
+            if freshness.changes:
+                retire_drifted(ledger, finding.id, freshness.changes, turn.now)
+            return freshness
+
+        freshness = await with_ledger(self.db, work)
+        # What was only partly read gets a second chance in the investigation.
+        is_partial = bool(freshness.unchecked)
+        primed.entities.update({u: e for u, e in entities.items() if not (is_partial and e.unread)})
+        return freshness
+
+    async def _reuse(
+        self, turn: Turn, case: Case, primed: PrimedCatalog, known: Recollection, check: Freshness
+    ) -> Investigation | None:
+        finding = check.finding
+        stored = await self.reports.load(finding.report_id)
+        if not stored or not primed.entities.keys() >= set(stored.checked):
+            return None
+        if not stored.suspects and _has_unvisited(stored):
+            return None  # a fault may since have begun where nothing was hashed
+        result = self.investigator.reassess(turn, case, stored, primed.entities)
+        if result.report.id == stored.id:
+            return None  # a retry of the request that made it
+        if _signature(result.report) != finding.signature:
+            cause = check.routine or (
+                "judged again at today's time, the evidence reads differently",
+            )
+            await with_ledger(
+                self.db, lambda ledger: retire_drifted(ledger, finding.id, cause, turn.now)
+            )
+            return None
+
+        def record(ledger: Ledger) -> None:
+            ledger.lock(finding.subject.urn)
+            if check.routine:
+                ledger.set_grounds(finding.id, grounds_of(result.assets.values()))
+            note_sighting(ledger.tx, turn, result.report, finding.id, from_memory=True)
+
+        await with_ledger(self.db, record)
+        preface = _remembered(turn, check, len(result.assets))
+        return replace(result, from_memory=True, preface=(*preface, *result.preface))
+
+    async def _forage(self, turn: Turn, case: Case, check: Freshness | None) -> Investigation:
+        if check and check.finding.topic != _topic(case):
+            check = replace(check, unchecked=())  # it was not going to be the answer
+        try:
+            result = await self.investigator.investigate(turn, case)
+        except CatalogError as error:
+            if not check or not check.unchecked:
+                raise
+            raise CatalogError(
+                f"I have a finding from {timestamp(check.finding.created_at)}, but could not"
+                f" re-check it, so I will not repeat it. {error}"
+            ) from error
+        report = result.report
+        source = Source(SourceKind.INVESTIGATION, self.deployment, self.deployment)
+        new = replace(
+            new_finding(turn, FindingKind.REPORT, case.subject, report.verdict, source),
+            topic=_topic(case),
+            origins=tuple(sorted(suspect.asset.urn for suspect in report.suspects)),
+            report_id=report.id,
+            investigated_at=turn.now,
+            signature=_signature(report),
+        )
+
+        def record(ledger: Ledger) -> Outcome:
+            outcome = resolve_report(ledger, new, grounds_of(result.assets.values()))
+            note_sighting(ledger.tx, turn, report, outcome.finding.id, from_memory=False)
+            return outcome
+
+        preface = _investigated(turn, await with_ledger(self.db, record), check)
+        return replace(result, preface=(*preface, *result.preface))
+
+    async def _remarks(self, turn: Turn, case: Case, result: Investigation) -> Layout:
+        report = result.report
+        known = await known_about(
+            self.db, [*case.subject.urns, *(s.asset.urn for s in report.suspects)]
+        )
+        told = await remarks(self.db, turn, known, set(FindingKind) - {FindingKind.REPORT})
+        history = await self.db.transaction(
+            lambda tx: (*recurrence(tx, turn, report), *judgements(tx, turn, report))
+        )
+        if not known.held:
+            return (*told, *history)
+        sources = ", ".join(dict.fromkeys(finding.author for finding in known.held[:3]))
+        waiting = f"{counted(len(known.held), 'claim')} waiting for review, from {sources}."
+        return (*told, *history, note(f"Not used: {waiting} Say “review” to see what waits."))
+
+
+def _topic(case: Case) -> str:
+    without = f"without {digest_of(sorted(case.excluded))[:12]}" if case.excluded else ""
+    return " ".join(filter(None, [case.concern, case.column.casefold(), without]))
+
+
+def _signature(report: Report) -> str:
+    suspects = sorted((s.asset.urn, sorted(e.rule for e in s.evidence)) for s in report.suspects)
+    return digest_of([suspects, sorted(e.rule for e in report.symptoms), report.severity])
+
+
+def _has_unvisited(report: Report) -> bool:
+    return sum(node.visited for node in report.graph) <= report.upstream_total
+
+
+def _when_and_where(turn: Turn, finding: Finding) -> Line:
+    when = f"{ago(finding.created_at, turn.now)} ({timestamp(finding.created_at)})"
+    if finding.thread and finding.thread == turn.question.thread:
+        return (f"{when} in this thread",)
+    if finding.permalink:
+        return f"{when} in ", Link("another thread", finding.permalink)
+    return (f"{when} outside any thread",)
+
+
+def _remembered(turn: Turn, check: Freshness, assets: int) -> Layout:
+    held = "nothing that it rests on has changed"
+    if check.routine:
+        held = f"{len(check.routine)} had new loads, and the result is the same"
+    found = _when_and_where(turn, check.finding)
+    return (
+        Note(
+            (
+                "From memory: found ",
+                *found,
+                f". I re-checked {counted(assets, 'asset')} just now; {held}.",
+            )
+        ),
+    )
+
+
+def _investigated(turn: Turn, outcome: Outcome, check: Freshness | None) -> Layout:
+    old = outcome.previous
+    if check and check.changes and not (old and old.changes):
+        old = replace(check.finding, changes=check.changes)  # of another kind of question
+    if old and old.changes:
+        found = _when_and_where(turn, old)
+        lead = paragraph("What I found ", *found, " no longer holds, so I investigated again.")
+        items = tuple((shortened(change, 400),) for change in old.changes[:_CHANGES_SHOWN])
+        return lead, Bullets(items, "What changed", len(old.changes))
+    if check and check.unchecked:
+        unread = shortened(", ".join(check.unchecked), 200)
+        return (
+            note(
+                f"I have an earlier finding but could not re-check {unread}, so I investigated again."
+            ),
+        )
+    return ()

@@ -1,0 +1,205 @@
+"""Hashes findings' grounds again, and says what has changed."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
+from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog, CatalogError
+from core.catalog.urns import Urn, column_name
+from core.catalog.writes import RaiseIncident, SetDescription, SetIncidentState, Write
+from core.clock import to_millis
+from core.investigation.evidence import EVIDENCE_PARTS
+from core.memory.findings import Drift, Finding, FindingKind, Freshness, State
+from core.memory.grounding import (
+    GROUND_PARTS,
+    Facet,
+    Ground,
+    Grounds,
+    bearing,
+    describe,
+    description_key,
+    differing,
+    digest_state,
+    ground,
+    incident_entry,
+)
+from core.memory.ledger import Ledger, with_ledger
+from core.store.database import Database
+from core.turn import Turn
+
+Progress = Callable[[int, int], None]
+_DRIFT_OWED_FOR = timedelta(days=7)  # a daily round that fails has six more chances
+
+
+@dataclass(frozen=True)
+class PrimedCatalog:
+    """Serves what this turn has already read, so that only the gap is requested."""
+
+    inner: Catalog
+    entities: dict[Urn, Entity] = field(default_factory=dict)  # read with EVIDENCE_PARTS
+
+    @property
+    def as_of(self) -> datetime | None:
+        return self.inner.as_of
+
+    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+        held = self.entities if set(parts) <= set(EVIDENCE_PARTS) else {}
+        missing = [urn for urn in urns if urn not in held]
+        read = await self.inner.get(missing, parts) if missing else {}
+        return {urn: read.get(urn) or held[urn] for urn in urns}
+
+    async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
+        return await self.inner.search(queries, parts)
+
+    async def lineage(
+        self,
+        urns: Sequence[Urn],
+        directions: Collection[Direction],
+        parts: Collection[Part] = (),
+        limit: int = MAX_LINEAGE_NODES,
+    ) -> Lineage:
+        return await self.inner.lineage(urns, directions, parts, limit)
+
+    async def write(self, change: Write) -> None:
+        await self.inner.write(change)
+
+    async def has_documents(self) -> bool:
+        return await self.inner.has_documents()
+
+    async def close(self) -> None:
+        """The catalogue outlives the turn."""
+
+
+def judge(ledger: Ledger, finding: Finding, then: Grounds, now: Grounds) -> Freshness:
+    changes: list[str] = []
+    routine: list[str] = []
+    unchecked: list[str] = []
+    for urn in sorted(then, key=lambda urn: (urn not in finding.origins, then[urn].name, urn)):
+        old, new, bears = then[urn], now[urn], bearing(finding, urn)
+        if unread := [f for f in old.digests if f in bears and f not in new.digests]:
+            unchecked.append(f"{old.name} ({', '.join(unread)})")
+        moved = differing(old, new)
+        named = [facet for facet in moved if facet in bears]
+        if named or (finding.kind is FindingKind.REPORT and moved):
+            states = ledger.states([old.digests[facet] for facet in moved])
+            words = describe(new, {facet: states[old.digests[facet]] for facet in named or moved})
+            (changes if named else routine).append(f"{old.name}: {words}")
+    return Freshness(finding, *(tuple(dict.fromkeys(x)) for x in (changes, unchecked, routine)))
+
+
+async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -> list[Freshness]:
+    """In one request, or none where there is nothing to check. Raises `CatalogError`."""
+    if not findings:
+        return []
+    held = await with_ledger(db, lambda ledger: ledger.grounds([f.id for f in findings]))
+    urns = sorted({urn for grounds in held.values() for urn in grounds})
+    entities = await catalog.get(urns, GROUND_PARTS) if urns else {}
+
+    def work(ledger: Ledger) -> list[Freshness]:
+        now = {urn: ground(entity) for urn, entity in entities.items()}
+        return [judge(ledger, finding, held[finding.id], now) for finding in findings]
+
+    return await with_ledger(db, work)
+
+
+async def recheck_or_admit(
+    db: Database, catalog: Catalog, findings: Sequence[Finding]
+) -> list[Freshness]:
+    try:
+        return await recheck(db, catalog, findings)
+    except CatalogError:
+        return [Freshness(finding, unchecked=(finding.subject.name,)) for finding in findings]
+
+
+def retire_drifted(ledger: Ledger, finding_id: str, changes: Sequence[str], now: datetime) -> None:
+    if (finding := ledger.get_locked(finding_id)) and finding.state is State.LIVE:
+        drifted = replace(finding, changes=tuple(changes))
+        ledger.retire(drifted, State.DRIFTED, now, "the re-check", "; ".join(changes))
+
+
+async def recheck_all(db: Database, turn: Turn, progress: Progress | None) -> list[Freshness]:
+    """Returns those that are not fresh. Drift retires a conclusion; a fact only carries a warning."""
+    total = await with_ledger(db, lambda ledger: ledger.count(State.LIVE))
+    doubtful: list[Freshness] = []
+    done, last = 0, ""
+
+    def next_page(ledger: Ledger) -> list[Finding]:
+        return ledger.page(last, State.LIVE)
+
+    def retire(ledger: Ledger) -> None:
+        if result.changes and result.finding.kind in (FindingKind.REPORT, FindingKind.CONCLUSION):
+            retire_drifted(ledger, result.finding.id, result.changes, turn.now)
+
+    while page := await with_ledger(db, next_page):
+        for start in range(0, len(page), 25):  # a report may rest on a hundred assets
+            batch = page[start : start + 25]
+            for result in await recheck(db, turn.catalog, batch):
+                if not result.is_fresh:
+                    doubtful.append(result)
+                    await with_ledger(db, retire)
+            done += len(batch)
+            if progress:
+                progress(done, max(done, total))
+        last = page[-1].id
+    return doubtful
+
+
+def recent_drifts(ledger: Ledger, now: datetime) -> list[Drift]:
+    """One for each report that showed a drifted finding, whoever noticed the drift."""
+    params = [State.DRIFTED, FindingKind.REPORT, to_millis(now - _DRIFT_OWED_FOR)]
+    return [
+        Drift(finding.id, row["report"], finding.changes, finding.subject.urn)
+        for finding in ledger.select(
+            "state = ? AND kind = ? AND valid_to >= ? ORDER BY seq", params
+        )
+        for row in ledger.tx.all(
+            "SELECT report FROM sightings WHERE finding = ? ORDER BY seen_at", [finding.id]
+        )
+    ]
+
+
+@dataclass(frozen=True)
+class _Patch:
+    urn: Urn
+    facet: Facet
+    key: str
+    entry: tuple[str, str] | None
+
+
+async def absorb(db: Database, catalog: Catalog, changes: Sequence[Write]) -> None:
+    """Moves the grounds by exactly what was written, so that others' edits still show as drift."""
+    urns = [c.urn for c in changes if isinstance(c, SetDescription | SetIncidentState)]
+    entities = await catalog.get(urns, {Part.SCHEMA, Part.SIGNALS}) if urns else {}
+    for patch in [patch for change in changes for patch in _patches(change, entities)]:
+        await with_ledger(db, partial(_apply, patch=patch))
+
+
+def _patches(change: Write, entities: Mapping[Urn, Entity]) -> list[_Patch]:
+    if isinstance(change, RaiseIncident):
+        return [_Patch(change.asset, Facet.HEALTH, change.urn, incident_entry(change.title))]
+    if isinstance(change, SetIncidentState):
+        incident = entities[change.urn]
+        entry = incident_entry(incident.name) if change.active else None
+        return [_Patch(urn, Facet.HEALTH, change.urn, entry) for urn in incident.related]
+    if isinstance(change, SetDescription):
+        state = ground(entities[change.urn]).states.get(Facet.DESCRIPTION)
+        key = description_key(column_name(change.column))
+        return [] if state is None else [_Patch(change.urn, Facet.DESCRIPTION, key, state.get(key))]
+    return []  # documents, links, tags and path weights are in no facet
+
+
+def _apply(ledger: Ledger, patch: _Patch) -> None:
+    where = "state IN (?, ?) AND id IN (SELECT finding FROM grounds WHERE urn = ?) ORDER BY subject"
+    for finding in ledger.select(where, [State.LIVE, State.HELD, patch.urn]):
+        ledger.lock(finding.subject.urn)
+        grounds = ledger.grounds([finding.id])[finding.id]
+        old = grounds.get(patch.urn)
+        if not old or not (digest := old.digests.get(patch.facet)):
+            continue
+        state = {k: v for k, v in ledger.states([digest])[digest].items() if k != patch.key}
+        state |= {patch.key: patch.entry} if patch.entry else {}
+        digests = {**old.digests, patch.facet: digest_state(state)}
+        grounds[patch.urn] = Ground(old.urn, old.name, digests, {patch.facet: state})
+        ledger.set_grounds(finding.id, grounds)

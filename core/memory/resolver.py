@@ -1,0 +1,134 @@
+"""Decides at write time what a new finding does to the known ones, and logs the decision."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.catalog.assets import Asset
+from core.memory import trust
+from core.memory.findings import Clash, Decision, Finding, FindingKind, Operation, Outcome, State
+from core.memory.grounding import Grounds
+from core.memory.ledger import Ledger
+from core.memory.statements import Relation, compare, read_statement
+
+_Related = Sequence[tuple[Finding, Relation, str]]
+
+
+def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
+    """Our own investigations need no review: the newest one stands."""
+    ledger.lock(new.subject.urn)
+    if done := _already(ledger, new):
+        return done
+    old, now = ledger.latest_report(new.subject.urn, new.topic), new.created_at
+    if old and old.state is State.LIVE and old.signature == new.signature:
+        kept = ledger.save(replace(old, report_id=new.report_id, investigated_at=now))
+        return _log(ledger, new, grounds, Outcome(Operation.NOOP, kept, "the same result again"))
+    new = ledger.save(replace(new, valid_from=now))
+    if not old:
+        return _log(ledger, new, grounds, Outcome(Operation.ADD, new, "nothing was known"))
+    if old.state is State.LIVE:
+        old = ledger.close(old, State.SUPERSEDED, now, new.id)
+    else:
+        old = ledger.save(replace(old, successor=new.id))
+    if old.origins == new.origins:
+        outcome = Outcome(Operation.UPDATE, new, "the same suspects, on newer evidence", old)
+    else:
+        outcome = Outcome(Operation.SUPERSEDE, new, "the suspects have changed", old)
+    return _log(ledger, new, grounds, outcome)
+
+
+def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
+    """`new.clashes` holds those that were found with the catalogue and by the model."""
+    ledger.lock(new.subject.urn)
+    if done := _already(ledger, new):
+        return done
+    related = _relate(new, ledger.about(asset.urns), asset)
+    same = [old for old, relation, _ in related if relation is Relation.SAME]
+    if known := next((old for old in same if old.state in (State.LIVE, State.HELD)), None):
+        vouched = {} if _distrust(ledger, new) else grounds
+        return _log(ledger, new, vouched, Outcome(Operation.NOOP, known, "it was known already"))
+
+    live = [entry for entry in related if entry[0].state is State.LIVE]
+    own = [entry for entry in live if entry[0].source.key == new.source.key]
+    replaced = {old.id for old, _, _ in own}
+    clashes = {clash.finding_id or clash.speaker: clash for clash in new.clashes} | {
+        old.id: Clash(old.id, old.claim, old.author, reason)
+        for old, relation, reason in live
+        if relation is Relation.CLASHES
+    }
+    standing = tuple(clash for key, clash in clashes.items() if key not in replaced)
+    new = replace(new, clashes=standing, is_repeat=bool(same or own))
+    was_rejected = any(old.state is State.REJECTED for old in same)
+    if reason := _why_held(ledger, new, was_rejected):
+        return _log(ledger, new, grounds, Outcome(Operation.HOLD, _hold(ledger, new), reason))
+
+    new = ledger.save(replace(new, valid_from=new.created_at))
+    if not own:
+        if not new.is_repeat and not new.unchecked:
+            trust.adjust(ledger.tx, new.source, trust.REWARD, new.created_at)
+        return _log(ledger, new, grounds, Outcome(Operation.ADD, new, "it clashes with nothing"))
+    closed = [ledger.close(old, State.SUPERSEDED, new.created_at, new.id) for old, _, _ in own]
+    if own[0][1] is Relation.EXTENDS:
+        outcome = Outcome(Operation.UPDATE, new, "its source added detail", closed[0])
+    else:
+        outcome = Outcome(Operation.SUPERSEDE, new, "its source corrected it", closed[0])
+    return _log(ledger, new, grounds, outcome)
+
+
+def _relate(new: Finding, known: Sequence[Finding], asset: Asset) -> _Related:
+    said = read_statement(new.claim, asset)
+
+    def relation(old: Finding) -> tuple[Relation, str]:
+        if new.origins and old.origins and not set(new.origins) & set(old.origins):
+            return Relation.CLASHES, "they blame different assets"
+        if new.kind is not FindingKind.CONCLUSION:
+            return compare(said, read_statement(old.claim, asset))
+        if bool(new.origins) != bool(old.origins):
+            return Relation.CLASHES, "only one of them finds a cause"
+        if old.kind is new.kind and old.source == new.source:
+            return (Relation.SAME if old.origins == new.origins else Relation.EXTENDS), ""
+        return Relation.UNRELATED, ""
+
+    related = [(old, *relation(old)) for old in known if old.topic == new.topic]
+    return [entry for entry in related if entry[1] is not Relation.UNRELATED]
+
+
+def _why_held(ledger: Ledger, new: Finding, was_rejected: bool) -> str:
+    if new.clashes:
+        return f"it contradicts {new.clashes[0].speaker}"
+    if was_rejected:
+        return "a review rejected it before"
+    return _distrust(ledger, new)
+
+
+def _distrust(ledger: Ledger, new: Finding) -> str:
+    score, needed = (
+        trust.trust_of(ledger.tx, new.source, new.created_at),
+        trust.threshold(new.source),
+    )
+    return f"its source's trust is {score:.2f}, under {needed:.2f}" if score < needed else ""
+
+
+def _hold(ledger: Ledger, new: Finding) -> Finding:
+    if new.clashes:
+        lost = -trust.adjust(ledger.tx, new.source, -trust.PENALTY, new.created_at)
+        new = replace(new, penalty=lost)
+    return ledger.save(replace(new, state=State.HELD))
+
+
+def _already(ledger: Ledger, new: Finding) -> Outcome | None:
+    """A retry gets the first attempt's outcome."""
+    decision = ledger.decided(new.id)
+    if not decision or not (finding := ledger.get(decision.finding_id)):
+        return None
+    return Outcome(decision.operation, finding, decision.reason, ledger.get(decision.previous_id))
+
+
+def _log(ledger: Ledger, new: Finding, grounds: Grounds, outcome: Outcome) -> Outcome:
+    kept, previous = outcome.finding.id, outcome.previous.id if outcome.previous else ""
+    if grounds:
+        ledger.set_grounds(kept, grounds)
+    ledger.log(
+        new.id,
+        Decision(outcome.operation, kept, previous, new.author, outcome.reason, new.created_at),
+    )
+    return outcome

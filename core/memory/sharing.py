@@ -1,0 +1,158 @@
+"""The provenance block that ends a document, and what another deployment does with one.
+
+Anybody who can write a document can write such a block, so it is only ever a claim.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from core.catalog.assets import Asset
+from core.catalog.protocol import CatalogError
+from core.catalog.urns import Urn, is_urn
+from core.errors import InputError
+from core.memory.findings import (
+    MAX_CLAIM_CHARS,
+    Finding,
+    FindingKind,
+    Source,
+    SourceKind,
+    State,
+    digest_of,
+    finding_id,
+)
+from core.memory.grounding import GROUND_PARTS, Ground, Grounds, bearing, ground
+from core.memory.ledger import Ledger, with_ledger
+from core.memory.teaching import checked_claim, learn
+from core.phrases import shortened
+from core.store.database import Database
+from core.turn import Turn
+
+_FENCE = "```mycelium-provenance"
+_MAX_BLOCK_CHARS = 500_000
+_PICKED_UP_AT_ONCE = 5  # the rest wait for the next investigation
+
+
+class _Provenance(BaseModel):
+    format: Literal[1]
+    deployment: Annotated[str, Field(pattern=r"\w", max_length=100)]
+    finding: Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
+    kind: Literal["report", "fact", "cause"]
+    subject: Urn
+    topic: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=300)]
+    claim: Annotated[str, Field(max_length=MAX_CLAIM_CHARS)]
+    origins: Annotated[list[Urn], Field(max_length=20)]
+    author: str = ""
+    permalink: str = ""
+    found_at: str = ""
+    grounds: Annotated[dict[Urn, str], Field(max_length=2000)]  # each URN's seal
+
+
+def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str:
+    record = {
+        "format": 1,
+        "deployment": deployment,
+        "finding": finding.id,
+        "kind": FindingKind.REPORT if finding.kind is FindingKind.CONCLUSION else finding.kind,
+        "subject": finding.subject.urn,
+        "topic": finding.topic,
+        "claim": shortened(finding.claim, MAX_CLAIM_CHARS),
+        "origins": finding.origins,
+        "author": finding.author,
+        "permalink": finding.permalink,
+        "found_at": finding.created_at.isoformat(timespec="seconds"),
+        "grounds": {urn: _seal(finding, grounds[urn]) for urn in sorted(grounds)},
+    }
+    # No text may close the fence or pass for HTML.
+    text = json.dumps(record, indent=0).replace("`", "\\u0060").replace("<", "\\u003c")
+    return f"{_FENCE}\n{text}\n```"
+
+
+async def pick_up(db: Database, turn: Turn, assets: Mapping[Urn, Asset]) -> None:
+    """Learns from the documents on these assets that it has not seen before."""
+    offered = list(_offers(turn, assets))
+
+    def unseen(ledger: Ledger) -> list[tuple[Finding, _Provenance, Asset]]:
+        return [
+            (new, record, asset)
+            for new, record, asset in offered
+            if not (ledger.get(record.finding) or ledger.get(new.id) or ledger.decided(new.id))
+        ][:_PICKED_UP_AT_ONCE]
+
+    if not offered or not (fresh := await with_ledger(db, unseen)):
+        return
+    urns = sorted({urn for _, record, _ in fresh for urn in record.grounds})
+    try:
+        entities = await turn.catalog.get(urns, GROUND_PARTS)
+    except CatalogError:
+        return  # still unseen, so the next investigation tries again
+    for new, record, asset in fresh:
+        grounds = {urn: ground(entities[urn]) for urn in record.grounds}
+        moved = [g for urn, g in grounds.items() if _seal(new, g) != record.grounds[urn]]
+        if not moved:
+            await learn(db, turn, new, asset, grounds)
+        elif not any(entities[g.urn].unread & GROUND_PARTS for g in moved):
+            changes = tuple(f"{g.name}: changed since the document was written" for g in moved)
+            await _set_aside(db, turn, replace(new, changes=changes))
+
+
+async def _set_aside(db: Database, turn: Turn, stale: Finding) -> None:
+    why = "; ".join(stale.changes)
+    await with_ledger(
+        db, lambda ledger: ledger.retire(stale, State.DRIFTED, turn.now, "the re-check", why)
+    )
+
+
+def _offers(
+    turn: Turn, assets: Mapping[Urn, Asset]
+) -> Iterator[tuple[Finding, _Provenance, Asset]]:
+    for asset in assets.values():
+        for document in asset.merged(lambda twin: twin.documents):
+            record = _read_block(document.text)
+            if not record or record.subject not in asset.urns:
+                continue
+            try:
+                claim, name = checked_claim(record.claim), checked_claim(record.deployment)
+            except InputError:
+                continue
+            kind = FindingKind.CONCLUSION if record.kind == "report" else FindingKind(record.kind)
+            new = Finding(
+                id=finding_id(record.model_dump_json()),
+                kind=kind,
+                subject=asset.ref,
+                claim=claim,
+                source=Source(SourceKind.DEPLOYMENT, name, name),
+                created_at=turn.now,
+                topic=_topic(kind, record.topic),
+                document=document.urn,
+                origins=() if kind is FindingKind.FACT else tuple(sorted(record.origins)),
+            )
+            yield new, record, asset
+
+
+def _topic(kind: FindingKind, stated: str) -> str:
+    """A fact cannot choose a topic of its own, and so escape comparison with the others."""
+    return kind.value if kind is FindingKind.FACT else stated
+
+
+def _read_block(text: str) -> _Provenance | None:
+    _, fence, block = text[-_MAX_BLOCK_CHARS:].rpartition(_FENCE)
+    try:
+        record = _Provenance.model_validate_json(block.partition("```")[0]) if fence else None
+    except (ValidationError, UnicodeError):
+        return None
+    if not record or not record.grounds.keys() >= {record.subject, *record.origins}:
+        return None
+    is_sound = all(is_urn(urn) and not re.search(r"[\x00-\x1f]", urn) for urn in record.grounds)
+    return record if is_sound else None
+
+
+def _seal(finding: Finding, held: Ground) -> str:
+    """One digest over the digests of the facets that bear on the finding."""
+    told_by_anyone = replace(finding, source=replace(finding.source, kind=SourceKind.DEPLOYMENT))
+    facets = bearing(told_by_anyone, held.urn)
+    return digest_of({facet: digest for facet, digest in held.digests.items() if facet in facets})

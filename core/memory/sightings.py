@@ -1,0 +1,94 @@
+"""Where each finding was shown, and so whether a fault keeps coming back."""
+
+from datetime import timedelta
+
+from core.clock import from_millis, to_millis
+from core.investigation.report import Report
+from core.layout import Layout, Line, Link, Note, joined, note
+from core.memory.findings import digest_of
+from core.phrases import timestamp
+from core.store.database import Transaction
+from core.turn import Turn
+
+_WINDOW = timedelta(days=30)
+_LINKS_SHOWN = 5
+_ORDINALS = ["Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth"]
+
+
+def episode_of(report: Report) -> str:
+    """The same for every report about one outbreak of a fault; empty where none was found."""
+    starts = sorted(
+        (suspect.asset.urn, evidence.rule, str(evidence.at))
+        for suspect in report.suspects
+        for evidence in suspect.evidence[:1]
+    )
+    return digest_of(starts) if starts else ""
+
+
+def note_sighting(
+    tx: Transaction, turn: Turn, report: Report, finding_id: str, from_memory: bool
+) -> None:
+    shown = [report.id, finding_id, report.subject.urn, episode_of(report)]
+    where = [turn.question.thread, turn.question.permalink]
+    tx.execute(
+        "INSERT INTO sightings"
+        " (report, finding, subject, episode, thread, permalink, from_memory, seen_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (report) DO NOTHING",
+        [*shown, *where, int(from_memory), to_millis(turn.now)],
+    )
+
+
+def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
+    """Asking twice about one outbreak does not make it two."""
+    if not (episode := episode_of(report)):
+        return ()
+    rows = tx.all(
+        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at FROM sightings"
+        " WHERE subject = ? AND seen_at >= ? AND episode <> '' AND report <> ?"
+        " GROUP BY episode, thread ORDER BY seen_at DESC",
+        [report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
+    )
+    threads = {
+        row["thread"]: Link(timestamp(from_millis(row["seen_at"])), row["permalink"])
+        for row in rows
+        if row["permalink"] and row["thread"] != turn.question.thread
+    }
+    if (outbreaks := len({episode, *(row["episode"] for row in rows)})) > 1:
+        line: Line = (
+            f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault.",
+        )
+    elif threads:
+        line = (f"{_nth(len(threads) + 1)} time in 30 days that this same fault has come up.",)
+    else:
+        return ()
+    if threads:
+        more = f" and {len(threads) - _LINKS_SHOWN} more" if len(threads) > _LINKS_SHOWN else ""
+        line += (" Earlier threads: ", *joined(list(threads.values())[:_LINKS_SHOWN]), f"{more}.")
+    return (Note(line),)
+
+
+def judgements(tx: Transaction, turn: Turn, report: Report) -> Layout:
+    """What people made of the same result, each by their latest word."""
+    rows = tx.all(
+        "SELECT person, name, is_right FROM votes WHERE subject = ? AND episode = ? AND voted_at >= ?"
+        " ORDER BY voted_at",
+        [report.subject.urn, episode_of(report), to_millis(turn.now - _WINDOW)],
+    )
+    latest = {row["person"]: row for row in rows}.values()
+    return tuple(
+        note(f"{', '.join(names)} {said}.")
+        for is_right, said in [
+            (0, "marked the same result as wrong"),
+            (1, "confirmed the same result"),
+        ]
+        if (names := [row["name"] for row in latest if row["is_right"] == is_right])
+    )
+
+
+def _nth(number: int) -> str:
+    if number - 2 < len(_ORDINALS):
+        return _ORDINALS[number - 2]
+    suffix = (
+        "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    )
+    return f"{number}{suffix}"

@@ -1,0 +1,218 @@
+"""`remember`, "the real cause was" and `forget`."""
+
+import re
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from core.catalog.assets import Asset, distinct_assets
+from core.catalog.urns import Urn
+from core.conversation import Answer, Route, reply
+from core.errors import InputError
+from core.investigation.report import Report
+from core.layout import Action, Button, Buttons, Code, EntityLink, Layout, Quote, note, paragraph
+from core.memory.commands import FINDING_ID
+from core.memory.contradictions import catalogue_clashes, model_clashes
+from core.memory.facts import known_about
+from core.memory.findings import (
+    MAX_CLAIM_CHARS,
+    Decision,
+    Finding,
+    FindingKind,
+    Freshness,
+    Operation,
+    Outcome,
+    Source,
+    State,
+    finding_id,
+)
+from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
+from core.memory.ledger import Ledger, with_ledger
+from core.memory.resolver import resolve_statement
+from core.memory.statements import read_statement
+from core.memory.trails import Trails
+from core.memory.wording import attribution, claim_line, claim_list, review_card
+from core.people import Person
+from core.routing.router import Router
+from core.store.database import Database
+from core.turn import Turn
+from core.writeback.policy import ApprovalPolicy
+
+
+def checked_claim(text: str) -> str:
+    claim = " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", text).split())
+    if not re.search(r"\w", claim):
+        raise InputError(
+            "There is nothing to remember. Say “remember: <asset> <what is true of it>”."
+        )
+    if len(claim) > MAX_CLAIM_CHARS:
+        raise InputError(
+            f"A fact can have {MAX_CLAIM_CHARS:,} characters, and that has {len(claim):,}. "
+            "Teach it as several shorter ones."
+        )
+    return claim
+
+
+def new_finding(turn: Turn, kind: FindingKind, asset: Asset, claim: str, source: Source) -> Finding:
+    """Only the claim is kept from the conversation, which may have been private."""
+    asked = turn.question
+    finding = Finding(finding_id(asked.key, kind), kind, asset.ref, claim, source, turn.now)
+    return replace(finding, topic=kind.value, thread=asked.thread, permalink=asked.permalink)
+
+
+async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: Grounds) -> Outcome:
+    """The one way in for what a person, an agent or another deployment says."""
+    if new.kind is FindingKind.FACT:
+        new = replace(new, clashes=tuple(catalogue_clashes(new.claim, asset, turn.conventions)))
+        if turn.model and not await with_ledger(db, lambda ledger: ledger.decided(new.id)):
+            await turn.expect_slow_work()
+            known = [f for f in (await known_about(db, asset.urns)).live if f.topic == new.topic]
+            clashes, gap = await model_clashes(turn.model, new.claim, asset, known)
+            new = replace(new, clashes=(*clashes, *new.clashes), unchecked=gap)
+    return await with_ledger(db, lambda ledger: resolve_statement(ledger, new, grounds, asset))
+
+
+@dataclass(frozen=True)
+class Teaching:
+    db: Database
+    router: Router
+    trails: Trails
+    policy: ApprovalPolicy
+
+    async def remember(self, turn: Turn, person: Person, text: str) -> Answer:
+        claim = checked_claim(text)
+        subject = await self.router.find_subject(turn, claim, GROUND_PARTS)
+        if isinstance(subject, Answer):
+            if subject.route is not Route.NOT_FOUND:
+                return subject
+            lead = paragraph("I did not keep that: a fact must be about an asset in the catalogue.")
+            return replace(subject, body=(lead, *subject.body))
+        asset = subject.asset
+        if not subject.parts >= GROUND_PARTS:
+            asset = Asset.of((await turn.catalog.get([asset.urn], GROUND_PARTS))[asset.urn])
+        said = read_statement(claim, asset)
+        if not said.words and not said.values:
+            raise InputError(f"What should I remember about {asset.name}? Say it in one message.")
+        new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
+        outcome = await learn(self.db, turn, new, asset, grounds_of([asset]))
+        caveat = (note(*subject.caveat),) if subject.caveat else ()
+        return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *caveat), (asset.urn,))
+
+    async def cause(self, turn: Turn, person: Person, text: str, report: Report) -> Answer:
+        claim = checked_claim(f"The real cause was {checked_claim(text)}")
+        urns = list(dict.fromkeys([report.subject.urn, *report.checked]))
+        entities = await turn.catalog.get(urns, GROUND_PARTS)
+        asset = Asset.of(entities[report.subject.urn])
+        path = _path_from_named(text, asset, distinct_assets(entities.values()))
+        shown = await with_ledger(self.db, lambda ledger: ledger.shown_in(report.id))
+        new = replace(
+            new_finding(turn, FindingKind.CAUSE, asset, claim, Source.of(person)),
+            topic=f"cause of {shown.id if shown else report.id}",  # each incident has its own
+            origins=tuple(origin.urn for origin in path[:1]),
+        )
+        is_retry = await with_ledger(self.db, lambda ledger: ledger.decided(new.id))
+        outcome = await learn(self.db, turn, new, asset, grounds_of([asset, *path[:1]]))
+        body = _told(turn, outcome, asset)
+        if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
+            if not is_retry:
+                await self.trails.reinforce([step.urn for step in path], turn.now, confirmed=True)
+            body += (
+                note("Next time I will check ", EntityLink(path[0].name, path[0].urn), " first."),
+            )
+        return Answer(Route.MEMORY, body, (asset.urn,))
+
+    async def forget(self, turn: Turn, person: Person, text: str) -> Answer:
+        finding = await self._meant(turn, text)
+        if isinstance(finding, Answer):
+            return finding
+        if finding.source.key != Source.of(person).key:
+            urn = finding.subject.urn
+            asset = Asset.of((await turn.catalog.get([urn]))[urn])
+            if not await self.policy.may_approve(turn, person.id, asset):
+                who = f"whoever taught it, an owner of {asset.name} or an approver"
+                return reply(Route.MEMORY, f"Only {who} can make me forget it.", private=True)
+
+        def retire(ledger: Ledger) -> None:
+            current = ledger.get_locked(finding.id)
+            if current and current.state in (State.LIVE, State.HELD):
+                why = "told to forget it"
+                decision = Decision(Operation.RETIRE, finding.id, "", person.name, why, turn.now)
+                ledger.log(f"forget {turn.question.key}", decision)
+                ledger.close(current, State.FORGOTTEN, turn.now)
+
+        await with_ledger(self.db, retire)
+        lead = paragraph("Forgotten. I will not use this again, though it stays in the history:")
+        return Answer(Route.MEMORY, (lead, Quote(finding.claim)), (finding.subject.urn,))
+
+    async def _meant(self, turn: Turn, text: str) -> Finding | Answer:
+        key = f"forget {turn.question.key}"
+        if earlier := await with_ledger(self.db, lambda ledger: ledger.decided(key)):
+            text = earlier.finding_id  # a retry must not go on to the next match
+        if match := FINDING_ID.fullmatch(text.strip("` .!")):
+            found = await with_ledger(self.db, lambda ledger: ledger.get(match[0].lower()))
+            advice = "Ask “what do we know about <asset>” for the ids."
+            return found or reply(Route.MEMORY, "I have no finding ", Code(match[0]), f". {advice}")
+        is_bare = bool(re.fullmatch(r"(?i)(that|this|what i (just )?said)?\W*", text))
+        subject = await self.router.find_subject(turn, "it" if is_bare else text)
+        if isinstance(subject, Answer):
+            return subject
+        asset = subject.asset
+        known = await known_about(self.db, asset.urns)
+        told = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
+        if is_bare:
+            matches = [f for f in told if f.thread and f.thread == turn.question.thread]
+        else:
+            matches = [f for f in told if _describes(text, f, asset)]
+        if len(matches) == 1:
+            return matches[0]
+        if not told:
+            return reply(Route.MEMORY, f"Nobody has taught me anything about {asset.name}.")
+        choices = matches or told
+        lines = [claim_line(Freshness(f), turn.now, with_id=True) for f in choices[:10]]
+        body = claim_list("Which one? Say “forget” and its id.", lines, len(choices))
+        return Answer(Route.MEMORY, body, (asset.urn,))
+
+
+def _describes(text: str, finding: Finding, asset: Asset) -> bool:
+    wanted, said = read_statement(text, asset), read_statement(finding.claim, asset)
+    same_values = all(said.values.get(sort) == held for sort, held in wanted.values.items())
+    return bool(wanted.words or wanted.values) and wanted.words <= said.words and same_values
+
+
+def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
+    finding, name = outcome.finding, EntityLink(asset.name, asset.urn)
+    if finding.state is State.HELD:
+        again = "That was said before, and still waits"
+        lead = again if outcome.operation is Operation.NOOP else f"As {outcome.reason}, this waits"
+        review = paragraph(
+            f"{lead} for an owner of ", name, " or an approver. Until then I will not use it."
+        )
+        return (review, *review_card(finding, turn.now))
+    if outcome.operation is Operation.NOOP:
+        known = paragraph("I knew that already (", *attribution(finding, turn.now), "):")
+        return known, Quote(finding.claim)
+    body: Layout = (paragraph("Remembered about ", name, f" ({asset.sort}):"), Quote(finding.claim))
+    if outcome.previous:
+        body += (note(f"It replaces what you said before: “{outcome.previous.claim}”"),)
+    if finding.unchecked:
+        body += (note(f"Not checked for contradictions by the model: {finding.unchecked}."),)
+    return (*body, Buttons((Button("Forget", Action("memory.forget", {"id": finding.id})),)))
+
+
+def _path_from_named(text: str, subject: Asset, assets: Sequence[Asset]) -> list[Asset]:
+    """From the upstream asset that the text names first, down to the subject."""
+    by_urn: Mapping[Urn, Asset] = {urn: asset for asset in assets for urn in asset.urns}
+    paths = {subject.urn: [subject]}
+    queue = deque([subject])
+    while queue:
+        below = queue.popleft()
+        for urn in below.merged(lambda twin: twin.upstreams):
+            if (above := by_urn.get(urn)) and above.urn not in paths:
+                paths[above.urn] = [above, *paths[below.urn]]
+                queue.append(above)
+    named = [
+        (len(path) == 1, match.start(), len(path), urn)
+        for urn, path in paths.items()
+        if (match := re.search(rf"(?i)(?<!\w){re.escape(path[0].name)}(?!\w)", text))
+    ]
+    return paths[min(named)[-1]] if named else []
