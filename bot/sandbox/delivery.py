@@ -81,7 +81,7 @@ class Courier:
         while not self._sockets:
             await self._connected.wait()
         envelope_id = str(uuid4())
-        ack = self._acks[envelope_id] = asyncio.get_running_loop().create_future()
+        ack = self._acks[envelope_id] = asyncio.Future[Json]()
         envelope = {
             "type": delivery.kind,
             "envelope_id": envelope_id,

@@ -4,6 +4,15 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
+# The table that the demo's story is about, and questions that reach the rest of the company.
+FEATURED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.daily_revenue,PROD)"
+QUESTIONS = (
+    "why is station_availability nearly empty?",
+    "the numbers in rider_retention look wrong",
+    "what breaks if I drop dim_riders.plan_code?",
+    "who owns tickets?",
+)
+
 
 def records() -> Iterator[dict[str, Any]]:
     """Metadata change proposals, the same on every call."""

@@ -1,0 +1,182 @@
+"""The demo page's server: it shows the workspace, and acts in it as the chosen person."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import BaseModel, ValidationError
+
+from bot.sandbox import panel
+from bot.sandbox.state import Json, Message
+from bot.sandbox.story import Story
+from bot.sandbox.workspace import Workspace
+from bot.slack.requests import Place
+from core.assistant import Assistant
+from core.catalog.urns import UI_PATHS
+from core.conversation import MAX_QUESTION_CHARS
+from core.errors import InputError
+
+_STATIC = Path(__file__).with_name("static")
+_POLL_SECONDS = 25
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class _Act(BaseModel):
+    verb: Literal["say", "react", "click", "submit", "close", "home", "step"]
+    user: str
+    ts: str = ""  # the message that it concerns; none for the Home tab's buttons
+    text: str = ""  # what was typed, or an emoji's name
+    button: Json = {}
+    inputs: list[str] = []
+    step: int = 0
+
+
+class Page:
+    def __init__(
+        self,
+        slack: Workspace,
+        story: Story,
+        assistant: Assistant,
+        idle: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._slack = slack
+        self._story = story
+        self._assistant = assistant
+        self._idle = idle
+
+    def application(self, url: str) -> web.Application:
+        port = url.rpartition(":")[2]
+        hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+
+        @web.middleware
+        async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+            # The Host check stops DNS rebinding; the Origin check stops other sites' requests.
+            origin = f"http://{request.host}"
+            if request.host not in hosts or request.headers.get("Origin", origin) != origin:
+                raise web.HTTPForbidden(text=f"The demo answers only its own page, at {url}.")
+            try:
+                response = await handler(request)
+            except InputError as error:
+                response = web.json_response({"error": str(error)}, status=400)
+            response.headers.update(_HEADERS)
+            return response
+
+        app = web.Application(middlewares=[guard])
+        app.add_routes(
+            [
+                web.get("/", self._index),
+                *(web.get(f"/{path}/{{urn:.+}}", self._index) for path in UI_PATHS.values()),
+                web.get("/state", self._state),
+                web.post("/act", self._act),
+                web.get("/files/{id}", self._file),
+                web.static("/static", _STATIC),
+            ]
+        )
+        return app
+
+    async def _index(self, request: web.Request) -> web.FileResponse:
+        return web.FileResponse(_STATIC / "index.html")
+
+    async def _file(self, request: web.Request) -> web.Response:
+        if not (file := self._slack.state.files.get(request.match_info["id"])):
+            raise web.HTTPNotFound
+        return web.Response(body=file.content, content_type="image/png")
+
+    async def _state(self, request: web.Request) -> web.Response:
+        """Everything that one person sees. Given `since`, it waits for something newer."""
+        state, story, query = self._slack.state, self._story, request.query
+        if query.get("since") == str(state.version):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(state.next_change(), _POLL_SECONDS)
+        version, user = state.version, query.get("user") or next(iter(story.roles))
+        messages = [m for m in state.messages if m.visible_to in ("", user)]
+        reports = await self._assistant.reports.recent(1)
+        in_hand = query.get("asset") or await self._in_hand(messages) or story.subject
+        view = {
+            "version": version,
+            "user": user,
+            "users": {u.id: {"name": u.name, "bot": u.kind == "bot"} for u in state.users.values()},
+            "roles": story.roles,
+            "steps": [
+                {"title": s.title, "about": s.about, "actor": s.actor, "shows": s.shows}
+                for s in story.steps
+            ],
+            "played": story.played,
+            "questions": story.questions,
+            "messages": [{**state.wire(m), "private": bool(m.visible_to)} for m in messages],
+            "modal": state.modals.get(user),
+            "home": state.homes.get(user),
+            "entry": await panel.entry(self._assistant.catalog, in_hand),
+            "foraging": panel.foraging(reports[0].report, messages) if reports else None,
+        }
+        return web.json_response(view)
+
+    async def _in_hand(self, messages: list[Message]) -> str | None:
+        """The asset that the latest thread is about."""
+        if not (last := next((m for m in reversed(messages) if not m.visible_to), None)):
+            return None
+        context = await self._assistant.threads.load(Place(last.channel, last.root).key)
+        return context.subject if context else None
+
+    async def _act(self, request: web.Request) -> web.Response:
+        try:
+            act = _Act.model_validate_json(await request.read())
+        except ValidationError:
+            raise InputError("The page sent something unexpected. Reload it.") from None
+        slack = self._slack
+        message = next((m for m in slack.state.messages if m.ts == act.ts), None)
+        if act.user not in self._story.roles or (act.ts and not message):
+            raise InputError("That is no longer there. Reload the page.")
+        errors = {}
+        match act.verb:
+            case "say":
+                await self._say(act.user, act.text.strip(), message)
+            case "react" if message:
+                is_new = act.user not in message.reactions.get(act.text, ())
+                await slack.react(act.user, message, act.text, added=is_new)
+            case "click" if message:
+                await slack.click(act.user, message, act.button)
+            case "click" if act.user in slack.state.homes:
+                await slack.click_home(act.user, act.button)
+            case "submit" if act.user in slack.state.modals:
+                answer = (await slack.submit(act.user, *act.inputs)).answer or {}
+                errors = answer.get("errors", {})
+            case "close":
+                slack.close_modal(act.user)
+            case "home":
+                await slack.open_home(act.user)
+            case "step":
+                await self._play(act.step)
+        return web.json_response({"error": " ".join(errors.values())})
+
+    async def _say(self, user: str, text: str, thread: Message | None) -> None:
+        if not 0 < len(text) <= MAX_QUESTION_CHARS:
+            raise InputError(f"A message holds from 1 to {MAX_QUESTION_CHARS:,} characters.")
+        first, *rest = text.split(maxsplit=1)
+        if not first.startswith("/"):
+            await self._slack.say(user, self._slack.encode(text), thread)
+        elif first.lower() != "/mycelium":
+            raise InputError("The only command here is /mycelium.")
+        elif thread:
+            raise InputError("As in Slack, commands do not work in threads. Use @mycelium.")
+        else:
+            await self._slack.command(user, self._slack.encode("".join(rest)))
+
+    async def _play(self, number: int) -> None:
+        story = self._story
+        if not 0 <= number <= min(story.played, len(story.steps) - 1):
+            raise InputError("Take the steps in order.")
+        try:
+            await story.steps[number].play(self._assistant.catalog)
+            await self._slack.settle(self._idle)
+        finally:
+            story.played = max(story.played, number + 1)
+            self._slack.state.touch()

@@ -1,0 +1,57 @@
+"""What the demo's side panel shows: a catalogue entry, and the last investigation."""
+
+from bot.sandbox.state import Json, Message, words_in
+from core.catalog.assets import Asset
+from core.catalog.models import Part
+from core.catalog.protocol import Catalog
+from core.catalog.urns import Urn, id_of
+from core.investigation.report import Report
+
+
+async def entry(catalog: Catalog, urn: Urn) -> Json | None:
+    entity = (await catalog.get([urn], [Part.SCHEMA, Part.DOCUMENTS]))[urn]
+    if not entity.exists:
+        return None
+    asset = Asset.of(entity)
+    return {
+        "name": asset.name,
+        "sort": asset.sort,
+        "id": id_of(asset.urn),
+        "description": asset.description,
+        "owners": [owner.name for owner in asset.owners],
+        "labels": [label.name for label in asset.merged(lambda twin: (*twin.tags, *twin.terms))],
+        "columns": [[c.name, c.type.lower(), c.description] for c in asset.columns],
+        "documents": [[d.title, d.text] for d in asset.merged(lambda twin: twin.documents)],
+    }
+
+
+def foraging(report: Report, messages: list[Message]) -> Json:
+    lit = {step.urn for suspect in report.suspects for step in suspect.path}
+    # What it cost is not stored: it is in the footer of the message that showed the report.
+    footers = (
+        text
+        for message in reversed(messages)
+        for text in words_in([block for block in message.blocks if block["type"] == "context"])
+        if "catalogue request" in text
+    )
+    return {
+        "subject": report.subject.name,
+        "severity": report.severity,
+        "cost": next(footers, ""),
+        "visited": sum(node.visited and node.depth > 0 for node in report.graph),
+        "total": report.upstream_total,
+        "nodes": [
+            {
+                "urn": node.asset.urn,
+                "name": node.asset.name,
+                "sort": node.sort,
+                "note": node.note,
+                "health": node.health,
+                "depth": node.depth,
+                "upstreams": node.upstreams,
+                "visited": node.visited,
+                "lit": node.asset.urn in lit,
+            }
+            for node in report.graph
+        ],
+    }

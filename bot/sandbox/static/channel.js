@@ -1,0 +1,92 @@
+// The channel. A thread's replies stand under its first message.
+
+import { EMOJI, blocks, emoji, mrkdwn } from "./blocks.js";
+import { byId, h, redraw } from "./dom.js";
+
+const threads = new Map();
+
+export function avatar(id, { name, bot }) {
+  if (bot && name === "Mycelium") return h("img.avatar", { src: "/static/icon.svg", alt: "" });
+  return h(`span.avatar.hue${id.at(-1) % 3}`, { "aria-hidden": "true" }, name[0]);
+}
+
+function reactions(message, state, act) {
+  const chip = (name, users) =>
+    h(
+      "button.reaction",
+      {
+        "aria-label": `React with ${name}`,
+        "aria-pressed": String(users.includes(state.user)),
+        title: users.map((user) => state.users[user].name).join(", "),
+        onclick: () => act("react", { ts: message.ts, text: name }),
+      },
+      emoji(name),
+      users.length > 0 && ` ${users.length}`,
+    );
+  const given = message.reactions ?? [];
+  const others = Object.keys(EMOJI).filter((name) => !given.some((r) => r.name === name));
+  return [
+    h("div.reactions", given.map(({ name, users }) => chip(name, users))),
+    !message.private && h("div.picker", others.map((name) => chip(name, []))),
+  ];
+}
+
+function drawMessage(message, state, act) {
+  const author = state.users[message.user];
+  const view = { users: state.users, press: (button) => act("click", { ts: message.ts, button }) };
+  const time = new Date(message.ts * 1000).toLocaleTimeString([], { timeStyle: "short" });
+  const picture = (file) => h("img", { src: `/files/${file.id}`, alt: file.alt_txt || file.title });
+  return h(
+    `article.${message.private ? "private" : ""}`,
+    { id: `p${message.ts.replace(".", "")}` },
+    avatar(message.user, author),
+    h(
+      "div.content",
+      h(
+        "div.byline",
+        h("b", author.name),
+        author.bot && h("span.badge", "APP"),
+        h("time", time, message.private && " · Only visible to you"),
+      ),
+      message.blocks ? blocks(message.blocks, view) : h("p", mrkdwn(message.text, view)),
+      message.attachments?.map((a) => h("div.attachment", h("b", a.title), h("p", mrkdwn(a.text, view)))),
+      message.files?.map((file) => h("a.file", { href: `/files/${file.id}`, target: "_blank" }, picture(file))),
+      reactions(message, state, act),
+    ),
+  );
+}
+
+let newest = "";
+
+export function drawChannel(state, act, replyTo) {
+  const roots = state.messages.filter((m) => !m.thread_ts || m.thread_ts === m.ts);
+  const list = byId("messages");
+  const sections = roots.map((root) => {
+    if (!threads.has(root.ts)) threads.set(root.ts, h("section.thread"));
+    const replies = state.messages.filter((m) => m.thread_ts === root.ts && m !== root);
+    redraw(threads.get(root.ts), [root, replies, state.user], () => [
+      drawMessage(root, state, act),
+      h(
+        "div.replies",
+        replies.map((reply) => drawMessage(reply, state, act)),
+        !root.private && h("button.reply", { onclick: () => replyTo(root) }, "Reply in thread"),
+      ),
+    ]);
+    return threads.get(root.ts);
+  });
+  redraw(list, roots.map((root) => root.ts), () => [welcome(), sections]);
+
+  // Follow the conversation, but keep the start of a long answer in view.
+  const last = state.messages.at(-1);
+  if (!last || newest === last.ts + last.text) return;
+  newest = last.ts + last.text;
+  const prompt = state.messages.findLast((m) => m.private || m.user !== last.user) ?? last;
+  byId(`p${prompt.ts.replace(".", "")}`)?.scrollIntoView({ block: prompt.private ? "center" : "start" });
+}
+
+const welcome = () =>
+  h(
+    "div.welcome",
+    h("h2", "# data-incidents"),
+    h("p", "Press the first step on the left, or ask ", h("span.mention", "@mycelium"), " anything below."),
+  );

@@ -1,0 +1,175 @@
+"""The demo's suggested steps. Each does only what a person, a monitor or a connector would do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from blocks.blockkit import action_of
+from bot.sandbox.state import Message
+from bot.sandbox.workspace import Workspace
+from core.catalog.assets import Asset, distinct_assets
+from core.catalog.embedded.catalog import EmbeddedCatalog
+from core.catalog.models import Direction, Owner, Part, Query
+from core.catalog.protocol import Catalog
+from core.catalog.sample import FEATURED, QUESTIONS
+from core.catalog.sample.aspects import proposals
+from core.catalog.urns import Kind, Urn, column_name, id_of
+from core.errors import InputError
+
+_CANDIDATES = 500
+
+
+@dataclass(frozen=True)
+class Plot:
+    subject: Asset
+    name: str  # qualified where the short name would be ambiguous
+    owner: Owner | None  # a person with an email
+    upstream: Asset | None  # where a column will be renamed
+    column: str
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    about: str
+    actor: str  # who is at the keyboard
+    play: Callable[[Catalog], Awaitable[object]]
+    shows: Urn = ""  # in the side panel, instead of the asset in hand
+
+
+async def plan_story(catalog: Catalog) -> Plot:
+    """Chooses the table that tells it best: one with lineage and an owner, and much used."""
+    query = Query(kinds=(Kind.DATASET,), limit=_CANDIDATES)
+    [hits] = await catalog.search([query], [Part.SCHEMA, Part.UPSTREAMS])
+    if not (assets := distinct_assets(hits.entities)):
+        raise InputError("That catalogue has no tables. Leave out --catalog to use the sample.")
+
+    def appeal(asset: Asset) -> tuple[object, ...]:
+        has_lineage = bool(set(asset.merged(lambda twin: twin.upstreams)) - set(asset.urns))
+        return asset.urn == FEATURED, has_lineage, bool(_person_owning(asset)), asset.popularity
+
+    subject = max(assets, key=appeal)
+    namesakes = sum(asset.name.casefold() == subject.name.casefold() for asset in assets)
+    name = subject.name if namesakes == 1 else id_of(subject.urn)
+    lineage = await catalog.lineage(subject.urns, [Direction.UPSTREAM], [Part.SCHEMA], limit=50)
+    above = distinct_assets(lineage.nodes[urn] for urn in lineage.upstream)
+    upstream = next((a for a in above if a.columns and a.urn != subject.urn), None)
+    # A measure or a label reads better than a key, which usually comes first.
+    column = upstream.columns[len(upstream.columns) // 2].name if upstream else ""
+    return Plot(subject, name, _person_owning(subject), upstream, column)
+
+
+def _person_owning(asset: Asset) -> Owner | None:
+    return next((owner for owner in asset.owners if owner.email and not owner.is_group), None)
+
+
+class Story:
+    def __init__(self, slack: Workspace, plot: Plot) -> None:
+        self._slack = slack
+        self._plot = plot
+        self._alert: Message | None = None
+        self.subject = plot.subject.urn
+        self.played = 0
+
+        self._visitor = slack.add_person("Sam Whitaker", "sam@example.com")
+        self._monitor = slack.add_person("Freshness Monitor", kind="bot")
+        if plot.owner:
+            self._owner = slack.add_person(plot.owner.name, plot.owner.email)
+        else:
+            self._owner = slack.add_person("Alex Moreau", "alex@example.com")
+        self.approvers = () if plot.owner else (self._owner,)
+        self.roles = {
+            self._visitor: "is on call, and may not approve",
+            self._owner: f"owns {plot.subject.name}" if plot.owner else "is an approver",
+        }
+        self.steps = self._steps()
+        self.questions = [
+            f"@mycelium set the description of {plot.name} to: Reviewed after the incident.",
+            f"/mycelium what depends on {plot.name}?",
+            *(f"@mycelium {text}" for text in (QUESTIONS if self.subject == FEATURED else ())),
+        ]
+
+    def _steps(self) -> list[Step]:
+        plot, visitor, owner = self._plot, self._visitor, self._owner
+        why = f"why is {plot.name} stale?"
+        steps = [
+            Step(
+                "Look something up",
+                "A lookup is answered at once, with no model call.",
+                visitor,
+                lambda _: self._ask(f"who owns {plot.name}?"),
+            ),
+            Step(
+                "An alert fires",
+                f"A monitor says that {plot.subject.name} is late.",
+                visitor,
+                lambda _: self._raise_alert(),
+            ),
+            Step(
+                "Ask for a report",
+                "Mention the bot under the alert. It forages upstream for the cause.",
+                visitor,
+                lambda _: self._ask("what happened?", self._alert),
+            ),
+            Step(
+                "Try to approve it",
+                "The report is offered to the catalogue, but not just anyone may say yes.",
+                visitor,
+                lambda _: self._approve(visitor),
+            ),
+            Step(
+                "Approve it as the owner" if plot.owner else "Approve it as an approver",
+                "One emoji, and the document lands in the entry on the right.",
+                owner,
+                lambda _: self._approve(owner),
+            ),
+            Step(
+                "Ask the same again",
+                "The answer comes from memory, once its grounds have been checked.",
+                visitor,
+                lambda _: self._ask(why),
+            ),
+        ]
+        if plot.upstream:
+            change = f"In {plot.upstream.name}, {plot.column} becomes {plot.column}_v2."
+            steps += [
+                Step("Rename a column upstream", change, visitor, self._rename, plot.upstream.urn),
+                Step(
+                    "Catch the drift",
+                    "Ask once more. The bot names what changed, and investigates afresh.",
+                    visitor,
+                    lambda _: self._ask(why),
+                ),
+            ]
+        return steps
+
+    async def _ask(self, text: str, thread: Message | None = None) -> None:
+        await self._slack.mention(self._visitor, self._slack.encode(text), thread)
+
+    async def _raise_alert(self) -> None:
+        table = self._slack.encode(id_of(self.subject))
+        attachment = {
+            "color": "#d93a3a",
+            "title": "Freshness check failed",
+            "text": f"`{table}` is stale: it has not been updated on time.",
+        }
+        self._alert = await self._slack.say(self._monitor, "", attachments=[attachment])
+
+    async def _approve(self, user: str) -> None:
+        for message in reversed(self._slack.replies(self._alert) if self._alert else []):
+            actions = filter(None, map(action_of, message.buttons.values()))
+            if any(action.name == "proposal.approve" for action in actions):
+                await self._slack.react(user, message, "white_check_mark", added=False)
+                await self._slack.react(user, message, "white_check_mark")
+                return
+        raise InputError("No proposal is waiting under the alert, so this step was skipped.")
+
+    async def _rename(self, catalog: Catalog) -> None:
+        assert isinstance(catalog, EmbeddedCatalog)
+        assert self._plot.upstream
+        for urn in self._plot.upstream.urns:
+            schema = (await asyncio.to_thread(catalog.aspects, urn)).get("schemaMetadata", {})
+            for field in schema.get("fields", ()):
+                if column_name(field["fieldPath"]).casefold() == self._plot.column.casefold():
+                    field["fieldPath"] += "_v2"
+            await asyncio.to_thread(catalog.ingest, proposals(urn, schemaMetadata=schema))
