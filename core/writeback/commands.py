@@ -32,8 +32,9 @@ _COURTESY = re.compile(
 _DESCRIPTION = r"(?:description|desc|docs|documentation|definition)"
 _SET = r"(?:set|change|update|edit|replace|add|rewrite)"
 _OF = r"(?:of|for|on|to)"
-# A URN's own colons are never followed by a space; any other name's colon ends it.
-_TARGET = r"(?P<target>(?:\S*urn:li:\S+?(?=:?(?: |\n|$))|(?!urn:li:)[^\n:]){1,300}?)"
+_SET_DESCRIPTION_OF = rf"{_SET}(?: the| an?)? {_DESCRIPTION} {_OF}"
+# A colon ends a name, unless it is inside a URN. The bound keeps matching quick on any text.
+_TARGET = r"(?P<target>(?:urn:li:\w++:|(?!urn:li:)[^:]){1,300}?)"
 _TO = r"(?: (?:to (?:be|say|read)(?= ?:)|to|as|with)(?: ?:|(?= |[\"“'‘]|$))| ?[:=]| (?:->|[→–—-]) )"
 _TEXT = r"(?P<text>.*)"
 _END = r"(?:,? (?:please|pls|thanks|thank you))?[\s.!?]*"
@@ -47,11 +48,13 @@ _FORMS = [
         Verb.DESCRIBE,
         rf"{_SET}(?: the| an?| its)? {_DESCRIPTION}(?: to(?: ?:|(?= [\"“]))| ?:){_TEXT}",
     ),
-    (Verb.DESCRIBE, rf"{_SET}(?: the| its) {_DESCRIPTION} to {_TEXT}"),
-    (Verb.DESCRIBE, rf"{_SET}(?: the| an?)? {_DESCRIPTION} {_OF} {_TARGET}{_TO}{_TEXT}"),
-    (Verb.DESCRIBE, rf"{_SET}(?: the)? {_TARGET}(?:['’]s?)? {_DESCRIPTION}{_TO}{_TEXT}"),
+    (Verb.DESCRIBE, rf"(?!add){_SET}(?: the| its)? {_DESCRIPTION} to {_TEXT}"),
+    # "to:" first, so that a name may hold the word "to".
+    (Verb.DESCRIBE, rf"{_SET_DESCRIPTION_OF} (?![^:]* to [\"“'‘`]){_TARGET} to ?:{_TEXT}"),
+    (Verb.DESCRIBE, rf"{_SET_DESCRIPTION_OF} {_TARGET}{_TO}{_TEXT}"),
+    (Verb.DESCRIBE, rf"(?!add){_SET}(?: the)? {_TARGET}(?:['’]s?)? {_DESCRIPTION}{_TO}{_TEXT}"),
     (Verb.DESCRIBE, rf"(?:describe|document) {_TARGET} as ?(?::|(?=[\"“])){_TEXT}"),
-    (Verb.DESCRIBE, rf"{_SET}(?: the)? description {_OF} {_TARGET}{_END}"),
+    (Verb.DESCRIBE, rf"(?!add){_SET}(?: the)? description {_OF} {_TARGET}{_END}"),
     (
         Verb.HOT_PATHS,
         r"(?:save|publish|write|record|document|propose)(?: back| up)?(?: the| your| our)?"
