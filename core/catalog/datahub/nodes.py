@@ -1,0 +1,63 @@
+"""Small readers for GraphQL's objects, in which any field may be null."""
+
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from core.catalog.datahub.client import Json
+from core.catalog.models import Ref
+from core.catalog.urns import id_of
+from core.clock import from_millis
+
+_LATEST = 221 * 10**12  # the year 9000; anything later is in another unit
+
+
+def at(node: Any, *path: str) -> Any:
+    for step in path:
+        node = node.get(step) if isinstance(node, dict) else None
+    return node
+
+
+def text(node: Any, *path: str) -> str:
+    return str(at(node, *path) or "")
+
+
+def items(node: Any, *path: str) -> list[Any]:
+    return [item for item in at(node, *path) or () if item is not None]
+
+
+def moment(millis: int | None) -> datetime | None:
+    """DataHub writes 0 for "unknown"."""
+    return from_millis(millis) if millis and 0 < millis < _LATEST else None
+
+
+def stored(node: Json, aspect: str) -> Any:
+    """One of the aspects that a query asked for as they are stored."""
+    payloads = (a["payload"] for a in items(node, "aspects") if a["aspectName"] == aspect)
+    return orjson.loads(next(payloads, None) or "{}")
+
+
+def ref(node: Json) -> Ref:
+    name = (
+        text(node, "editableProperties", "displayName")
+        or text(node, "properties", "displayName")
+        or text(node, "properties", "fullName")
+        or text(node, "properties", "name")
+        or text(node, "info", "title")
+    )
+    return Ref(node["urn"], name or id_of(node["urn"]))
+
+
+def related(node: Json, field: str) -> list[Json]:
+    """The entities at the far end of a `relationships` or `lineage` field, in URN order."""
+    found = {e["urn"]: e for r in items(node, field, "relationships") if (e := r["entity"])}
+    return [found[urn] for urn in sorted(found)]
+
+
+def tags(node: Json) -> tuple[Ref, ...]:
+    return tuple(ref(item["tag"]) for item in items(node, "tags", "tags"))
+
+
+def terms(node: Json) -> tuple[Ref, ...]:
+    return tuple(ref(item["term"]) for item in items(node, "glossaryTerms", "terms"))

@@ -1,0 +1,171 @@
+"""One read: gathers entities from responses, and fetches those that came as bare URNs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from core.catalog.datahub.client import GmsClient, Json, Response
+from core.catalog.datahub.columns import read_history
+from core.catalog.datahub.entities import missing, to_entity, twin_urns, unreadable
+from core.catalog.datahub.nodes import at, items, text
+from core.catalog.datahub.queries import entity_read, saved_queries_read
+from core.catalog.datahub.signals import incident_entity
+from core.catalog.models import QUERIES_KEPT, Entity, Part, SavedQuery
+from core.catalog.protocol import CatalogError
+from core.catalog.urns import Kind, Urn, is_urn, kind_of
+
+_BATCH = 100
+_AT_ONCE = 4  # batches, so that one large read leaves room for other people's questions
+_OTHER_TYPES = (
+    "mlFeature",
+    "mlFeatureTable",
+    "mlPrimaryKey",
+    "mlModelGroup",
+    "dataProcessInstance",
+)
+
+
+class Reading:
+    def __init__(self, client: GmsClient, parts: Collection[Part], documents: bool) -> None:
+        self.parts = frozenset(parts) - {Part.CARD}
+        self.documents = documents
+        self._client = client
+        self._entities: dict[Urn, Entity] = {}
+        self._twins: dict[Urn, list[Urn]] = {}
+        self._history: tuple[Urn, Json | None] | None = None
+
+    def can_ask_for(self, urn: Urn) -> bool:
+        """One URN that `entities` cannot resolve fails the whole batch."""
+        if not (is_urn(urn) and urn.isprintable()):
+            return False
+        kind = kind_of(urn)
+        if kind is Kind.OTHER:
+            return urn.split(":")[2] in _OTHER_TYPES
+        return kind is not Kind.INCIDENT and (self.documents or kind is not Kind.DOCUMENT)
+
+    async def ask(
+        self, name: str, slots: dict[str, Collection[Kind]], variables: Json, first: Urn = ""
+    ) -> Response:
+        """Runs Get, Search or Walk and keeps its entities; with the schema history of `first`."""
+        has_history = (
+            Part.SCHEMA_HISTORY in self.parts
+            and kind_of(first) is Kind.DATASET
+            and self.can_ask_for(first)
+        )
+        if has_history:
+            history = {"urn": first, "changeCategories": ["TECHNICAL_SCHEMA"]}
+            variables = variables | {"history": history, "hasHistory": True}
+        document = entity_read(name, slots, self.parts, self.documents)
+        response = await self._client.query(document, variables, is_walk=name == "Walk")
+        if has_history:
+            self._history = first, response.data.get("getTimeline")
+        await asyncio.to_thread(self._keep, response.data, variables.get("urns", ()))
+        return response
+
+    async def get(self, urns: Sequence[Urn], first: Urn = "") -> None:
+        async def batch(some: Sequence[Urn]) -> None:
+            slots: dict[str, Collection[Kind]] = {"entities": set(map(kind_of, some))}
+            response = await self.ask("Get", slots, {"urns": some}, first if first in some else "")
+            response.require("entities")
+
+        await _in_batches([urn for urn in dict.fromkeys(urns) if self.can_ask_for(urn)], batch)
+        incidents = [urn for urn in urns if kind_of(urn) is Kind.INCIDENT and is_urn(urn)]
+        await _in_batches(incidents, self._get_incidents)
+
+    async def finish(self, urns: Sequence[Urn]) -> dict[Urn, Entity]:
+        """The entities with their twins. What cannot be fetched now is marked as unread."""
+        wanted = self._with_twins(urns)
+        first = urns[0] if urns and self._history is None else ""
+        lacks_history = Part.SCHEMA_HISTORY in self.parts and kind_of(first) is Kind.DATASET
+        lacking = [u for u in wanted if u not in self._entities or (lacks_history and u == first)]
+        try:
+            await self.get([urn for urn in lacking if kind_of(urn) is not Kind.INCIDENT], first)
+        except CatalogError:
+            if lacks_history and self._history is None:
+                self._history = first, None
+        for urn in self._with_twins(urns):
+            if urn not in self._entities:
+                is_known = self.can_ask_for(urn)
+                self._entities[urn] = unreadable(urn, self.parts) if is_known else missing(urn)
+        if Part.SQL in self.parts:
+            present = (self._entities[urn] for urn in self._with_twins(urns))
+            tables = [e.urn for e in present if e.exists and e.kind is Kind.DATASET]
+            await self._add_saved_queries(tables)
+        self._add_history()
+        return {urn: self._whole(urn) for urn in urns}
+
+    def _keep(self, data: Json, asked: Sequence[Urn]) -> None:
+        hits = (hit["entity"] for slot in "abcd" for hit in items(data, slot, "searchResults"))
+        nodes = [*items(data, "entities"), *hits]
+        twins = [twin for node in nodes for twin in items(node, "siblings", "siblings")]
+        for node in nodes + twins:
+            if "type" in node and node["urn"] not in self._entities:
+                self._entities[node["urn"]] = to_entity(node, self.parts)
+                self._twins[node["urn"]] = twin_urns(node)
+        # A null is an error or a denial; an unknown URN would have come back as a stub.
+        for urn, node in zip(asked, data.get("entities") or (), strict=False):
+            if node is None:
+                self._entities.setdefault(urn, unreadable(urn, self.parts))
+
+    async def _get_incidents(self, urns: Sequence[Urn]) -> None:
+        """GraphQL gives only the first asset of an incident, and an error for an unknown one."""
+        asked = [{"urn": urn, "incidentInfo": {}} for urn in urns]
+        for found in await self._client.rest("/openapi/v3/entity/incident/batchGet", asked):
+            if info := at(found, "incidentInfo", "value"):
+                self._entities[found["urn"]] = incident_entity(found["urn"], info, self.parts)
+
+    async def _add_saved_queries(self, urns: Sequence[Urn]) -> None:
+        results: dict[Urn, Json | None] = {}
+
+        async def batch(some: Sequence[Urn]) -> None:
+            inputs = {
+                f"q{n}": {"datasetUrn": urn, "start": 0, "count": QUERIES_KEPT}
+                for n, urn in enumerate(some)
+            }
+            response = await self._client.query(saved_queries_read(len(some)), inputs)
+            results.update(zip(some, map(response.data.get, inputs), strict=True))
+
+        with suppress(CatalogError):
+            await _in_batches(urns, batch)
+        for urn in urns:
+            entity = self._entities[urn]
+            if results.get(urn) is None:
+                self._entities[urn] = replace(
+                    entity, view_sql="", unread=entity.unread | {Part.SQL}
+                )
+                continue
+            queries = tuple(
+                SavedQuery(
+                    text(q, "properties", "name"), text(q, "properties", "statement", "value")
+                )
+                for q in sorted(items(results[urn], "queries"), key=lambda q: str(q["urn"]))
+            )
+            self._entities[urn] = replace(entity, queries=queries)
+
+    def _add_history(self) -> None:
+        if self._history and (entity := self._entities[self._history[0]]).exists:
+            if (timeline := self._history[1]) is None:
+                entity = replace(entity, unread=entity.unread | {Part.SCHEMA_HISTORY})
+            self._entities[entity.urn] = replace(
+                entity, schema_changes=read_history(timeline or {})
+            )
+
+    def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
+        return list(dict.fromkeys(u for urn in urns for u in (urn, *self._twins.get(urn, ()))))
+
+    def _whole(self, urn: Urn) -> Entity:
+        twins = tuple(self._entities[twin] for twin in self._twins.get(urn, ()))
+        return replace(self._entities[urn], twins=twins) if twins else self._entities[urn]
+
+
+async def _in_batches(
+    urns: Sequence[Urn], read: Callable[[Sequence[Urn]], Awaitable[None]]
+) -> None:
+    """Stops at the first failure, so that an outage costs one deadline."""
+    batches = [urns[start : start + _BATCH] for start in range(0, len(urns), _BATCH)]
+    for start in range(0, len(batches), _AT_ONCE):
+        reads = map(read, batches[start : start + _AT_ONCE])
+        for outcome in await asyncio.gather(*reads, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome

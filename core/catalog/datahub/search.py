@@ -1,0 +1,96 @@
+"""A `Query` as the input of DataHub's search."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+from core.catalog.datahub.client import Json
+from core.catalog.datahub.queries import TYPES
+from core.catalog.models import Query
+from core.catalog.urns import Kind, kind_of
+
+_MAX_TEXT = 500  # characters; DataHub rejects more
+_WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")  # so never an operator, nor a dotted Java name
+# The indexed fields that hold a name. An entity with no properties is named by its key.
+_NAME_FIELDS = {
+    Kind.DATASET: ("name", "id"),
+    Kind.DASHBOARD: ("title",),
+    Kind.CHART: ("title",),
+    Kind.DOCUMENT: ("title",),
+    Kind.JOB: ("name", "jobId"),
+    Kind.FLOW: ("name", "flowId"),
+    Kind.TAG: ("name", "id"),
+    Kind.TERM: ("name", "id"),
+    Kind.USER: ("displayName", "fullName", "email", "ldap"),
+    Kind.GROUP: ("displayName", "name", "email"),
+}
+_PUBLISHED = {"field": "state", "values": ["UNPUBLISHED"], "condition": "EQUAL", "negated": True}
+
+
+def kinds_for(query: Query, documents: bool) -> list[Kind]:
+    """The kinds that can match."""
+    kinds = [kind for kind in query.kinds or TYPES if kind in TYPES]
+    if query.columns or (query.ids and not (query.names or query.prefixes or query.suffixes)):
+        kinds = [kind for kind in kinds if kind is Kind.DATASET]
+    return [kind for kind in kinds if documents or kind is not Kind.DOCUMENT]
+
+
+def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
+    """None when nothing can match."""
+    text = _full_text(query.phrases) if query.phrases else "*"
+    if not text or not kinds:
+        return None
+    platforms = [f"urn:li:dataPlatform:{name.rpartition(':')[2]}" for name in query.platforms]
+    tags = [urn for urn in query.labels if kind_of(urn) is Kind.TAG]
+    terms = [urn for urn in query.labels if kind_of(urn) is not Kind.TAG]
+    # DataHub wants an OR of ANDs, so one rule from each of these makes an alternative.
+    requirements = [
+        _named(query, kinds),
+        _rule("platform", "IEQUAL", platforms),
+        _rule("owners", "EQUAL", query.owners),
+        _rule("domains", "EQUAL", query.domains),
+        _rule("tags", "EQUAL", tags) + _rule("glossaryTerms", "EQUAL", terms),
+        _rule("fieldPaths", "IEQUAL", query.columns)
+        + _rule("fieldPaths", "END_WITH", [f"].{c.rpartition('.')[2]}" for c in query.columns]),
+        [_PUBLISHED] if Kind.DOCUMENT in kinds else [],
+    ]
+    return {
+        "query": text,
+        "types": [TYPES[kind][1] for kind in kinds],
+        "orFilters": [{"and": rules} for rules in product(*filter(None, requirements)) if rules],
+        "searchFlags": {
+            "fulltext": True,
+            "skipAggregates": True,
+            "skipHighlighting": True,
+            "skipCache": True,
+        },
+    }
+
+
+def _named(query: Query, kinds: Sequence[Kind]) -> list[Json]:
+    rules = []
+    for field in dict.fromkeys(f for kind in kinds for f in _NAME_FIELDS.get(kind, ("name",))):
+        rules += _rule(field, "IEQUAL", query.names)
+        if field != "id":  # a dataset's starts with its database, not with its name
+            rules += _rule(field, "START_WITH", query.prefixes)
+        rules += _rule(field, "END_WITH", query.suffixes)
+    return (
+        rules + _rule("id", "END_WITH", query.ids) + _rule("qualifiedName", "END_WITH", query.ids)
+    )
+
+
+def _rule(field: str, condition: str, values: Iterable[str]) -> list[Json]:
+    distinct = list(dict.fromkeys(value.encode(errors="replace").decode() for value in values))
+    return [{"field": field, "condition": condition, "values": distinct}] if distinct else []
+
+
+def _full_text(phrases: Iterable[str]) -> str:
+    """Words are joined by AND, and phrases by `|`. What does not fit is left out."""
+    groups: list[str] = []
+    for phrase in phrases:
+        words = " ".join(_WORD.findall(phrase))
+        if len(words) > _MAX_TEXT - 2:
+            words = words[: _MAX_TEXT - 1].rpartition(" ")[0]
+        if words and len(" | ".join([*groups, f"({words})"])) <= _MAX_TEXT:
+            groups.append(f"({words})")
+    return groups[0][1:-1] if len(groups) == 1 else " | ".join(groups)

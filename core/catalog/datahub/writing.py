@@ -1,0 +1,276 @@
+"""Writes to a live DataHub. Each reads by URN first, so that a repeat changes nothing."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any, assert_never
+from weakref import WeakValueDictionary
+
+from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Json
+from core.catalog.datahub.entities import ONE_TEXT
+from core.catalog.datahub.nodes import at, items
+from core.catalog.datahub.queries import TYPES, operation
+from core.catalog.models import Entity, Part, WebLink
+from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
+from core.catalog.urns import Kind, Urn, column_name, id_of, is_urn, kind_of
+from core.catalog.writes import (
+    RaiseIncident,
+    SaveDocument,
+    SetDescription,
+    SetIncidentState,
+    SetLink,
+    SetNumber,
+    SetTag,
+    Write,
+)
+from core.clock import system_clock, to_millis
+
+# What a refusal tells people to grant.
+_PRIVILEGES: dict[type, str] = {
+    SetDescription: "Edit Description (for a column, Edit Dataset Column Descriptions)",
+    SaveDocument: "Manage Documents",
+    SetLink: "Edit Links",
+    SetTag: "Edit Tags and Create Tags",
+    SetNumber: "Edit Properties and Manage Structured Properties",
+    RaiseIncident: "Edit Entity and Create Entity, for incidents",
+    SetIncidentState: "Edit Incidents",
+}
+_DESCRIBED_IN = {
+    Kind.DATASET: "editableDatasetProperties",
+    Kind.DASHBOARD: "editableDashboardProperties",
+    Kind.CHART: "editableChartProperties",
+    Kind.JOB: "editableDataJobProperties",
+    Kind.FLOW: "editableDataFlowProperties",
+    Kind.CONTAINER: "editableContainerProperties",
+    Kind.ML_MODEL: "editableMlModelProperties",
+    Kind.GROUP: "corpGroupEditableInfo",
+    Kind.TERM: "glossaryTermInfo",
+    Kind.TAG: "tagProperties",
+    Kind.DOMAIN: "domainProperties",
+    Kind.DATA_PRODUCT: "dataProductProperties",
+}
+_OWN_MUTATION = frozenset({Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.GROUP})
+_ABSENT = "-1"  # the version of an aspect that has never been written
+_RACES = 3
+
+
+class Writer:
+    def __init__(self, client: GmsClient, catalog: Catalog) -> None:
+        self._client = client
+        self._catalog = catalog
+        # Most mutations rewrite a whole aspect with no version check.
+        self._locks: WeakValueDictionary[Urn, asyncio.Lock] = WeakValueDictionary()
+
+    async def write(self, change: Write) -> None:
+        created = {SaveDocument: Kind.DOCUMENT, RaiseIncident: Kind.INCIDENT}.get(type(change))
+        if not is_urn(change.urn) or created not in (None, kind_of(change.urn)):
+            raise CatalogRefusal(f"{change.urn} is not a URN that this change can be written to.")
+        async with self._locks.setdefault(change.urn, asyncio.Lock()):
+            try:
+                await self._apply(change)
+            except Forbidden:
+                raise Forbidden(
+                    f"DataHub refused to change {id_of(change.urn)}. Grant the bot's token "
+                    f"{_PRIVILEGES[type(change)]}, then approve again."
+                ) from None
+
+    async def _apply(self, change: Write) -> None:
+        match change:
+            case SetDescription():
+                await self._describe(change)
+            case SaveDocument():
+                await self._save_document(change)
+            case SetLink():
+                await self._set_link(change)
+            case SetTag():
+                await self._set_tag(change)
+            case SetNumber():
+                await self._set_number(change)
+            case RaiseIncident():
+                await self._raise_incident(change)
+            case SetIncidentState():
+                state = "ACTIVE" if change.active else "RESOLVED"
+                status = {"state": state, "message": change.message}
+                await self._run("SetIncidentState", urn=change.urn, input=status)
+            case _:
+                assert_never(change)
+
+    async def _describe(self, change: SetDescription) -> None:
+        entity = await self._existing(change.urn, *([Part.SCHEMA] if change.column else []))
+        current = entity.edited_description
+        if change.column:
+            if not (column := next((c for c in entity.columns if c.path == change.column), None)):
+                raise CatalogRefusal(
+                    f"{entity.name} has no column {change.column}. Check its name."
+                )
+            current = column.edited_description
+        elif entity.kind not in _DESCRIBED_IN:
+            raise CatalogRefusal(f"{entity.name} has no description that can be edited.")
+        if current == change.text:
+            return
+        if (current or "") not in (change.expected, change.text):
+            raise _conflict(entity)
+        if await self._describe_if_unchanged(change, entity):
+            return
+        if entity.kind in _OWN_MUTATION:
+            await self._run(f"Describe{TYPES[entity.kind][0]}", urn=change.urn, text=change.text)
+            return
+        update = {"resourceUrn": change.urn, "description": change.text}
+        if change.column:
+            update |= {"subResourceType": "DATASET_FIELD", "subResource": change.column}
+        await self._run("UpdateDescription", input=update)
+
+    async def _describe_if_unchanged(self, change: SetDescription, entity: Entity) -> bool:
+        """A conditional write. False where the token, a proxy or an old aspect rules it out."""
+        aspect = "editableSchemaMetadata" if change.column else _DESCRIBED_IN[entity.kind]
+        path = f"/openapi/v3/entity/{entity.kind}/batchGet?systemMetadata=true"
+        for _ in range(_RACES):
+            try:
+                found = await self._client.rest(path, [{"urn": change.urn, aspect: {}}])
+                held = at(found[0], aspect) if found else None
+                version = at(held, "systemMetadata", "version") if held else _ABSENT
+                if not version or (not held and entity.kind in ONE_TEXT):
+                    return False
+                value = at(held, "value") or {}
+                before = _put_description(value, change)
+                if before == change.text:
+                    return True
+                if (before or "") not in (change.expected, change.text):
+                    break
+                await self._upsert(change.urn, aspect, value, version)
+                return True
+            except WriteConflict:
+                continue  # perhaps only another column changed, or our own retry had landed
+            except CatalogRefusal:
+                return False
+        raise _conflict(entity)
+
+    async def _save_document(self, change: SaveDocument) -> None:
+        if not await self._catalog.has_documents():
+            raise CatalogRefusal("This DataHub has no documents. They need version 1.4 or later.")
+        state = "PUBLISHED" if change.published else "UNPUBLISHED"
+        shared = {"title": change.title, "state": state}
+        content = {"contents": {"text": change.text}, "relatedAssets": change.related}
+        try:
+            identity = {"id": change.urn.removeprefix("urn:li:document:")}
+            await self._run("CreateDocument", input=identity | shared | content)
+        except AlreadyExists:
+            await self._run(
+                "RewriteDocument",
+                urn=change.urn,
+                text=change.text,
+                related=change.related,
+                **shared,
+            )
+
+    async def _set_link(self, change: SetLink) -> None:
+        links = (await self._existing(change.urn, Part.DOCUMENTS)).links
+        if (WebLink(change.url, change.label) in links) == change.present:
+            return
+        link = {"resourceUrn": change.urn, "linkUrl": change.url}
+        if not change.present:
+            # Before 1.3 a URL has one link and takes no label; later, no label removes them all.
+            several = sum(each.url == change.url for each in links) > 1
+            await self._run("RemoveLink", input=link | ({"label": change.label} if several else {}))
+            return
+        try:
+            await self._run("AddLink", input=link | {"label": change.label})
+        except CatalogError:
+            # A repeat is an error with no code of its own, and a retry may have been one.
+            links = (await self._existing(change.urn, Part.DOCUMENTS)).links
+            if WebLink(change.url, change.label) not in links:
+                raise
+
+    async def _set_tag(self, change: SetTag) -> None:
+        tags = (await self._existing(change.urn)).tags
+        if any(tag.urn == change.tag for tag in tags) == change.present:
+            return
+        if not change.present:
+            await self._run("RemoveTag", input={"resourceUrn": change.urn, "tagUrn": change.tag})
+            return
+        if not (await self._catalog.get([change.tag]))[change.tag].exists:
+            tag = {"id": change.tag.removeprefix("urn:li:tag:"), "name": id_of(change.tag)}
+            with suppress(AlreadyExists):
+                await self._run("CreateTag", input=tag)
+        await self._run("AddTags", input={"resourceUrn": change.urn, "tagUrns": [change.tag]})
+
+    async def _set_number(self, change: SetNumber) -> None:
+        entity = await self._existing(change.urn)
+        urn, asset = f"urn:li:structuredProperty:{change.name}", {"assetUrn": change.urn}
+        if change.value is None:
+            if any(held.name == change.name for held in entity.properties):
+                await self._run("RemoveProperty", input=asset | {"structuredPropertyUrns": [urn]})
+            return
+        # Asking first spares a token that may set the property but not define one.
+        if not (await self._client.query(operation("Exists"), {"urn": urn})).require(
+            "entityExists"
+        ):
+            kinds = dict.fromkeys((Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, entity.kind))
+            definition = {
+                "id": change.name,
+                "qualifiedName": change.name,
+                "displayName": change.label,
+                "valueType": "urn:li:dataType:datahub.number",
+                "cardinality": "SINGLE",
+                "entityTypes": [f"urn:li:entityType:datahub.{kind}" for kind in kinds],
+            }
+            with suppress(AlreadyExists):
+                await self._run("DefineProperty", input=definition)
+        values = [{"structuredPropertyUrn": urn, "values": [{"numberValue": change.value}]}]
+        await self._run("SetProperty", input=asset | {"structuredPropertyInputParams": values})
+
+    async def _raise_incident(self, change: RaiseIncident) -> None:
+        """GraphQL's `raiseIncident` picks a random URN, so its retry would make a second one."""
+        await self._existing(change.asset)
+        caller = (await self._client.query(operation("Caller"), {})).require("me")
+        stamp = {"time": to_millis(system_clock()), "actor": caller["corpUser"]["urn"]}
+        info = {
+            "type": "OPERATIONAL",
+            "title": change.title,
+            "description": change.description,
+            "entities": [change.asset],
+            "status": {"state": "ACTIVE", "lastUpdated": stamp},
+            "source": {"type": "MANUAL"},
+            "created": stamp,
+        }
+        with suppress(WriteConflict):  # it is there already, and may have been resolved since
+            await self._upsert(change.urn, "incidentInfo", info, _ABSENT)
+
+    async def _existing(self, urn: Urn, *parts: Part) -> Entity:
+        """A mutation on an unknown URN can create it."""
+        entity = (await self._catalog.get([urn], parts))[urn]
+        if not entity.exists:
+            raise CatalogRefusal(f"{urn} is not in the catalogue. Check that it still exists.")
+        if entity.unread:
+            raise CatalogError(
+                f"{entity.name} could not be read, so it was not changed. Try again."
+            )
+        return entity
+
+    async def _upsert(self, urn: Urn, aspect: str, value: Json, version: str) -> None:
+        entity = {"urn": urn, aspect: {"value": value, "headers": {"If-Version-Match": version}}}
+        await self._client.upsert(kind_of(urn), entity)
+
+    async def _run(self, mutation: str, **variables: Any) -> None:
+        await self._client.mutate(operation(mutation), variables)
+
+
+def _put_description(aspect: Json, change: SetDescription) -> str | None:
+    """Changes a stored aspect, and returns the text that it showed before."""
+    holder, key = aspect, "definition" if kind_of(change.urn) is Kind.TERM else "description"
+    shown = holder.get(key)
+    if change.column:
+        edits = aspect["editableSchemaFieldInfo"] = items(aspect, "editableSchemaFieldInfo")
+        exact = [edit for edit in edits if edit["fieldPath"] == change.column]
+        alike = [e for e in edits if column_name(e["fieldPath"]) == column_name(change.column)]
+        shown = (exact or alike or [{}])[-1].get(key)
+        holder = exact[-1] if exact else {"fieldPath": change.column}
+        if not exact:
+            edits.append(holder)
+    holder[key] = change.text
+    return None if shown is None else str(shown)
+
+
+def _conflict(entity: Entity) -> WriteConflict:
+    return WriteConflict(
+        f"Someone else changed the description of {entity.name}. Propose it again."
+    )
