@@ -23,39 +23,38 @@ class Command:
 
 
 FINDING_ID = re.compile(r"\b[0-9a-f]{12}\b", re.IGNORECASE)
-_LEAD_IN = r"[\s*_`>,:]*(?:(?:hey|hi|ok|okay|so|btw|fyi|actually|no|please|pls|(?:can|could) you)\b[\s,:]*){0,3}"
+_PLEASANTRIES = "hey|hi|ok|okay|so|btw|fyi|actually|no|please|pls|can you|could you"
+_TOLD = r"(?!.*\?$)(.*)"  # the rest, unless it is a question
+_LEAD_IN = rf"[\s*_`>,:]*+(?:(?:{_PLEASANTRIES})\b[\s,:]*+){{0,3}}"
 _ASKING = r"(?!(?:when|what|who|why|how|where|if|to)\b)"
 _PATTERNS = [
     (verb, overheard, re.compile(_LEAD_IN + pattern, re.IGNORECASE | re.DOTALL))
     # Overheard, only the forms that nobody would say to a colleague count.
     for verb, overheard, pattern in [
         (Verb.REMEMBER, True, r"remember(?: this| that)?[*_`]* ?[:：][*_]*(.*)"),
-        (Verb.REMEMBER, False, rf"remember(?:$|[\s,–—-]++{_ASKING}(?:that\s+)?(?!.*\?\s*$)(.*))"),
+        (Verb.REMEMBER, False, rf"remember(?:$|[\s,–—-]++{_ASKING}(?:that )?{_TOLD})"),
         (
             Verb.CAUSE,
             True,
-            r"(?:the )?(?:real|actual|true) (?:root )?cause(?: was\b:?| is\b:?| ?:)(?!.*\?\s*$)(.*)",
+            rf"(?:the )?(?:real|actual) (?:root )?cause(?: was\b| is\b| ?:):?{_TOLD}",
         ),
-        (Verb.CAUSE, False, r"(?:the )?root cause was\b:?(?!.*\?\s*$)(.*)"),
+        (Verb.CAUSE, False, rf"(?:the )?root cause was\b:?{_TOLD}"),
         (Verb.FORGET, True, r"forget(?: ?[:：](.*)| `?([0-9a-f]{12})`?\W*$)"),
         (Verb.FORGET, False, r"forget(?:$|\s++(?!(?:about )?it\W*$)(.*))"),
         (
             Verb.RECALL,
             False,
-            r"what (?:else )?(?:do|did) (?:we|you) (?:already )?(?:know|remember|believe)\b(.*)",
+            r"what (?:else )?(?:do|did) (?:we|you) (?:know|remember|believe)\b(.*)",
         ),
         (Verb.RECALL, False, r"what have (?:we|you) learn(?:ed|t)\b(.*)"),
         (Verb.RECALL, False, r"recall(?:$|[\s:]+(.*))"),
-        (
-            Verb.REVIEW,
-            False,
-            r"(?:reviews?|what(?: is|['’]s)? (?:waiting for|needs) (?:a )?review)\W*$",
-        ),
+        (Verb.REVIEW, False, r"(?:reviews?|what(?: is|['’]s)? (?:waiting for|needs) review)\W*$"),
     ]
 ]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _WHEN = re.compile(
-    r"\b(?:(?:on|as of|at) )?(?:(?P<date>\d{4}[-/]\d\d?[-/]\d\d?(?:[ t]\d\d:\d\d(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?)"
+    r"\b(?:(?:on|as of|at) )?(?:(?P<date>\d{4}[-/]\d\d?[-/]\d\d?"
+    r"(?:[ t]\d\d:\d\d(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?)"
     r"|(?P<yesterday>yesterday)|(?P<count>\d{1,4}|an?) (?P<unit>hour|day|week)s? ago"
     rf"|last (?P<week>week)|(?:last )?(?P<weekday>{'|'.join(_WEEKDAYS)}))\b",
     re.IGNORECASE,

@@ -6,15 +6,15 @@ from datetime import datetime
 
 from core.catalog.assets import Asset
 from core.catalog.urns import Urn
-from core.clock import to_millis
 from core.conversation import Answer, Route
 from core.layout import Action, Button, Buttons, EntityLink, Layout, Line, note, paragraph
+from core.memory.archive import browse
 from core.memory.findings import Finding, FindingKind, Freshness, State
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import with_ledger
 from core.memory.rechecking import recheck_or_admit
 from core.memory.wording import claim_line, claim_list, review_card
 from core.phrases import counted, timestamp
-from core.store.database import Database, placeholders
+from core.store.database import Database
 from core.turn import Turn
 
 _SHOWN = 10
@@ -35,14 +35,6 @@ async def known_about(db: Database, urns: Sequence[Urn]) -> Known:
     found = await with_ledger(db, lambda ledger: ledger.about(urns, [State.LIVE, State.HELD]))
     held = [finding for finding in found if finding.state is State.HELD]
     return Known([finding for finding in found if finding.state is State.LIVE], held)
-
-
-def believed_at(ledger: Ledger, moment: datetime, urns: Sequence[Urn] | None) -> list[Finding]:
-    scope = "" if urns is None else f"subject IN ({placeholders(urns)}) AND "
-    return ledger.select(
-        f"{scope}valid_from <= ? AND (valid_to IS NULL OR valid_to > ?) ORDER BY seq DESC",
-        [*(urns or ()), to_millis(moment), to_millis(moment)],
-    )
 
 
 async def checked(
@@ -67,7 +59,7 @@ async def remarks(db: Database, turn: Turn, known: Known, kinds: set[FindingKind
 async def recall_answer(db: Database, turn: Turn, asset: Asset, moment: datetime | None) -> Answer:
     name = EntityLink(asset.name, asset.urn)
     if moment:
-        past = await with_ledger(db, lambda ledger: believed_at(ledger, moment, asset.urns))
+        past = await with_ledger(db, lambda ledger: browse(ledger, asset.urns, at=moment))
         lines = [claim_line(Freshness(finding), turn.now) for finding in past[:_SHOWN]]
         lead = f"On {timestamp(moment)} I believed {'this' if past else 'nothing'} about "
         body = (paragraph(lead, name, "."), *claim_list("", lines, len(past)))

@@ -110,7 +110,8 @@ def _details(
         elif was is not None:
             yield f"{label} went from {was or 'unstated'} to {value or 'unstated'}"
         else:
-            yield f"{label} is {'now ' + value if facet in (Facet.HEALTH, Facet.ACTIVITY) else 'new'}"
+            is_reading = facet in (Facet.HEALTH, Facet.ACTIVITY)
+            yield f"{label} is now {value}" if is_reading else f"{label} is new"
 
 
 def _existence(entity: Entity) -> FacetState:

@@ -72,11 +72,12 @@ class Ledger:
         period = [to_millis(at) if at else None for at in (finding.valid_from, finding.valid_to)]
         names = [finding.id, finding.kind, finding.subject.urn, finding.topic, finding.state]
         self.tx.execute(
-            "INSERT INTO findings (id, kind, subject, topic, state, valid_from, valid_to, body)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            "INSERT INTO findings"
+            " (id, kind, subject, topic, state, name, valid_from, valid_to, body)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET state = excluded.state, valid_from = excluded.valid_from,"
             " valid_to = excluded.valid_to, body = excluded.body",
-            [*names, *period, FINDING.dump_json(finding).decode()],
+            [*names, finding.subject.name.casefold(), *period, FINDING.dump_json(finding).decode()],
         )
         return finding
 

@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
+from functools import partial
 
 from core.catalog.protocol import CatalogError
+from core.catalog.urns import Urn
 from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Investigation, Report
+from core.investigation.reporting import LINEAGE_UNREAD
 from core.investigation.reports import Reports
-from core.layout import Bullets, Layout, Line, Link, Note, note, paragraph
+from core.layout import Bullets, Layout, Line, Link, note, paragraph
 from core.memory.facts import known_about, remarks
 from core.memory.findings import (
     Finding,
@@ -21,12 +24,12 @@ from core.memory.findings import (
     State,
     digest_of,
 )
-from core.memory.grounding import Grounds, ground, grounds_of
+from core.memory.grounding import GROUND_PARTS, Ground, Grounds, ground, grounds_of
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.rechecking import PrimedCatalog, judge, retire_drifted
 from core.memory.resolver import resolve_report
 from core.memory.sharing import pick_up
-from core.memory.sightings import judgements, note_sighting, recurrence
+from core.memory.sightings import judgements, note_sighting, recurrence, voters
 from core.memory.teaching import new_finding
 from core.phrases import ago, counted, shortened, timestamp
 from core.store.database import Database
@@ -34,6 +37,7 @@ from core.turn import Turn
 
 # What lies downstream is counted once and is no ground, so it must not be repeated for ever.
 _REUSED_FOR = timedelta(days=7)
+_PARTIAL_FOR = timedelta(hours=1)  # where part of the lineage went unvisited
 _CHANGES_SHOWN = 5
 
 
@@ -48,7 +52,7 @@ class Recollection:
     coverage: Coverage
     finding: Finding | None = None  # the closest investigation
     grounds: Grounds | None = None
-    leads: tuple[str, ...] = ()
+    leads: tuple[Urn, ...] = ()
 
 
 def recollect(ledger: Ledger, turn: Turn, case: Case) -> Recollection:
@@ -60,7 +64,7 @@ def recollect(ledger: Ledger, turn: Turn, case: Case) -> Recollection:
     exact = next((finding for finding in reports if finding.topic == _topic(case)), None)
     if not (closest := exact or next(iter(reports), None)):
         return Recollection(Coverage.SPARSE if leads else Coverage.GAP, leads=leads)
-    is_recent = turn.now - (closest.investigated_at or closest.created_at) <= _REUSED_FOR
+    is_recent = _age(turn, closest) <= _REUSED_FOR
     coverage = Coverage.RICH if exact and is_recent and not case.afresh else Coverage.SPARSE
     return Recollection(coverage, closest, ledger.grounds([closest.id])[closest.id], leads)
 
@@ -80,7 +84,7 @@ class Recall:
         freshness = await self._recheck(turn, primed, known)
         result = None
         if freshness and freshness.is_fresh and known.coverage is Coverage.RICH:
-            result = await self._reuse(turn, case, primed, known, freshness)
+            result = await self._reuse(turn, case, primed, freshness)
         result = result or await self._forage(turn, case, freshness)
         for asset in result.assets.values():
             primed.entities.update({twin.urn: twin for twin in asset.twins})
@@ -96,7 +100,7 @@ class Recall:
         try:
             entities = await primed.get(sorted(then), EVIDENCE_PARTS)
         except CatalogError:
-            return Freshness(finding, unchecked=("its grounds",))
+            return Freshness(finding, unchecked=("the grounds",))
         now = {urn: ground(entity) for urn, entity in entities.items()}
 
         def work(ledger: Ledger) -> Freshness:
@@ -112,30 +116,31 @@ class Recall:
         return freshness
 
     async def _reuse(
-        self, turn: Turn, case: Case, primed: PrimedCatalog, known: Recollection, check: Freshness
+        self, turn: Turn, case: Case, primed: PrimedCatalog, check: Freshness
     ) -> Investigation | None:
         finding = check.finding
         stored = await self.reports.load(finding.report_id)
         if not stored or not primed.entities.keys() >= set(stored.checked):
             return None
-        if not stored.suspects and _has_unvisited(stored):
+        if not _is_whole(stored) and (not stored.suspects or _age(turn, finding) > _PARTIAL_FOR):
             return None  # a fault may since have begun where nothing was hashed
         result = self.investigator.reassess(turn, case, stored, primed.entities)
         if result.report.id == stored.id:
             return None  # a retry of the request that made it
         if _signature(result.report) != finding.signature:
-            cause = check.routine or (
-                "judged again at today's time, the evidence reads differently",
-            )
-            await with_ledger(
-                self.db, lambda ledger: retire_drifted(ledger, finding.id, cause, turn.now)
-            )
+            if check.routine:  # not so routine after all
+                retire = partial(
+                    retire_drifted, finding_id=finding.id, changes=check.routine, now=turn.now
+                )
+                await with_ledger(self.db, retire)
+            return None
+        if await self.db.transaction(lambda tx: voters(tx, turn, result.report, is_right=False)):
             return None
 
         def record(ledger: Ledger) -> None:
             ledger.lock(finding.subject.urn)
             if check.routine:
-                ledger.set_grounds(finding.id, grounds_of(result.assets.values()))
+                ledger.set_grounds(finding.id, {u: ground(e) for u, e in primed.entities.items()})
             note_sighting(ledger.tx, turn, result.report, finding.id, from_memory=True)
 
         await with_ledger(self.db, record)
@@ -165,8 +170,10 @@ class Recall:
             signature=_signature(report),
         )
 
+        absent = await _absent_upstreams(turn, result)
+
         def record(ledger: Ledger) -> Outcome:
-            outcome = resolve_report(ledger, new, grounds_of(result.assets.values()))
+            outcome = resolve_report(ledger, new, absent | grounds_of(result.assets.values()))
             note_sighting(ledger.tx, turn, report, outcome.finding.id, from_memory=False)
             return outcome
 
@@ -199,8 +206,27 @@ def _signature(report: Report) -> str:
     return digest_of([suspects, sorted(e.rule for e in report.symptoms), report.severity])
 
 
-def _has_unvisited(report: Report) -> bool:
-    return sum(node.visited for node in report.graph) <= report.upstream_total
+def _age(turn: Turn, finding: Finding) -> timedelta:
+    return turn.now - (finding.investigated_at or finding.created_at)
+
+
+def _is_whole(report: Report) -> bool:
+    visited = sum(node.visited for node in report.graph)
+    return visited > report.upstream_total and LINEAGE_UNREAD not in report.lineage_gaps
+
+
+async def _absent_upstreams(turn: Turn, result: Investigation) -> dict[Urn, Ground]:
+    """A report also rests on the absence of the deleted upstreams that it passed over."""
+    named = {
+        up for asset in result.assets.values() for twin in asset.twins for up in twin.upstreams
+    }
+    if not (passed := sorted(named - set(result.report.checked))) or not _is_whole(result.report):
+        return {}
+    try:
+        entities = await turn.catalog.get(passed, GROUND_PARTS)
+    except CatalogError:
+        return {}
+    return {urn: ground(e) for urn, e in entities.items() if e.removed or not e.exists}
 
 
 def _when_and_where(turn: Turn, finding: Finding) -> Line:
@@ -217,15 +243,8 @@ def _remembered(turn: Turn, check: Freshness, assets: int) -> Layout:
     if check.routine:
         held = f"{len(check.routine)} had new loads, and the result is the same"
     found = _when_and_where(turn, check.finding)
-    return (
-        Note(
-            (
-                "From memory: found ",
-                *found,
-                f". I re-checked {counted(assets, 'asset')} just now; {held}.",
-            )
-        ),
-    )
+    rechecked = f". I re-checked {counted(assets, 'asset')} just now; {held}."
+    return (note("From memory: found ", *found, rechecked),)
 
 
 def _investigated(turn: Turn, outcome: Outcome, check: Freshness | None) -> Layout:
@@ -239,9 +258,8 @@ def _investigated(turn: Turn, outcome: Outcome, check: Freshness | None) -> Layo
         return lead, Bullets(items, "What changed", len(old.changes))
     if check and check.unchecked:
         unread = shortened(", ".join(check.unchecked), 200)
-        return (
-            note(
-                f"I have an earlier finding but could not re-check {unread}, so I investigated again."
-            ),
-        )
+        return (note(f"I could not re-check {unread} for my earlier finding, so I looked again."),)
+    if old and old.state is State.SUPERSEDED:
+        now = ". Judged as of now, the result is different."
+        return (note(f"I found “{old.claim}” ", *_when_and_where(turn, old), now),)
     return ()

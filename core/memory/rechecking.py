@@ -120,7 +120,7 @@ def retire_drifted(ledger: Ledger, finding_id: str, changes: Sequence[str], now:
 
 
 async def recheck_all(db: Database, turn: Turn, progress: Progress | None) -> list[Freshness]:
-    """Returns those that are not fresh. Drift retires a conclusion; a fact only carries a warning."""
+    """Returns those that are not fresh. Drift retires a conclusion; a fact gets a warning."""
     total = await with_ledger(db, lambda ledger: ledger.count(State.LIVE))
     doubtful: list[Freshness] = []
     done, last = 0, ""

@@ -11,7 +11,7 @@ from core.layout import Layout, Quote, note, paragraph
 from core.memory import trust
 from core.memory.findings import Decision, Finding, Operation, State
 from core.memory.ledger import Ledger, with_ledger
-from core.memory.sightings import episode_of
+from core.memory.sightings import result_key
 from core.memory.trails import Trails
 from core.memory.wording import review_card
 from core.people import Person
@@ -74,10 +74,11 @@ class Reviews:
             if not is_right and finding.state is State.LIVE:
                 ledger.retire(finding, State.REJECTED, turn.now, person.name, "marked as wrong")
             voter = [finding.id, person.id, person.name]
-            about = [report.subject.urn, episode_of(report)]
+            about = [report.subject.urn, result_key(report)]
             return (
                 ledger.tx.execute(
-                    "INSERT INTO votes (finding, person, name, subject, episode, is_right, voted_at)"
+                    "INSERT INTO votes"
+                    " (finding, person, name, subject, episode, is_right, voted_at)"
                     " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (finding, person) DO UPDATE"
                     " SET is_right = excluded.is_right, voted_at = excluded.voted_at"
                     " WHERE votes.is_right <> excluded.is_right",
@@ -98,7 +99,7 @@ class Reviews:
         advice = "If you know better, reply “the real cause was …”."
         return reply(
             Route.MEMORY,
-            f"{person.name} marked this report as wrong, so I will not reuse it. {advice}",
+            f"{person.name} marked this report as wrong, so I will not answer from it again. {advice}",
         )
 
 

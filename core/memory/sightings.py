@@ -25,6 +25,11 @@ def episode_of(report: Report) -> str:
     return digest_of(starts) if starts else ""
 
 
+def result_key(report: Report) -> str:
+    """What a vote is about: one outbreak, or one day's "no cause found"."""
+    return episode_of(report) or f"{report.concern} {report.as_of:%Y-%m-%d}"
+
+
 def note_sighting(
     tx: Transaction, turn: Turn, report: Report, finding_id: str, from_memory: bool
 ) -> None:
@@ -43,8 +48,8 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
     if not (episode := episode_of(report)):
         return ()
     rows = tx.all(
-        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at FROM sightings"
-        " WHERE subject = ? AND seen_at >= ? AND episode <> '' AND report <> ?"
+        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at"
+        " FROM sightings WHERE subject = ? AND seen_at >= ? AND episode <> '' AND report <> ?"
         " GROUP BY episode, thread ORDER BY seen_at DESC",
         [report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
     )
@@ -67,21 +72,23 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
     return (Note(line),)
 
 
-def judgements(tx: Transaction, turn: Turn, report: Report) -> Layout:
-    """What people made of the same result, each by their latest word."""
+def voters(tx: Transaction, turn: Turn, report: Report, is_right: bool) -> list[str]:
+    """Who judged the same result so, each by their latest word."""
     rows = tx.all(
-        "SELECT person, name, is_right FROM votes WHERE subject = ? AND episode = ? AND voted_at >= ?"
-        " ORDER BY voted_at",
-        [report.subject.urn, episode_of(report), to_millis(turn.now - _WINDOW)],
+        "SELECT person, name, is_right FROM votes WHERE subject = ? AND episode = ?"
+        " AND voted_at >= ? ORDER BY voted_at",
+        [report.subject.urn, result_key(report), to_millis(turn.now - _WINDOW)],
     )
     latest = {row["person"]: row for row in rows}.values()
+    return [row["name"] for row in latest if row["is_right"] == is_right]
+
+
+def judgements(tx: Transaction, turn: Turn, report: Report) -> Layout:
+    verdicts = {False: "marked the same result as wrong", True: "confirmed the same result"}
     return tuple(
         note(f"{', '.join(names)} {said}.")
-        for is_right, said in [
-            (0, "marked the same result as wrong"),
-            (1, "confirmed the same result"),
-        ]
-        if (names := [row["name"] for row in latest if row["is_right"] == is_right])
+        for is_right, said in verdicts.items()
+        if (names := voters(tx, turn, report, is_right))
     )
 
 

@@ -125,8 +125,8 @@ _NUMBER = r"(?<![\w.])(\d{1,18}(?:,\d{3}){0,6}(?:\.\d{1,9})?)"
 _CLOCK = re.compile(r"(?<![\w:])(\d{1,2})(?::(\d\d)(?::\d\d)?|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b)?")
 _DATE = re.compile(r"\b(\d{4})[-/](\d\d?)[-/](\d\d?)\b")
 _SPAN = re.compile(
-    rf"(every )?{_NUMBER}[ -]?(mo(?=nths?\b)|(?=(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|year)s?\b"
-    r"|[hd]\b)\w)\w*"
+    rf"(every )?{_NUMBER}[ -]?(mo(?=nths?\b)"
+    r"|(?=(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|year)s?\b|[hd]\b)\w)\w*"
 )
 _AMOUNT = re.compile(rf"{_NUMBER}(?: ?({'|'.join(_SCALES)}))?\b")
 _WEEKDAY = re.compile(r"\b(mon|tues|wednes|thurs|fri|satur|sun|week)days?\b|\b(weekend)s?\b")
@@ -134,7 +134,8 @@ _ZONE = re.compile(r"\b(utc|[ecmp][sd]t|ces?t|bst|ist|jst)\b")
 _OWNER = [
     re.compile(pattern)
     for pattern in [
-        r"\b(?:(?:owned|maintained) by|belongs? to|owners?(?: (?:of|for))? *(?:is|are|:)) (?P<who>.+)",
+        r"\b(?:(?:owned|maintained) by|belongs? to|owners?(?: (?:of|for))? *(?:is|are|:))"
+        r" (?P<who>.+)",
         r"^(?P<who>.+?) (?:owns?|maintains?|(?:is|are) (?:not )?(?:the |an |its )?owners?)\b.*",
     ]
 ]
@@ -221,7 +222,8 @@ def _without_name(text: str, asset: Asset) -> str:
     names |= {name.replace("_", " ") for name in names}
     platforms = "|".join(re.escape(platform_of(urn).casefold()) for urn in asset.urns)
     spelled = "|".join(re.escape(_plain(name)) for name in sorted(names, key=len, reverse=True))
-    pattern = rf"(?<![\w.])(?:(?:{platforms}) )?(?:[\w-]+\.)*(?:{spelled})(?: (?:in|on) (?:{platforms}))?(?!\w)"
+    name = rf"(?:[\w-]+\.)*(?:{spelled})"
+    pattern = rf"(?<![\w.])(?:(?:{platforms}) )?{name}(?: (?:in|on) (?:{platforms}))?(?!\w)"
     return " ".join(re.sub(pattern, " ", text).split())
 
 

@@ -3,6 +3,7 @@ CREATE TABLE findings (
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
     subject TEXT NOT NULL,
+    name TEXT NOT NULL,
     topic TEXT NOT NULL,
     state TEXT NOT NULL,
     valid_from BIGINT,
@@ -11,6 +12,7 @@ CREATE TABLE findings (
 );
 CREATE INDEX findings_by_topic ON findings (subject, kind, topic, seq);
 CREATE INDEX findings_by_subject ON findings (subject, state, seq);
+CREATE INDEX findings_by_name ON findings (name);
 CREATE INDEX findings_by_state ON findings (state, seq);
 
 CREATE TABLE grounds (
