@@ -14,7 +14,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from blocks.payload import to_payload
 from bot.metrics import Metrics
 from bot.slack.text import readable
-from core.catalog.urns import Urn
 from core.conversation import Question
 from core.errors import InputError, MyceliumError
 
@@ -127,5 +126,4 @@ def _question(body: bytes, investigate: bool) -> Question:
     alert = readable(asked.alert) if isinstance(asked.alert, dict) else asked.alert
     if not (asked.text or alert or asked.subject):
         raise InputError(f"There is no `text`, `alert` or `subject` to work from. {example}")
-    subject = Urn(asked.subject) if asked.subject else None
-    return Question(asked.text or "", alert or "", subject, investigate=investigate)
+    return Question(asked.text or "", alert or "", asked.subject or None, investigate=investigate)

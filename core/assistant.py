@@ -105,6 +105,9 @@ class Assistant:
     async def _investigate(self, turn: Turn, case: Case) -> Answer:
         await turn.expect_slow_work()
         investigation = await self.memory.investigate(turn, case)
+        if turn.question.pointer and (line := await turn.question.pointer(investigation.report)):
+            await self.reports.save(turn, investigation.report)
+            return Answer(Route.INVESTIGATION, line)
         if turn.model and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
         await self.reports.save(turn, investigation.report)

@@ -35,6 +35,8 @@ class Question:
     transcript: Callable[[], Awaitable[Sequence[Utterance]]] | None = None
     # Awaited when the work turns out to be an investigation or to need a model, before it begins.
     on_slow_work: Callable[[], Awaitable[None]] | None = None
+    # Gives a line to answer with instead, where an earlier report has already said the same.
+    pointer: Callable[[Report], Awaitable[Layout]] | None = None
 
 
 class Route(StrEnum):

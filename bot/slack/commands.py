@@ -17,7 +17,7 @@ from core.store.jobs import Jobs
 
 COMMANDS = {
     "help": ("", "what I can do"),
-    "ask": ("<question>", "any question; the word `ask` is optional"),
+    "ask": ("<question>", "any question; this first word is optional"),
     "triage": ("<asset or alert>", "find where a fault began"),
     "search": ("<words>", "find assets"),
     "recall": ("<asset or words>", "what we have learned and been taught"),
@@ -29,7 +29,7 @@ COMMANDS = {
 }
 COMMAND_LIST = Bullets(
     tuple(
-        (Code(f"/mycelium {word} {takes}".strip()), f": {does.replace('`', '')}")
+        (Code(f"/mycelium {word} {takes}".strip()), f": {does}")
         for word, (takes, does) in COMMANDS.items()
     ),
     "Commands, answered privately",
@@ -90,7 +90,7 @@ class Commands:
         as_of = assistant.catalog.as_of
         catalog = f"a snapshot, as of {timestamp(as_of)}" if as_of else "live DataHub, answering"
         try:
-            await assistant.catalog.search([Query("status", limit=1)])
+            await assistant.catalog.search([Query(names=("status",), limit=1)])
         except CatalogError as error:
             catalog = f"not answering. {error}"
         depth = await self._jobs.depth()

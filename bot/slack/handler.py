@@ -140,14 +140,14 @@ class SlackHandler:
                 await held.aclose()
                 # Never cancelled: a post that is cut off may land all the same.
                 showed_progress = any(await asyncio.gather(*progress))
-        if request.kind is Kind.ALERT:
-            answer = await self._unless_known(question, request, answer)
+        if request.kind is Kind.ALERT and answer.route is not Route.INVESTIGATION:
+            answer = SILENCE  # nobody asked
         elif request.kind is Kind.COMMAND and question.text == "help":
             answer = replace(answer, body=(*answer.body, COMMAND_LIST))
         return answer, showed_progress
 
     async def _question(self, job: Job, request: Request) -> Question | Answer:
-        place, is_alert = request.place, request.kind is Kind.ALERT
+        place, is_alert, now = request.place, request.kind is Kind.ALERT, self._jobs.clock()
         question = Question(
             action=request.action,
             investigate=is_alert,
@@ -158,7 +158,8 @@ class SlackHandler:
             transcript=partial(self._threads.transcript, place) if place.thread_ts else None,
         )
         if is_alert:
-            return replace(question, alert=request.text)
+            pointer = partial(self._watches.pointer, place.channel, question.permalink, now)
+            return replace(question, alert=request.text, pointer=pointer)
         question = replace(
             question,
             text=await self._threads.plain(request.text),
@@ -168,7 +169,7 @@ class SlackHandler:
         if request.kind is not Kind.COMMAND:
             return question
         # A command begins afresh; only the buttons on its answer continue it.
-        await self._assistant.threads.save(question.thread, ThreadContext(), self._jobs.clock())
+        await self._assistant.threads.save(question.thread, ThreadContext(), now)
         return await self._commands.read(request, question)
 
     async def _wait(self, job: Job, request: Request, slot: Slot, answered: asyncio.Event) -> bool:
@@ -187,15 +188,6 @@ class SlackHandler:
             slot.doubt(job.created_at)
             return False
         return True
-
-    async def _unless_known(self, question: Question, request: Request, answer: Answer) -> Answer:
-        """Nobody asked about a watched alert, so only a report with a new origin is posted whole."""
-        if not answer.report:
-            return SILENCE
-        pointer = await self._watches.pointer(
-            request.place.channel, question.permalink, answer.report, self._jobs.clock()
-        )
-        return Answer(Route.INVESTIGATION, pointer) if pointer else answer
 
     async def _sweep(self) -> tuple[str, ...]:
         step_aside()

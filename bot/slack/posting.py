@@ -65,7 +65,7 @@ class Poster:
         metadata = {"event_type": _EVENT_TYPE, "event_payload": {"key": _digest(key)}}
 
         async def send(content: Json) -> Json:
-            args = where | content | _INERT
+            args: Json = where | content | _INERT
             return await self.api.call("chat.postMessage", metadata=metadata, **args)
 
         posted = await _with_fallback(send, message, _MAX_POST_BYTES)
@@ -73,7 +73,7 @@ class Poster:
 
     async def update(self, posted: Posted, message: Message) -> None:
         async def send(content: Json) -> Json:
-            args = {"channel": posted.channel, "ts": posted.ts, "blocks": []} | content
+            args: Json = {"channel": posted.channel, "ts": posted.ts, "blocks": []} | content
             return await self.api.call("chat.update", parse="none", **args)
 
         await _with_fallback(send, message, _MAX_UPDATE_BYTES)
@@ -110,7 +110,7 @@ class Poster:
                 return await self.api.call("chat.postMessage", channel=request.user, **content)
             # Slack shows a private reply in a thread only if that thread has begun.
             thread_ts = place.thread_ts if request.is_in_thread else ""
-            args = {"channel": place.channel, "thread_ts": thread_ts, "user": request.user}
+            args: Json = {"channel": place.channel, "thread_ts": thread_ts, "user": request.user}
             return await self.api.call("chat.postEphemeral", **args, **content)
 
         if request.response_url:

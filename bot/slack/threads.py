@@ -63,5 +63,5 @@ class ThreadReader:
         return Utterance(names.get(user, user), await self.plain(message.get("text") or ""))
 
     async def _replies(self, place: Place, limit: int, cursor: str = "") -> Json:
-        where = {"channel": place.channel, "ts": place.thread_ts, "cursor": cursor}
-        return await self._api.call("conversations.replies", patient=True, limit=limit, **where)
+        where: Json = {"channel": place.channel, "ts": place.thread_ts, "cursor": cursor}
+        return await self._api.call("conversations.replies", limit=limit, **where)

@@ -28,7 +28,7 @@ class Watches:
     async def remove(self, channel: str) -> bool:
         return bool(await self.db.execute("DELETE FROM slack_watches WHERE channel = ?", [channel]))
 
-    async def pointer(self, channel: str, permalink: str, report: Report, now: datetime) -> Layout:
+    async def pointer(self, channel: str, permalink: str, now: datetime, report: Report) -> Layout:
         """A line that points to the report on an earlier alert; nothing if this one leads."""
         origins = [suspect.asset for suspect in report.suspects] or [report.subject]
         millis = to_millis(now)
