@@ -22,7 +22,7 @@ from core.catalog.embedded.reading import Reader
 from core.catalog.embedded.records import InvalidRecord, Json, to_json
 from core.catalog.embedded.search import search
 from core.catalog.embedded.signals import moment
-from core.catalog.embedded.sources import Numbered, Progress, Source, find_source
+from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
 from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
@@ -33,8 +33,10 @@ from core.clock import system_clock, to_millis
 from core.errors import InputError
 
 T = TypeVar("T")
+Progress = Callable[[int, int], None]  # done, of how many
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 10
+_READING_SHARE = 0.6  # of an import's time; the rest is indexing
 
 
 class EmbeddedCatalog:
@@ -101,8 +103,10 @@ class EmbeddedCatalog:
     async def write(self, change: Write) -> None:
         def write(store: Store) -> None:
             check_write(store, change)
+            at = to_millis(self.as_of or system_clock())
+            _apply(store, change, at)  # so that only what can be applied enters the journal
             # The journal commits first: after a crash between the two, the next start catches up.
-            self._journal.append(change, to_millis(self.as_of or system_clock()))
+            self._journal.append(change, at)
             self._catch_up(store)
 
         await self._off_loop(write, writing=True)
@@ -118,6 +122,7 @@ class EmbeddedCatalog:
         with self._store(writing=True) as store:
             loader = Loader(store, now=to_millis(self.as_of or system_clock()))
             _load(loader, (("ingestion", n, record) for n, record in enumerate(records, 1)))
+            loader.finish()
 
     def aspects(self, urn: Urn) -> Json:
         """Every aspect by its name, except time series."""
@@ -144,30 +149,32 @@ class EmbeddedCatalog:
     def _import(self, source: Source, progress: Progress | None) -> None:
         from filelock import FileLock
 
+        def report(share: float) -> None:
+            if progress:
+                progress(round(share * 100), 100)
+
         # A second process waits here, however long the import takes, and then finds it done.
         with FileLock(self._path.with_suffix(".lock")), self._connection() as store:
             store.create_tables()
             fingerprint = source.fingerprint
             if store.meta("fingerprint") != fingerprint:
-                store.db.execute("PRAGMA cache_size = -131072")
-                with store.transaction(writing=True):
-                    store.clear()
-                    _load(Loader(store, fresh=True), source.records(progress))
+                with store.replacing():
+                    loader = Loader(store, fresh=True)
+                    _load(loader, source.records(lambda share: report(share * _READING_SHARE)))
+                    loader.finish(lambda share: report(1 - (1 - share) * (1 - _READING_SHARE)))
                     store.set_meta("fingerprint", fingerprint)
                     self._catch_up(store)
-                store.db.execute("PRAGMA cache_size = -2000")
             elif self._journal.after(store.meta("written") or 0):
                 with store.transaction(writing=True):
                     self._catch_up(store)
+            # Only now, because a first import would write every page twice.
             store.db.execute("PRAGMA journal_mode = WAL")
             self._newest = store.meta("newest") or 0
 
     def _catch_up(self, store: Store) -> None:
         for number, write, at in self._journal.after(store.meta("written") or 0):
             if belongs(store, write):
-                loader = Loader(store)
-                loader.apply(changes_for(store, write, at))
-                loader.finish()
+                _apply(store, write, at)
             store.set_meta("written", number)
 
     def _disconnect(self) -> None:
@@ -221,4 +228,9 @@ def _load(loader: Loader, records: Iterable[Numbered]) -> None:
                 _log.warning("Skipped record %d of %s%s: %s.", number, file, about, error)
     if skipped > _PROBLEMS_SHOWN:
         _log.warning("Skipped %d invalid records in all.", skipped)
+
+
+def _apply(store: Store, write: Write, at: int) -> None:
+    loader = Loader(store)
+    loader.apply(changes_for(store, write, at))
     loader.finish()

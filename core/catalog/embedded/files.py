@@ -57,9 +57,10 @@ def _values(stream: TextIOWrapper, on_read: Callable[[], None]) -> Iterator[Any]
 
     def read_more() -> bool:
         nonlocal text, at, line
-        if len(text) - at > _MAX_RECORD_MB * 2**20:
+        room = _MAX_RECORD_MB * 2**20 - (len(text) - at)
+        if room <= 0:
             raise ValueError(f"has a record of over {_MAX_RECORD_MB} MB at line {line}")
-        if more := stream.read(max(_CHUNK, len(text) - at)):
+        if more := stream.read(min(max(_CHUNK, len(text) - at), room)):
             text, at, line = text[at:] + more, 0, line + text.count("\n", 0, at)
         on_read()
         return bool(more)

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.catalog.embedded.records import to_json
 from core.catalog.embedded.shapes import Aspects, destinations
-from core.catalog.embedded.store import Store
+from core.catalog.embedded.store import Store, json_list
 from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
 
 # A person or a label is also found by the id in its URN.
@@ -56,23 +56,22 @@ def platform_for(urn: Urn, held: Aspects) -> str:
 @lru_cache(maxsize=8192)
 def facet(role: str, value: str) -> str:
     """A filter's value as one word, so that the full-text index can intersect filters."""
-    return f"{blake2b(f'{role} {value}'.encode(), digest_size=8).hexdigest()}0"
+    return f"{blake2b(f'{role} {value}'.encode(errors='replace'), digest_size=8).hexdigest()}0"
 
 
 def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> None:
     """`replace` may be false only for URNs that have never been indexed."""
-    db, listed = store.db, to_json(urns)
+    db, listed = store.db, json_list(urns)
     if replace:
         among = "IN (SELECT value FROM json_each(?))"
-        db.execute(
-            f"DELETE FROM words WHERE rowid IN (SELECT id FROM entities WHERE urn {among})",
-            (listed,),
-        )
-        db.execute(
-            f"DELETE FROM names WHERE id IN (SELECT id FROM entities WHERE urn {among})", (listed,)
-        )
-        db.execute(f"DELETE FROM links WHERE urn {among}", (listed,))
-        db.execute(f"DELETE FROM entities WHERE urn {among}", (listed,))
+        ids = f"IN (SELECT id FROM entities WHERE urn {among})"
+        for rows in (
+            f"words WHERE rowid {ids}",
+            f"names WHERE id {ids}",
+            f"links WHERE urn {among}",
+            f"entities WHERE urn {among}",
+        ):
+            db.execute(f"DELETE FROM {rows}", (listed,))
     present = store.column(
         """SELECT value AS item FROM json_each(?) WHERE EXISTS (SELECT 1 FROM aspects
         WHERE urn = value) OR EXISTS (SELECT 1 FROM series WHERE urn = value)""",

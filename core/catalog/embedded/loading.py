@@ -1,6 +1,6 @@
 """Applies metadata records to the store, inside the caller's transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
@@ -58,14 +58,16 @@ class Loader:
         if len(self._aspects) + len(self._events) >= _BATCH or self._characters > _BATCH_CHARACTERS:
             self._flush()
 
-    def finish(self) -> None:
+    def finish(self, progress: Callable[[float], None] = lambda share: None) -> None:
         self._flush()
-        urns = iter(self._touched)
+        urns, total = iter(sorted(self._touched)), len(self._touched)
         if self._fresh:
-            rows = self._store.db.execute("SELECT urn FROM aspects UNION SELECT urn FROM series")
-            urns = (urn for (urn,) in rows)
-        while batch := list(islice(urns, _INDEX_BATCH)):
-            index_entities(self._store, batch, replace=not self._fresh)
+            every = "SELECT urn FROM aspects UNION SELECT urn FROM series ORDER BY urn"
+            total = self._store.value(f"SELECT count(*) FROM ({every})")
+            urns = (urn for (urn,) in self._store.db.execute(every))
+        for done in range(0, total, _INDEX_BATCH):
+            index_entities(self._store, list(islice(urns, _INDEX_BATCH)), replace=not self._fresh)
+            progress(min(1, (done + _INDEX_BATCH) / total))
         self._store.set_meta("newest", self._newest)
 
     def _prepare(self, change: Change) -> tuple[Change, str, Any] | None:

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from core.catalog.embedded.index import facet
-from core.catalog.embedded.records import to_json
-from core.catalog.embedded.store import Store
+from core.catalog.embedded.store import Store, json_list
 from core.catalog.models import Query
 from core.catalog.urns import Kind, Urn
 
@@ -31,7 +30,7 @@ def search(store: Store, query: Query) -> tuple[list[Urn], int]:
     ]
     tables, order = "entities", "uses DESC, urn"
     conditions: dict[str, Any] = {
-        "live AND kind IN (SELECT value FROM json_each(?))": to_json(query.kinds or _SEARCHABLE)
+        "live AND kind IN (SELECT value FROM json_each(?))": json_list(query.kinds or _SEARCHABLE)
     }
     if match := " AND ".join(filter(None, terms)):
         tables = "words CROSS JOIN entities ON id = words.rowid"
@@ -39,10 +38,10 @@ def search(store: Store, query: Query) -> tuple[list[Urn], int]:
     if phrases:
         order = f"bm25(words, 10, 3, 1, 0), {order}"
     if ranges:
-        conditions[f"{'+' if match else ''}id IN ({_NAMED})"] = to_json(ranges)
+        conditions[f"{'+' if match else ''}id IN ({_NAMED})"] = json_list(ranges)
     if query.platforms:
         platforms = [name.rpartition(":")[2].casefold() for name in query.platforms]
-        conditions["platform IN (SELECT value FROM json_each(?))"] = to_json(platforms)
+        conditions["platform IN (SELECT value FROM json_each(?))"] = json_list(platforms)
     matching, args = f"FROM {tables} WHERE {' AND '.join(conditions)}", conditions.values()
     urns = store.column(
         f"SELECT urn AS item {matching} ORDER BY {order} LIMIT ?", *args, query.limit

@@ -11,7 +11,6 @@ from core.catalog.embedded.files import read_records, unreadable
 from core.catalog.embedded.packs import pack_files
 from core.errors import InputError
 
-Progress = Callable[[int, int], None]  # bytes read, of how many
 Numbered = tuple[str, int, Any]  # a file's name, a record's number in it, and the record
 
 _SAMPLE = "sample"
@@ -30,7 +29,8 @@ class Source:
     def fingerprint(self) -> str:
         return json.dumps([(str(file), *state) for file, state in self.files.items()])
 
-    def records(self, progress: Progress | None) -> Iterator[Numbered]:
+    def records(self, progress: Callable[[float], None]) -> Iterator[Numbered]:
+        """Tells `progress` what share of the bytes has been read."""
         if self.name == _SAMPLE:
             from core.catalog.sample import records
 
@@ -39,8 +39,7 @@ class Source:
         done, total = 0, sum(size for size, _ in self.files.values())
 
         def advance(read: int) -> None:
-            if progress:
-                progress(done + read, total)
+            progress((done + read) / max(total, 1))
 
         for file, (size, _) in self.files.items():
             name = file.name

@@ -4,8 +4,9 @@ Each read returns one row that SQLite has already joined into JSON. Python hands
 interpreter lock at every row, so on a busy bot a thousand rows would mean a thousand waits.
 """
 
+import re
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,19 @@ CREATE INDEX IF NOT EXISTS links_by_target ON links (target, role);
 CREATE TABLE IF NOT EXISTS names (
     id INTEGER, form TEXT, text TEXT, PRIMARY KEY (id, form, text)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS names_by_text ON names (form, text);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
-    name, text, columns, facets, tokenize = 'porter unicode61');
 """
+_WORDS = """CREATE VIRTUAL TABLE words USING fts5 (
+    name, text, columns, facets, tokenize = 'porter unicode61')"""
+_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 _BUSY_SECONDS = 10
 _ASPECTS = msgspec.json.Decoder(list[Aspects | None])
 _EVENTS = msgspec.json.Decoder(list[list[Event]])
+
+
+def json_list(values: Iterable[Any]) -> str:
+    """For `json_each`, which would silently end a text at a NUL."""
+    text = to_json(list(values))
+    return _NUL.sub(r"\1?", text) if "\\u0000" in text else text
 
 
 class Store:
@@ -63,9 +71,17 @@ class Store:
     def create_tables(self) -> None:
         self.db.executescript(f"BEGIN; {_TABLES} COMMIT;")
 
-    def clear(self) -> None:
-        for table in ("meta", "aspects", "series", "entities", "links", "names", "words"):
-            self.db.execute(f"DELETE FROM {table}")
+    @contextmanager
+    def replacing(self) -> Iterator[None]:
+        """A transaction that starts from empty tables. Readers see the old ones until it ends."""
+        self.db.executescript("PRAGMA cache_size = -131072; PRAGMA secure_delete = OFF")
+        with self.transaction(writing=True):
+            for table in ("meta", "aspects", "series", "entities", "links", "names"):
+                self.db.execute(f"DELETE FROM {table}")
+            self.db.execute("DROP TABLE IF EXISTS words")  # far quicker than emptying it
+            self.db.execute(_WORDS)
+            yield
+        self.db.executescript("PRAGMA cache_size = -2000; PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator[None]:
@@ -138,4 +154,4 @@ class Store:
         if not urns:
             return "[]"
         sql = f"SELECT '[' || group_concat({json_sql}) || ']' FROM json_each(?) AS given"
-        return str(self.value(sql, *args, to_json(list(urns))))
+        return str(self.value(sql, *args, json_list(urns)))

@@ -1,5 +1,6 @@
 """Turns an approved write into changes of aspects, as DataHub's mutations would."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, assert_never
 
@@ -9,7 +10,7 @@ from core.catalog.embedded.records import EDIT_ASPECTS, INFO_ASPECTS, Change, Js
 from core.catalog.embedded.store import Store
 from core.catalog.models import Part
 from core.catalog.protocol import CatalogRefusal, WriteConflict
-from core.catalog.urns import Kind, Urn, id_of, is_urn, kind_of
+from core.catalog.urns import Kind, id_of, is_urn, kind_of
 from core.catalog.writes import (
     RaiseIncident,
     SaveDocument,
@@ -31,6 +32,10 @@ def check_write(store: Store, write: Write) -> None:
         raise CatalogRefusal(f"{write.urn} is not a URN that this change can be written to.")
     if not created and not store.exists(write.urn):
         raise CatalogRefusal(f"{write.urn} is not in the catalogue. Check that it still exists.")
+    if isinstance(write, SetTag) and not (is_urn(write.tag) and kind_of(write.tag) is Kind.TAG):
+        raise CatalogRefusal(f"{write.tag} is not a tag's URN, such as urn:li:tag:pii.")
+    if isinstance(write, SetNumber) and not math.isfinite(write.value or 0):
+        raise CatalogRefusal(f"{write.label} must be a finite number.")
     if not isinstance(write, SetDescription):
         return
     entity = Reader(store, [Part.SCHEMA], 0).entities([write.urn])[write.urn]
@@ -128,12 +133,11 @@ def _definition(write: SetNumber) -> Json:
 
 
 def _incident(write: RaiseIncident, stamp: Json) -> Json:
-    entities: list[Urn] = [write.asset]
     return {
         "type": "OPERATIONAL",
         "title": write.title,
         "description": write.description,
-        "entities": entities,
+        "entities": [write.asset],
         "status": {"state": "ACTIVE", "lastUpdated": stamp},
         "source": {"type": "MANUAL"},
         "created": stamp,
