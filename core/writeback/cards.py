@@ -194,7 +194,10 @@ def _document(change: Change, title: str, text: str) -> list[Block]:
     blocks: list[Block] = [paragraph("Document: " if before else "New document: ", Strong(title))]
     hashes = " It ends with the hashes of what it rests on." * (text != change.text)
     if change.repeats_thread:
-        return [*blocks, note(f"Its text is the report above, as I computed it.{hashes}")]
+        return [
+            *blocks,
+            note(f"Its text is the report above, without buttons or commentary.{hashes}"),
+        ]
     if change.source and len(change.text) > _MOST_REPORT_CHARS:
         rest = f"That is how its {len(text):,} characters begin. Show exact text has them all."
         return [*blocks, *_whole(change.text[:_BLOCK_CHARS]), note(rest)]
@@ -224,6 +227,10 @@ def _whole(text: str) -> list[Block]:
 def _difference(before: str, after: str) -> list[Block]:
     if not before:
         return []
+    if after.startswith(before):
+        return [
+            note(f"It keeps the present text, and adds {len(after) - len(before):,} characters.")
+        ]
     old, new = (
         [part for part in re.split(r"\s*\n\s*|(?<=[.!?]) +", text) if part]
         for text in (before[:20_000], after)

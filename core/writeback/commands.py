@@ -62,7 +62,8 @@ _FORMS = [
     ),
     (
         Verb.SAVE,
-        r"(?:save|publish|write(?: back| up)?|document(?= \w+ (?:thread|report|fact)))"
+        r"(?:save|publish|write(?=.*(?:back|datahub|catalog))(?: back| up)?"
+        r"|document(?= \w+ (?:thread|report|fact)))"
         r"(?: (?:this|that|it)| (?:(?:this|that|the) )?(?P<target>thread|conversation|discussion"
         rf"|report|investigation|fact|note))(?: back| up)?{_IN_DATAHUB}{_AS_DOCUMENT}"
         rf"{_IN_DATAHUB}{_END}",

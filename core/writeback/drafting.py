@@ -93,8 +93,9 @@ async def _column_notes(turn: Turn, asset: Asset, name: str) -> list[str]:
 
 
 def _listed(names: Sequence[str], most: int = 6) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
 def _sentence(text: str) -> str:

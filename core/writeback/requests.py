@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.models import Part, Ref
-from core.conversation import Answer, Route, Utterance
+from core.conversation import Answer, Route, Utterance, reply
 from core.investigation.report import Report
 from core.investigation.reports import Reports
-from core.layout import Action, Button, Buttons, Link, paragraph, text_of
+from core.layout import Action, Button, Buttons, Code, Link, paragraph, text_of
 from core.memory.service import Memory
 from core.phrases import counted, shortened
 from core.routing.reading import Subject
@@ -29,6 +29,8 @@ _PARTS = {
     Verb.RAISE: (Part.SIGNALS,),
     Verb.RESOLVE: (Part.SIGNALS,),
 }
+_POINTING = {"it", "this", "that", "the", "same", "one", "asset", "table", "view", "dataset"}
+_POINTING |= {"model", "dashboard", "chart", "job", "pipeline", "term", "column", "field"}
 _MOST_CHOICES = 10
 _BUTTON_MESSAGE_CHARS = 250  # even escaped as JSON, it fits in a button
 
@@ -47,24 +49,13 @@ class Requests:
             return await self.hot_paths(turn)
         if command.verb is Verb.SAVE:
             return await self._save(turn, command.target.lower())
-        parts = _PARTS[command.verb]
-        subject = await self.router.find_subject(turn, command.target, parts)
+        subject = await self._subject(turn, command)
         if isinstance(subject, Answer):
             return subject
-        asset = await with_parts(turn, subject, *parts)
-        if command.verb is Verb.RESOLVE:
-            return resolution(asset, command.text)
-        if command.verb is Verb.RAISE:
-            report = await self._report(turn)
-            known = report.verdict if report and report.subject.urn in asset.urns else ""
-            return raise_incident(turn, asset, command.text or known, turn.question.permalink)
-        if not subject.column and re.search(r"(?i)(?<![\w.])(column|field) ", f"{command.target} "):
-            raise Refusal(
-                f"I could not tell which column you mean. Write it as {asset.name}.column"
-            )
-        if command.verb is Verb.DRAFT:
-            return await self.drafted(turn, asset, subject.column)
-        return describe(asset, subject.column, command.text, text_of(subject.caveat))
+        change = await self._change_to(turn, subject, command)
+        if isinstance(change, Answer):
+            return change
+        return replace(change, remark=f"{text_of(subject.caveat)} {change.remark}".strip())
 
     async def drafted(self, turn: Turn, asset: Asset, column: str = "") -> Change:
         facts = await self.memory.facts_about(asset.urns)
@@ -74,6 +65,35 @@ class Requests:
         earlier = await self.proposals.where("target", HOT_PATHS)
         written = [p for p in earlier if p.state in (State.APPLIED, State.PARTIAL)]
         return await self.documents.hot_paths(turn, written[-1:])
+
+    async def _subject(self, turn: Turn, command: Command) -> Subject | Answer:
+        """The router forgives words that it cannot place. A write must not."""
+        subject = await self.router.find_subject(turn, command.target, _PARTS[command.verb])
+        if isinstance(subject, Answer):
+            return subject
+        asset, typed = subject.asset, set(_words(command.target).split())
+        own = set(_words(" ".join([asset.name, subject.column, *asset.urns])).split())
+        if "and" in typed - own and not turn.question.subject:
+            raise Refusal("A proposal changes one asset or column. Ask for each in turn.")
+        if (typed - own) & {"column", "field"} and not subject.column:
+            raise Refusal(f"I could not tell which column you mean. Write {asset.name}.its_name")
+        naming = typed - _POINTING
+        if naming and not (naming & own or subject.caveat or turn.question.subject):
+            told = "I could not tell which asset this is: "
+            return reply(Route.NOT_FOUND, told, Code(command.target), ". Give its name or link.")
+        return subject
+
+    async def _change_to(self, turn: Turn, subject: Subject, command: Command) -> Change | Answer:
+        asset = await with_parts(turn, subject, *_PARTS[command.verb])
+        if command.verb is Verb.RESOLVE:
+            return resolution(asset, command.text)
+        if command.verb is Verb.RAISE:
+            report = await self._report(turn)
+            known = report.verdict if report and report.subject.urn in asset.urns else ""
+            return raise_incident(turn, asset, command.text or known, turn.question.permalink)
+        if command.verb is Verb.DRAFT:
+            return await self.drafted(turn, asset, subject.column)
+        return describe(asset, subject.column, command.text)
 
     async def _report(self, turn: Turn) -> Report | None:
         return await self.reports.load(turn.context.report_id) if turn.context.report_id else None
@@ -140,4 +160,4 @@ def _asks_to_save(utterance: Utterance) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))

@@ -129,7 +129,7 @@ class WriteBack:
         question = turn.question
         # Overheard, these are as likely to be meant for a colleague.
         is_vague = command.verb in (Verb.PENDING, Verb.DECIDE) or (
-            command.verb is Verb.DRAFT and not self._enabled
+            command.verb in (Verb.DRAFT, Verb.RAISE, Verb.RESOLVE) and not self._enabled
         )
         if is_vague and not question.addressed:
             return None

@@ -75,6 +75,22 @@ async def test_what_cannot_be_proposed_is_explained(desk, typed, told):
     assert told in to_text(answer.body) and not answer.proposals
 
 
+@pytest.mark.parametrize("named", ["the big table", "orders and refunds", "everything"])
+async def test_the_threads_asset_does_not_stand_in_for_words_that_name_another(desk, named):
+    await desk.say("who owns orders?")
+    answer = await desk.say(f"set the description of {named} to: New.")
+    assert answer.body and not answer.proposals
+    assert (await desk.say("set the description of this table to: New.")).proposals
+
+
+async def test_a_choice_between_namesakes_keeps_the_dictated_text(desk):
+    other = m.dataset_urn("canteen.lunch.orders", "mysql")
+    desk.catalog.ingest(m.dataset(other, description="Sandwiches.", columns=["filling"]))
+    assert (await desk.say("set the description of orders to: New.")).route is Route.CLARIFY
+    answer = await desk.say("mysql", addressed=False)
+    assert answer.subjects == (other,) and answer.proposals[0].editable_text == "New."
+
+
 async def test_the_longest_description_is_shown_whole_over_a_longer_one(desk):
     desk.edit_in_datahub("An old sentence. " * 5000)
     text = "<!channel> & *so* " * 166 + "The very end"
@@ -86,7 +102,12 @@ async def test_the_longest_description_is_shown_whole_over_a_longer_one(desk):
 
 async def test_overheard_talk_is_left_alone_and_an_overheard_command_is_not(desk):
     await desk.say("who owns orders?")
-    for talk in ["document everything please", "approved", "undo that", "close the zoom incident"]:
+    for talk in [
+        "document everything please",
+        "approved",
+        "write it up",
+        "close the zoom incident",
+    ]:
         assert (await desk.say(talk, addressed=False)).route is Route.SILENT, talk
     assert (await desk.say("set its description to: New.", addressed=False)).proposals
 
