@@ -134,7 +134,7 @@ class SlackApi:
 
     async def _send(self, method: str, args: Json) -> Json:
         # Methods that read take only forms.
-        takes_json = method.startswith(("chat.", "views.", "files.complete"))
+        takes_json = method.startswith(("chat.", "views.", "files.completeUploadExternal"))
         content: Json = {"json": args} if takes_json else {"data": args}
         try:
             response = await self.client.api_call(method, **content)

@@ -39,7 +39,7 @@ def decode(text: str, names: Mapping[str, str] | None = None) -> str:
             return "#" + (label or target[1:])
         if target[0] == "!":
             return label or "@" + target[1:].rpartition("^")[2]
-        if target.startswith("urn:") or not re.match(r"[a-zA-Z][\w+.-]*:", target):
+        if target.startswith("urn:") or not re.fullmatch(r"[a-zA-Z][\w+.-]*:\S+", target):
             return markup[0]  # not a link: an app sent these brackets unescaped
         if not label or label == target:
             return target.removeprefix("mailto:")

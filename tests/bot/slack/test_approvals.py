@@ -1,0 +1,103 @@
+import pytest
+
+from bot.settings import Settings, SettingsError
+from bot.slack.proposals import request_approval
+from core.conversation import Question
+
+PROPOSE = "set the description of stores to: One row per shop."
+WRITTEN = "One row per shop."
+
+
+@pytest.mark.parametrize("socket_mode", [False, True])
+async def test_approving_editing_and_undoing(site, socket_mode):
+    await site.start(socket_mode)
+    slack = site.slack
+    [card] = await site.ask(PROPOSE)
+    assert list(card.reactions) == ["white_check_mark", "x"]
+
+    await slack.react(site.asker, card, "white_check_mark")
+    await site.settle()
+    assert "Olga Berg" in slack.ephemerals(site.asker)[0].words
+    assert WRITTEN not in await site.description()
+
+    await slack.click(site.asker, card, "Edit")
+    await site.settle()
+    assert WRITTEN in str(slack.state.modals[site.asker])
+    await slack.submit(site.asker, "Shops & <kiosks>.")
+    await site.settle()
+    [edited] = slack.replies(card)
+    await slack.click(site.owner, edited, "Approve")
+    await site.settle()
+    assert "Shops & <kiosks>." in await site.description()
+    assert "Undo" in edited.buttons and "Approve" not in card.buttons
+
+    await slack.react(site.owner, edited, "leftwards_arrow_with_hook")
+    await site.settle()
+    assert "Nightly." in await site.description()
+    assert [call for call in slack.calls if call.error] == []
+
+
+async def test_the_emoji_are_settings_and_a_group_may_approve(site):
+    group = site.slack.add_group("stewards", [site.upstream_owner])
+    await site.start(mycelium_approve_emoji=":thumbsup:", mycelium_approvers=group)
+    [card] = await site.ask(PROPOSE)
+    for emoji, approves in (("white_check_mark", False), ("+1::skin-tone-4", True)):
+        await site.slack.react(site.upstream_owner, card, emoji)
+        await site.settle()
+        assert (WRITTEN in await site.description()) == approves
+
+
+@pytest.mark.parametrize("kind", ["guest", "bot", "deactivated", "external", "unreadable"])
+async def test_an_approver_is_looked_up_afresh(live, kind):
+    [card] = await live.ask(PROPOSE, user=live.owner)
+    if kind == "unreadable":
+        live.slack.fail("users.info", "503", times=5)
+    else:
+        live.slack.state.users[live.owner].kind = kind
+    await live.slack.react(live.owner, card, "white_check_mark")
+    await live.settle()
+    assert WRITTEN not in await live.description()
+
+
+async def test_a_card_is_posted_once_through_a_dropped_connection(live):
+    live.slack.fail("chat.postMessage", "dropped")
+    asked = await live.slack.mention(live.asker, PROPOSE)
+    await live.settle(seconds=2)
+    [card] = live.slack.replies(asked)
+    await live.slack.react(live.owner, card, "white_check_mark")
+    await live.settle()
+    assert WRITTEN in await live.description()
+
+
+async def test_a_late_edit_click_says_to_click_again(live):
+    [card] = await live.ask(PROPOSE)
+    live.slack.fail("views.open", "expired_trigger_id")
+    await live.slack.click(live.asker, card, "Edit")
+    await live.settle()
+    assert "Click Edit again" in live.slack.ephemerals(live.asker)[0].words
+
+
+async def test_the_sweep_updates_an_expired_card(site):
+    await site.start()
+    [card] = await site.ask(PROPOSE)
+    await site.stop()
+    site.clock.advance(days=8)
+    await site.start()
+    assert "expired" in card.words.lower() and "Approve" not in card.buttons
+
+
+async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
+    channel = site.slack.add_channel("approvals")
+    await site.start(mycelium_proposal_channel=channel)
+    services = site.bot.services
+    turn = services.assistant.begin(Question())
+    subject = await services.assistant.router.find_subject(turn, "stores")
+    answer = await services.assistant.writeback.propose_description(turn, subject, WRITTEN)
+    with pytest.raises(SettingsError, match="MYCELIUM_PROPOSAL_CHANNEL"):
+        await request_approval(Settings(), services.db, answer)
+    await request_approval(services.settings, services.db, answer)
+    await site.settle()
+    [card] = site.slack.state.visible(channel)
+    await site.slack.click(site.owner, card, "Approve")
+    await site.settle()
+    assert WRITTEN in await site.description()
