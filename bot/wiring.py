@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from core.memory.service import Memory
-from core.routing.router import Router
-
 from blocks.markdown import to_markdown
 from bot.settings import Settings, SettingsError, secret
 from core.assistant import Assistant
@@ -20,8 +17,10 @@ from core.investigation.followups import FollowUps
 from core.investigation.investigator import Investigator
 from core.investigation.reports import Reports
 from core.llm.protocol import Model
+from core.memory.service import Memory
 from core.memory.trails import Trails
 from core.people import Directory
+from core.routing.router import Router
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
@@ -70,9 +69,8 @@ def build_assistant(
     policy = ApprovalPolicy(
         directory, settings.mycelium_approvers, settings.mycelium_require_second_person
     )
-    memory = Memory(
-        db, Investigator(trails), reports, trails, router, policy, settings.mycelium_deployment
-    )
+    investigator = Investigator(trails)
+    memory = Memory(db, investigator, reports, trails, router, policy, settings.mycelium_deployment)
     writeback = WriteBack(
         db,
         router,
@@ -95,6 +93,7 @@ def build_assistant(
         clock=clock,
         threads=Threads(db),
         router=router,
+        investigator=investigator,
         reports=reports,
         follow_ups=FollowUps(reports, router),
         memory=memory,

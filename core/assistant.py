@@ -13,6 +13,7 @@ from core.clock import Clock
 from core.conversation import MAX_QUESTION_CHARS, Answer, Cost, Question, Route, reply
 from core.errors import InputError
 from core.investigation.followups import FollowUps
+from core.investigation.investigator import Investigator
 from core.investigation.narration import narrate
 from core.investigation.presentation import present
 from core.investigation.report import Case
@@ -42,6 +43,7 @@ class Assistant:
     clock: Clock
     threads: Threads
     router: Router
+    investigator: Investigator
     reports: Reports
     follow_ups: FollowUps
     memory: Memory

@@ -16,7 +16,9 @@ from tests.support.postgres import find_programs, postgres_server
 
 SHARED = Path(__file__).parents[2] / "shared"
 
-os.environ.update(DATAHUB_TELEMETRY_ENABLED="false", HF_HUB_OFFLINE="1")
+os.environ.update(
+    DATAHUB_TELEMETRY_ENABLED="false", DATAHUB_DATAPACK_REGISTRY_URL="none", HF_HUB_OFFLINE="1"
+)
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,

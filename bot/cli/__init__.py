@@ -17,7 +17,7 @@ _COMMANDS = {
     "doctor": "Check Slack, DataHub, the model and the database.",
     "manifest": "Print the Slack app manifest.",
     "mcp": "Serve the bot's tools to a coding agent.",
-    "approve": "Decide the proposals that agents have made.",
+    "approve": "Decide a proposal that an agent made.",
     "memory": "List, show, verify and export findings.",
     "audit": "Show what was written to DataHub, and by whom.",
     "jobs": "List and retry work that failed.",

@@ -28,6 +28,6 @@ async def decide(services: Services, card: ProposalCard, verb: str) -> bool:
     return any(shown.id == card.id and not shown.is_open for shown in cards)
 
 
-def confirm(services: Services, card: ProposalCard, assume_yes: bool) -> bool:
+def confirm(services: Services, card: ProposalCard, assume_yes: bool = False) -> bool:
     show(card.body, services.settings, err=True)
     return assume_yes or click.confirm("Write this to DataHub?", err=True)

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from core.errors import MyceliumError
 
+BYTES_PER_TOKEN = 4
+
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -46,5 +48,5 @@ class Model(Protocol):
 
 
 def count_tokens(text: str) -> int:
-    """An estimate that needs no provider's tokenizer: four bytes to a token."""
-    return -(-len(text.encode(errors="replace")) // 4)
+    """An estimate that needs no provider's tokenizer."""
+    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)

@@ -1,0 +1,192 @@
+"""What a coding agent can do. Each method is a tool, and its docstring is what the agent reads."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal
+
+from blocks.payload import whole_layout
+from blocks.text import to_text
+from bot.slack.proposals import request_approval
+from bot.wiring import Services
+from core.catalog.assets import Asset
+from core.catalog.flow import Flow
+from core.catalog.models import Direction, Part
+from core.conversation import MAX_QUESTION_CHARS, Answer, Question, Route
+from core.errors import InputError
+from core.investigation.evidence import EVIDENCE_PARTS
+from core.investigation.report import Case, Concern, Health
+from core.investigation.working_set import CAPACITY, WorkingSet
+from core.investigation.zoom import Resolution, chunk_of
+from core.layout import Buttons
+from core.memory.findings import Freshness
+from core.phrases import counted, timestamp
+from core.routing.reading import Subject
+from core.turn import Turn
+
+AGENT = "mcp"  # the source whose trust an agent's claims count for
+
+
+@dataclass
+class Tools:
+    services: Services
+    held: WorkingSet = field(default_factory=WorkingSet)
+
+    async def ask(self, text: str, subject: str = "") -> str:
+        """Start here. Answers a question about the catalogue (owner, columns, lineage, freshness,
+        search...) or investigates a complaint. `subject` is an optional URN that fixes the asset."""
+        return _told(await self.services.assistant.ask(Question(text, subject=subject or None)))
+
+    async def triage(self, text: str = "", subject: str = "") -> str:
+        """Investigates an alert's text or a URN: origin, evidence, severity, impact, who to call.
+        Reuses a remembered finding only after checking that its grounds are unchanged."""
+        question = Question(text, subject=subject or None, investigate=True)
+        return _told(await self.services.assistant.ask(question))
+
+    async def forage(self, asset: str, concern: Concern = Concern.WRONG, question: str = "") -> str:
+        """Walks upstream of an asset (a name or URN) afresh, and lists what it visited, faults
+        first. The suspects are put in the working set."""
+        turn = self._turn(question)
+        subject = await self._find(turn, asset)
+        case = Case(subject.asset, concern, question, subject.column)
+        found = await self.services.assistant.investigator.investigate(turn, case)
+        report = found.report
+        for suspect in reversed(report.suspects[:CAPACITY]):
+            self._hold(turn, found.assets[suspect.asset.urn], Resolution.LEAF)
+        order = list(Health)
+        visited = sorted(
+            (n for n in report.graph if n.visited), key=lambda n: order.index(n.health)
+        )
+        lines = [f"{n.health} | {n.depth} up | {n.asset.urn} | {n.note}" for n in visited]
+        paths = [f"path: {' -> '.join(s.urn for s in suspect.path)}" for suspect in report.suspects]
+        return "\n".join([report.verdict, *report.lineage_gaps, *paths[:2], *lines])
+
+    async def zoom(self, asset: str, resolution: Literal["forest", "tree", "leaf"] = "leaf") -> str:
+        """Puts an asset in the working set as a line (forest), a summary (tree), or with columns
+        and evidence (leaf), and shows the working set."""
+        turn = self._turn()
+        subject = await self._find(turn, asset, EVIDENCE_PARTS)
+        self._hold(turn, subject.asset, Resolution[resolution.upper()])
+        return self.held.render()
+
+    async def step(self) -> str:
+        """Ends a step of thought. An untouched asset fades after two steps and is set down after
+        three. Shows the working set."""
+        self.held.step()
+        return self.held.render() or "The working set is empty."
+
+    async def recall(self, asset: str) -> str:
+        """Restores an asset that faded or was set down, whole, with no request to DataHub."""
+        if not self.held.recall(asset):
+            raise InputError("That was never in the working set. Use `zoom`.")
+        return self.held.render()
+
+    async def reinforce(self, path: list[str]) -> str:
+        """Marks a lineage path that led to a cause, so that later walks try it first. `path` is
+        URNs, from the origin down to the subject."""
+        if not 2 <= len(path) <= 50:
+            raise InputError("Give 2 to 50 URNs, from the origin down to the subject.")
+        turn = self._turn()
+        subject = await self._find(turn, path[-1])
+        flow = Flow(await turn.catalog.lineage(subject.asset.urns, [Direction.UPSTREAM]))
+        steps = list(dict.fromkeys(map(flow.main, path)))
+        for above, below in pairwise(steps):
+            if above not in flow.next_to(below, Direction.UPSTREAM):
+                raise InputError(f"{above} does not feed {below}. Give every hop, in order.")
+        await self.services.assistant.investigator.trails.reinforce(steps, turn.now)
+        return f"Reinforced {counted(len(steps) - 1, 'edge')}."
+
+    async def stats(self) -> str:
+        """Counts findings, shows the working set's size and lists the most travelled edges."""
+        assistant = self.services.assistant
+        counts = await assistant.memory.counts()
+        trails = await assistant.investigator.trails.hottest(assistant.clock(), 10)
+        lines = [", ".join(f"{name}: {number}" for name, number in counts.items())]
+        lines.append("working set: {} held, {} set down".format(*self.held.sizes))
+        return "\n".join(lines + [f"{t.weight:.2f} {t.upstream} -> {t.downstream}" for t in trails])
+
+    async def memory_recall(self, asset: str) -> str:
+        """The 20 newest findings about an asset, each re-checked against the catalogue."""
+        turn = self._turn()
+        subject = await self._find(turn, asset)
+        found = await self.services.assistant.memory.recall(turn, subject.asset)
+        return "\n".join(map(_finding, found)) or f"Nothing is known about {subject.asset.name}."
+
+    async def memory_persist(self, claim: str, urns: list[str]) -> str:
+        """Stores one claim about the first URN, resting on all the URNs. Mycelium hashes them
+        itself. A claim that contradicts what is known waits for a person's review."""
+        done = await self.services.assistant.memory.persist(self._turn(), AGENT, claim, urns)
+        return f"{done.operation} {done.finding.id} ({done.finding.state}): {done.reason}"
+
+    async def check_freshness(self, finding_id: str) -> str:
+        """Hashes a finding's grounds again, and names what has changed."""
+        return _finding(await self.services.assistant.memory.freshness(self._turn(), finding_id))
+
+    async def propose_description(self, asset: str, text: str, column: str = "") -> str:
+        """Proposes a description for an asset or one of its columns. A person must approve it."""
+        turn = self._turn()
+        subject = await self._find(turn, asset)
+        subject = replace(subject, column=column or subject.column)
+        writeback = self.services.assistant.writeback
+        return await self._submit(await writeback.propose_description(turn, subject, text))
+
+    async def propose_report(self, report_id: str) -> str:
+        """Proposes a report from `ask` or `triage` as a document. A person must approve it."""
+        assistant = self.services.assistant
+        if not (report := await assistant.reports.load(report_id.strip())):
+            raise InputError("There is no such report. Use the report_id that `triage` gave.")
+        return await self._submit(await assistant.writeback.propose_report(self._turn(), report))
+
+    async def propose_hot_paths(self) -> str:
+        """Proposes the most travelled lineage paths as a document. A person must approve it."""
+        writeback = self.services.assistant.writeback
+        return await self._submit(await writeback.propose_hot_paths(self._turn()))
+
+    def _turn(self, text: str = "") -> Turn:
+        return self.services.assistant.begin(Question(text[:MAX_QUESTION_CHARS]))
+
+    async def _find(self, turn: Turn, name: str, parts: Collection[Part] = ()) -> Subject:
+        found = await self.services.assistant.router.find_subject(turn, name[:2000], parts)
+        if isinstance(found, Answer):
+            raise InputError(_told(found))
+        if set(parts) <= found.parts:
+            return found
+        entity = (await turn.catalog.get([found.asset.urn], parts))[found.asset.urn]
+        return replace(found, asset=Asset.of(entity), parts=frozenset(parts))
+
+    def _hold(self, turn: Turn, asset: Asset, resolution: Resolution) -> None:
+        self.held.zoom(chunk_of(asset, turn.data_now, turn.conventions), resolution)
+
+    async def _submit(self, answer: Answer) -> str:
+        settings = self.services.settings
+        if not answer.proposals:
+            raise InputError(to_text(answer.body))
+        ways = f"run `mycelium approve {answer.proposals[0].id}` in their own terminal"
+        if settings.mycelium_proposal_channel:
+            await request_approval(settings, self.services.db, answer)
+            ways = f"approve it in Slack, or {ways}"
+        return f"Nothing is written yet. A person must {ways}.\n{to_text(whole_layout(answer))}"
+
+
+def _told(answer: Answer) -> str:
+    """Identifiers first, so that they survive when a long answer is cut."""
+    lines = [f"route: {answer.route}", *(f"subject: {urn}" for urn in answer.subjects[:5])]
+    if report := answer.report:
+        lines += [f"report_id: {report.id}", f"from_memory: {answer.from_memory}"]
+        lines += [f"suspect: {suspect.asset.urn}" for suspect in report.suspects[:3]]
+    if answer.route is Route.CLARIFY:
+        buttons = (b for row in answer.body if isinstance(row, Buttons) for b in row.buttons)
+        lines += [f"choice: {b.action.args['urn']}" for b in buttons if "urn" in b.action.args]
+    return "\n".join([*lines, "", to_text(whole_layout(answer))])
+
+
+def _finding(checked: Freshness) -> str:
+    finding = checked.finding
+    state = "fresh" if checked.is_fresh else finding.state.value
+    if checked.changes:
+        state = f"DRIFTED ({'; '.join(checked.changes)})"
+    elif checked.unchecked:
+        state = f"not re-checked ({'; '.join(checked.unchecked)})"
+    state += ", disputed" * checked.is_disputed
+    origin = f"{finding.author}, {timestamp(finding.created_at)}"
+    return f"{finding.id} | {state} | {origin} | {' '.join(finding.claim.split())}"

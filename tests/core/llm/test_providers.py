@@ -1,0 +1,113 @@
+"""Both real SDKs, over loopback."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+from pydantic import BaseModel
+
+from bot.settings import Settings, SettingsError
+from bot.wiring import open_model
+from core.llm import failures
+from core.llm.budget import BudgetedModel
+from core.llm.protocol import ModelError, Tool, ToolCall
+from core.llm.providers import connect
+from tests.support.model import ScriptedModel
+from tests.support.provider import serve_provider
+
+KEY = "sk-very-secret"
+ZOOM = Tool("zoom", "Look closer.", {"type": "object", "properties": {}})
+each_provider = pytest.mark.parametrize("name", ["anthropic", "openai", "deepseek"])
+
+
+class Verdict(BaseModel):
+    clash: bool
+
+
+@asynccontextmanager
+async def connected(name, model=""):
+    async with serve_provider() as provider:
+        client = connect(name, KEY, model, provider.url + ("" if name == "anthropic" else "/v1"))
+        try:
+            yield provider, client
+        finally:
+            await client.close()
+
+
+@each_provider
+async def test_text_tool_calls_and_structured_replies(name):
+    async with connected(name) as (provider, model):
+        provider.tool = ("zoom", {"asset": "orders"})
+        assert (await model.complete("s", "p")).text == provider.text
+        assert (await model.complete("s", "p", [ZOOM])).calls == (ToolCall(*provider.tool),)
+        provider.text = '{"clash": true}'
+        assert await model.structured("s", "p", Verdict) == Verdict(clash=True)
+        provider.text = "I think so"
+        with pytest.raises(ModelError, match="could not be read"):
+            await model.structured("s", "p", Verdict)
+
+
+@each_provider
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"status": 429}, "rate-limiting"),
+        ({"status": 401}, "refused the API key"),
+        ({"status": 500}, "HTTP 500"),
+        ({"ending": "refused"}, "declined"),
+        ({"ending": "cut off"}, "cut off"),
+        ({"ending": "garbled"}, "model's reply"),
+    ],
+)
+async def test_a_failure_is_worded_once_and_never_quotes_the_key(name, fault, words):
+    async with connected(name) as (provider, model):
+        vars(provider).update(fault)
+        with pytest.raises(ModelError, match=words) as raised:
+            await model.complete("s", "p")
+    assert KEY not in str(raised.value)
+    assert len(provider.requests) == 1
+
+
+@each_provider
+async def test_a_silent_provider_times_out(name, monkeypatch):
+    monkeypatch.setattr(failures, "TIMEOUT_SECONDS", 0.05)
+    async with connected(name) as (provider, model):
+        provider.ending = "silent"
+        with pytest.raises(ModelError, match="did not answer"):
+            await model.complete("s", "p")
+
+
+@pytest.mark.parametrize(
+    ("name", "model_name", "sent", "withheld"),
+    [
+        ("openai", "", {"store": False, "reasoning_effort": "none"}, "max_tokens"),
+        ("openai", "llama3", {"max_tokens": failures.MAX_REPLY_TOKENS}, "reasoning_effort"),
+        ("deepseek", "", {"response_format": {"type": "json_object"}}, "store"),
+    ],
+)
+async def test_each_server_gets_the_options_that_it_accepts(name, model_name, sent, withheld):
+    async with connected(name, model_name) as (provider, model):
+        provider.text = '{"clash": false}'
+        await model.structured("s", "p", Verdict)
+    assert sent.items() <= provider.requests[0].items()
+    assert withheld not in provider.requests[0]
+
+
+async def test_the_daily_budget_is_shared_and_renews(any_db, clock):
+    first, second = (BudgetedModel(ScriptedModel("a", "b"), any_db, 2, clock) for _ in range(2))
+    await first.complete("s", "p")
+    await second.complete("s", "p")
+    with pytest.raises(ModelError, match="MYCELIUM_LLM_DAILY_CALLS"):
+        await first.complete("s", "p")
+    clock.advance(days=1)
+    assert (await first.complete("s", "p")).text == "b"
+
+
+def test_auto_takes_the_first_provider_with_a_key(db, clock):
+    assert open_model(Settings(), db, clock) is None
+    settings = Settings(deepseek_api_key="k", openai_api_key="k")
+    assert open_model(settings, db, clock).name.startswith("gpt")
+
+
+def test_naming_a_provider_without_its_key_is_an_error(db, clock):
+    with pytest.raises(SettingsError, match="ANTHROPIC_API_KEY is not set"):
+        open_model(Settings(mycelium_llm="anthropic", openai_api_key="k"), db, clock)
