@@ -68,6 +68,7 @@ class ProposalCard:
     is_open: bool
     thread: str = ""  # where it was made
     editable_text: str | None = None  # what Edit starts from; None where it cannot be edited
+    is_written: bool = False  # all of it stands in the catalogue
 
 
 @dataclass(frozen=True, slots=True)

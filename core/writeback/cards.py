@@ -3,6 +3,7 @@
 import difflib
 import re
 
+from core.catalog.urns import id_of
 from core.catalog.writes import (
     RaiseIncident,
     SaveDocument,
@@ -26,6 +27,7 @@ from core.layout import (
     Preformatted,
     Quote,
     Strong,
+    joined,
     note,
     paragraph,
     spans_in,
@@ -93,7 +95,8 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
         args = {"id": proposal.id}
         bound = (Button(b.label, Action(b.action.name, args), b.style) for b in buttons)
         body.append(Buttons(tuple(bound)))
-    return ProposalCard(proposal.id, tuple(body), is_open, proposal.content.thread, editable)
+    thread, is_written = proposal.content.thread, proposal.state is State.APPLIED
+    return ProposalCard(proposal.id, tuple(body), is_open, thread, editable, is_written)
 
 
 def showable(change: Change) -> Change:
@@ -184,7 +187,11 @@ def _content(change: Change) -> list[Block]:
             blocks += _document(change, title, text)
         case SetLink() if not change.asset:
             blocks += _whole(change.text)  # the link leads here, so here is where it is read
-    if others := [line for step in change.steps if (line := _small_step(step))]:
+    others = [line for step in change.steps if (line := _small_step(step))]
+    if tags := [(step.name, step.write) for step in change.steps if isinstance(step.write, SetTag)]:
+        links = joined(EntityLink(name, write.urn) for name, write in tags)
+        others.append((f"Add the tag {id_of(tags[0][1].tag)} to ", *links))
+    if others:
         blocks.append(Bullets(tuple(others)))
     return blocks + ([note(change.remark)] if change.remark else [])
 
@@ -214,8 +221,6 @@ def _small_step(step: Step) -> Line:
             return (f"Add {step.label}: “{label}”, {url}",)
         case SetNumber() if step.before or step.after:
             return (f"{step.label}: {step.before or 'unset'} → {step.after or 'unset'}",)
-        case SetTag():
-            return (f"{'Keep' if step.before else 'Add'} {step.label}",)
     return ()
 
 

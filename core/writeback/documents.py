@@ -1,10 +1,11 @@
 """Reports, threads, taught facts, hot paths and corrections, as DataHub documents."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
-from core.catalog.models import Ref
+from core.catalog.models import Entity, Ref
 from core.catalog.urns import Urn
 from core.catalog.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
 from core.conversation import Utterance
@@ -25,6 +26,7 @@ _TAG = "urn:li:tag:mycelium-investigated"
 _WEIGHT, _WEIGHT_LABEL = "mycelium.pathWeight", "Mycelium path weight"
 _MOST_THREAD_CHARS = 8000
 _MOST_PATHS = 10
+_MOST_SUSPECTS = 5
 _CONCERNS = {
     Concern.STALE: "freshness",
     Concern.CHANGED: "what changed",
@@ -52,7 +54,10 @@ class Documents:
     render: Callable[[Layout], str]
 
     async def report(self, turn: Turn, report: Report) -> Change:
-        involved = [report.subject, *(suspect.asset for suspect in report.suspects)]
+        involved = [
+            report.subject,
+            *(suspect.asset for suspect in report.suspects[:_MOST_SUSPECTS]),
+        ]
         name = ".".join(filter(None, [report.subject.name, report.column]))
         title = f"Investigation: {name} ({_CONCERNS[report.concern]}, {report.as_of:%Y-%m-%d})"
         tags = [SetTag(urn, _TAG) for urn in dict.fromkeys(ref.urn for ref in involved)]
@@ -95,7 +100,8 @@ class Documents:
         cooled = [write.urn for write in weighed if isinstance(write, SetNumber)]
         urns = [urn for trail in trails for urn in (trail.upstream, trail.downstream)]
         entities = await turn.catalog.get(list(dict.fromkeys([*urns, *cooled]))) if urns else {}
-        refs = {u: Ref(u, e.name) for u, e in entities.items() if e.exists and not e.removed}
+        names = _names([e for e in entities.values() if e.exists and not e.removed])
+        refs = {urn: Ref(urn, name) for urn, name in names.items()}
         weights: dict[Urn, float | None] = {}
         lines: list[Line] = []
         for trail in trails:
@@ -171,10 +177,9 @@ class Documents:
         entities = await read_targets(turn.catalog, writes)
         if assets and assets[0].urn not in entities:
             entities |= await turn.catalog.get([assets[0].urn])
+        named = _names(entities.values()) | {urn: title}
         steps = tuple(
-            plan(
-                write, entities[write.urn], title if write.urn == urn else entities[write.urn].name
-            )
+            plan(write, entities[write.urn], named[write.urn])
             for write in writes
             if observed(write, entities[write.urn]) is not None
         )
@@ -182,6 +187,15 @@ class Documents:
             raise Refusal("DataHub has exactly that already.")
         owners = owner_names(Asset.of(entities[assets[0].urn])) if assets else ()
         return Change(title, steps, urn, assets[0] if assets else None, owners, remark, text)
+
+
+def _names(entities: Collection[Entity]) -> dict[Urn, str]:
+    """Namesakes get their platform, so that the approver can tell them apart."""
+    uses = Counter(entity.name.casefold() for entity in entities)
+    return {
+        e.urn: f"{e.name} ({e.platform})" if uses[e.name.casefold()] > 1 and e.platform else e.name
+        for e in entities
+    }
 
 
 def _urn(source: str) -> Urn:

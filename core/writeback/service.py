@@ -202,8 +202,9 @@ class WriteBack:
         correction_id = derived_id("correction", saved.id)
         if saved.state not in (State.APPLIED, State.PARTIAL):
             return None
-        if await self._proposals.get(correction_id):
-            return None
+        if made := await self._proposals.get(correction_id):
+            # A crash may have come between making it and posting it.
+            return made if made.state is State.OPEN else None
         try:
             change = await self._documents.correction(turn, saved.change, changes)
         except CatalogError as error:

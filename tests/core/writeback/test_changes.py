@@ -285,8 +285,10 @@ async def test_drift_proposes_one_correction_in_the_original_thread(desk):
     desk.catalog.ingest(m.schema(desk.RAW, ["till_id"]))
     [card] = [card for answer in await desk.assistant.sweep() for card in answer.proposals]
     assert card.thread == "C1/1" and "till_id" in to_text(card.body)
-    assert await desk.assistant.sweep() == [] and await documents(desk) == (before,)
+    assert [answer.proposals for answer in await desk.assistant.sweep()] == [(card,)]
+    assert await documents(desk) == (before,)
     await desk.press("approve", card)
+    assert await desk.assistant.sweep() == []
     [after] = await documents(desk)
     assert "Correction" in after.text and after.text.endswith(before.text)
 
