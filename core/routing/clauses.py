@@ -1,0 +1,269 @@
+"""Divides a message into clauses, and masks the names in each: X for a name, C for a column."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from core.catalog.assets import Asset
+from core.routing.language import PLATFORMS, language
+from core.routing.mentions import Mention
+from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of
+from core.routing.slots import Slot, is_beside_column_noun, place, word_at
+from core.routing.tokens import Shape, Token
+
+_MAX_CLAUSES = 8
+
+
+@dataclass(frozen=True)
+class Clause:
+    masked: str
+    slots: tuple[Slot, ...] = ()  # in the order of the text
+    mentions: tuple[Mention, ...] = ()  # those that were not masked too
+    column: str = ""
+    topic: str = ""
+    words: frozenset[str] = frozenset()
+
+    @property
+    def lead(self) -> Slot | None:
+        """The name that the clause is most likely about."""
+        return max(self.slots, key=_standing, default=None)
+
+    @property
+    def refers_back(self) -> bool:
+        return bool(self.words & language().pronouns)
+
+
+def _standing(slot: Slot) -> tuple[int, ...]:
+    mention = slot.mention
+    return (mention.name.weight, mention.is_data, mention.is_exact, slot.prominence)
+
+
+@dataclass
+class Message:
+    tokens: list[Token]
+    names: list[Name]
+    mentions: list[Mention] = field(default_factory=list)
+    current: Asset | None = None  # what "it" means, where its columns are known
+    has_subject: bool = False  # whether "it" means anything
+
+    def whole(self) -> Clause:
+        return self._clause(0, len(self.tokens))
+
+    def plain(self) -> str:
+        return self._masked(0, len(self.tokens), {})
+
+    def clauses(self) -> list[Clause]:
+        bounds = list(self._bounds())
+        if len(bounds) > _MAX_CLAUSES:
+            bounds[_MAX_CLAUSES // 2 : -_MAX_CLAUSES // 2] = []
+        hosts = [slot.mention for slot in self.whole().slots if slot.mention.is_data]
+        clauses = (self._clause(start, end, hosts) for start, end in bounds)
+        return [clause for clause in clauses if clause.masked]
+
+    def _bounds(self) -> Iterator[tuple[int, int]]:
+        named = {i for m in self.mentions for i in range(m.name.start, m.name.end)}
+        start = 0
+        for index, token in enumerate(self.tokens):
+            is_break = token.shape is Shape.MARK or token.word in language().conjunctions
+            if is_break and index not in named:
+                if index > start:
+                    yield start, index
+                start = index + 1
+        if start < len(self.tokens):
+            yield start, len(self.tokens)
+
+    def _clause(self, start: int, end: int, hosts: Sequence[Mention] = ()) -> Clause:
+        names = [name for name in self.names if start <= name.start and name.end <= end]
+        mentions = _longest([m for m in self.mentions if start <= m.name.start < m.name.end <= end])
+        words = frozenset(t.word for t in self.tokens[start:end] if t.shape is Shape.FAMILIAR)
+        refers_back = (self.has_subject or bool(hosts)) and bool(words & language().pronouns)
+        column_name, column = self._column(names, mentions, hosts, refers_back)
+        if column_name:
+            mentions = [m for m in mentions if not m.name.overlaps(column_name)]
+        slots = self._slots(start, end, names, mentions, column_name, refers_back)
+        masks = {slot.start: (slot.end, "C in X" if slot.mention.column else "X") for slot in slots}
+        if column_name:
+            masks[column_name.start] = (column_name.end, "C")
+        runs = list(self._runs(start, end, set()))
+        topics = [m.name for m in mentions if m.name.weight and not any(map(m.name.overlaps, runs))]
+        topic = " ".join(n.text for n in sorted([*runs, *topics], key=lambda n: n.start))
+        return Clause(
+            self._masked(start, end, masks),
+            tuple(slots),
+            tuple(mentions),
+            column,
+            topic or self._last_content_word(start, end),
+            words,
+        )
+
+    def _column(
+        self, names: list[Name], mentions: list[Mention], hosts: Sequence[Mention], is_it: bool
+    ) -> tuple[Name | None, str]:
+        known = language()
+        tables = [m for m in mentions if m.is_data and m.name.weight]
+        if any(mention.column for mention in mentions):
+            return None, ""
+        unlisted: tuple[Name | None, str] = (None, "")
+        runs = {(n.start, n.end) for n in self._runs(0, len(self.tokens), _covered(tables))}
+        for name in sorted(names, key=lambda n: (n.start - n.end, -n.weight, n.start)):
+            own = next((m for m in tables if m.name.overlaps(name)), None)
+            others = [m for m in tables or hosts if not m.name.overlaps(name)]
+            assets = [a for m in others for a in m.assets] or list(filter(None, [self.current]))
+            if own and own.name.end - own.name.start > name.end - name.start:
+                continue
+            after = name.end + (word_at(self.tokens, name.end) in known.meaning)
+            joiner = word_at(self.tokens, after)
+            is_placed = joiner in (known.within if name.weight else known.inside) and (
+                is_it or any(0 < m.name.start - after <= 4 for m in others)
+            )
+            is_called = is_beside_column_noun(self.tokens, name)
+            is_marked = is_placed or is_called or after > name.end
+            if own and own.is_exact and own.name == name and not (is_marked and (others or is_it)):
+                continue
+            if not name.weight and not is_marked:
+                is_generic = word_at(self.tokens, name.start) in known.generic - known.cues
+                if name.end - name.start == 1 and not is_generic:
+                    continue
+            if column := _column_called(name, assets):
+                return name, column
+            is_stray = (name.start, name.end) in runs or (own and not own.is_exact and is_called)
+            is_meant = is_called or (is_placed and name.weight is Weight.DELIBERATE)
+            if is_stray and is_meant and (others or is_it) and not unlisted[0]:
+                unlisted = (name, name.text)
+        return unlisted
+
+    def _slots(
+        self,
+        start: int,
+        end: int,
+        names: list[Name],
+        mentions: list[Mention],
+        column: Name | None,
+        refers_back: bool,
+    ) -> list[Slot]:
+        taken = set(range(column.start, column.end)) if column else set()
+        outside = {start - 1, end} | taken
+
+        def placed(chosen: list[Mention]) -> list[Slot]:
+            others = outside | _covered(chosen)
+            return [place(self.tokens, mention, others, names) for mention in chosen]
+
+        named = [m for m in mentions if m.name.weight]
+        runs = self._runs(start, end, taken | _covered(named))
+        strays = [Mention(name) for name in runs]
+        sure = [m for m in named + strays if m.is_data or m.name.weight is Weight.DELIBERATE]
+        slots = placed([m for m in sure if not _is_qualifier(m, sure)])
+        if any(slot.mention.is_exact for slot in slots):
+            slots = [slot for slot in slots if slot.mention.is_exact or slot.prominence]
+        if slots:
+            return sorted(slots, key=lambda slot: slot.start)
+        weak = [m for m in mentions if not m.name.weight and m.is_data]
+        candidates = [slot for m in named + strays + weak for slot in placed([m])]
+        is_alone = len(candidates) == 1 and self._is_all_there_is(candidates[0], start, end)
+        if refers_back or column:
+            candidates = [s for s in candidates if s.prominence > 1 and s.mention.name.weight]
+        elif self.has_subject and not is_alone:
+            candidates = [s for s in candidates if s.prominence or s.mention in named]
+
+        def likelihood(slot: Slot) -> tuple[int, ...]:
+            is_named = slot.mention in named
+            return (slot.prominence + 2 * is_named, slot.mention.name.weight, slot.start)
+
+        return sorted(candidates, key=likelihood)[-1:]
+
+    def _is_all_there_is(self, slot: Slot, start: int, end: int) -> bool:
+        rest = (*self.tokens[start : slot.start], *self.tokens[slot.end : end])
+        is_bare = all(t.shape is Shape.MARK or t.word in language().stop for t in rest)
+        return is_bare and bool(slot.mention.name.weight)
+
+    def _runs(self, start: int, end: int, taken: set[int]) -> Iterator[Name]:
+        """Each identifier, and each run of words that the language does not explain."""
+        index = start
+        while index < end:
+            stop = index
+            while stop < end and stop not in taken and self._is_content(stop):
+                stop += 1
+            if stop > index and (name := name_of(self.tokens, index, min(stop, index + 6))).weight:
+                yield name
+            elif index not in taken and self.tokens[index].shape in (Shape.IDENTIFIER, Shape.URN):
+                yield name_of(self.tokens, index, index + 1)
+            index = max(stop, index + 1)
+
+    def _is_content(self, index: int) -> bool:
+        token = self.tokens[index]
+        if token.shape is Shape.UNFAMILIAR:
+            return _corrected(token.word) == token.word
+        return token.shape is Shape.FAMILIAR and token.word in language().generic
+
+    def _last_content_word(self, start: int, end: int) -> str:
+        known = language()
+        words = [t.word for t in self.tokens[start:end] if t.shape is not Shape.MARK]
+        generic = [word for word in words if word in known.generic]
+        rest = [w for w in words if w not in known.stop and w not in known.kinds]
+        fresh = [word for word in rest if word not in known.cues and word not in PLATFORMS]
+        return " ".join(generic or fresh[-1:] or rest[-1:])
+
+    def _masked(self, start: int, end: int, masks: dict[int, tuple[int, str]]) -> str:
+        words, index = [], start
+        while index < end:
+            token = self.tokens[index]
+            if index in masks:
+                index, mask = masks[index]
+                words.append(mask)
+                continue
+            if token.shape is not Shape.MARK:
+                is_unfamiliar = token.shape is Shape.UNFAMILIAR
+                words.append(_corrected(token.word) if is_unfamiliar else token.word[:40])
+            index += 1
+        text = " ".join(words)
+        for _ in range(3):
+            text = " ".join(language().phrases["padding"].sub("", text).split())
+        return text
+
+
+def _corrected(word: str) -> str:
+    """`onws` is `owns`. Short words have too many neighbours, so only a swap counts in them."""
+    if len(word) < 4:
+        return word
+    cues = language().cues
+    for cue, _, _ in sorted(process.extract(word, cues, scorer=OSA.distance, score_cutoff=1)):
+        is_slip = len(cue) > 5 and word[0] == cue[0] and cue not in (word + "s", word[:-1])
+        if sorted(cue) == sorted(word) or is_slip:
+            return str(cue)
+    return word
+
+
+def _longest(mentions: list[Mention]) -> list[Mention]:
+    """Where two overlap, the longer stands."""
+    kept: list[Mention] = []
+    for mention in sorted(mentions, key=lambda m: (m.name.start - m.name.end, not m.is_exact)):
+        if not any(mention.name.overlaps(other.name) for other in kept):
+            kept.append(mention)
+    return sorted(kept, key=lambda mention: mention.name.start)
+
+
+def _covered(mentions: Sequence[Mention]) -> set[int]:
+    return {index for m in mentions for index in range(m.name.start, m.name.end)}
+
+
+def _is_qualifier(mention: Mention, mentions: list[Mention]) -> bool:
+    """Such as the schema in "orders in sales_mart"."""
+    others = (a for other in mentions if other is not mention for a in other.assets)
+    return any(mention.name.key in places_of(asset) for asset in others)
+
+
+def _column_called(name: Name, assets: Sequence[Asset]) -> str:
+    columns = [column.name for asset in assets for twin in asset.twins for column in twin.columns]
+    keys = {key_of(column): column for column in reversed(columns)}
+    if exact := keys.get(name.key):
+        return exact
+    if not name.weight:
+        return ""
+    close = process.extract(name.key, list(keys), scorer=OSA.distance, score_cutoff=2, limit=3)
+    return next((keys[key] for key, _, _ in close if is_typo(name.text, keys[key])), "")
+
+
+def corrected_column(asset: Asset, typed: str) -> str:
+    return _column_called(Name(typed), [asset]) or typed

@@ -1,0 +1,53 @@
+"""MiniLM's sentence embeddings, run with onnxruntime. Routing works without them."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_MAX_TOKENS = 64
+log = logging.getLogger(__name__)
+
+
+class Encoder:
+    def __init__(self, model_path: str, tokenizer_path: str) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(model_path, options)
+        self._tokenizer = Tokenizer.from_file(tokenizer_path).compile()
+
+    def encode(self, masked: str) -> NDArray[Any]:
+        import numpy as np
+
+        # The model knows what "the table" is, and not what "X" is.
+        spoken = {"X": "the table", "C": "the column"}
+        encoding = self._tokenizer.encode(" ".join(spoken.get(w, w) for w in masked.split()))
+        ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), _MAX_TOKENS)]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean))
+
+
+def fetch_encoder() -> Encoder | None:
+    """From the hub's cache on this machine, or else from the hub. None where neither has it."""
+    try:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        cached = {name: try_to_load_from_cache(_REPOSITORY, name) for name in _FILES}
+        paths = [
+            path if isinstance(path, str) else hf_hub_download(_REPOSITORY, name)
+            for name, path in cached.items()
+        ]
+        return Encoder(*paths)
+    except Exception as error:  # the hub and onnxruntime share no base class
+        log.info("Routing goes on without MiniLM, which could not be loaded: %s", error)
+        return None

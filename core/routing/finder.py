@@ -1,0 +1,157 @@
+"""Reads one message against the catalogue: which names it holds, and what "it" means."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from core.catalog.models import Part
+from core.conversation import Answer
+from core.routing import replies
+from core.routing.alerts import find_in_alert, looks_like_alert
+from core.routing.clauses import Clause, Message
+from core.routing.intents import nominees, says
+from core.routing.language import ENVIRONMENTS, PLATFORMS, language
+from core.routing.mentions import Mention, match_names, read_urns, search_names
+from core.routing.names import Name, name_of, names_in
+from core.routing.reading import Intent, Subject
+from core.routing.slots import Slot
+from core.routing.subjects import Need, Unknown, resolve, settle, subject_at
+from core.routing.tokens import Shape, Token, tokenize
+from core.turn import Turn
+
+
+class Finder:
+    def __init__(self, turn: Turn, text: str) -> None:
+        self._turn, question = turn, turn.question
+        # A thread's first message may be the question itself.
+        self.alert = question.alert if question.alert.strip() != text.strip() else ""
+        tokens = _with_name_restored(tokenize(text), turn.context.name)
+        has_subject = bool(turn.context.subject or self.alert or question.subject)
+        self.message = Message(tokens, names_in(tokens), has_subject=has_subject)
+        self._pasted = text if looks_like_alert(text) else ""
+        self._current: Subject | Answer | None = None
+        self._resolved: dict[tuple[Mention, str], Subject | Answer | Unknown] = {}
+
+    async def search(self, parts: Collection[Part]) -> None:
+        """Fills in the message's mentions, reading each asset with `parts`."""
+        turn, message = self._turn, self.message
+        draft = message.whole()
+        parts = frozenset({*parts, *([Part.SCHEMA] if self._may_name_column(draft) else [])})
+        linked = [
+            name_of(message.tokens, i, i + 1)
+            for i, t in enumerate(message.tokens)
+            if t.shape is Shape.URN
+        ]
+        names, is_path = message.names, Intent.PATH in nominees(draft.masked)
+        if linked:
+            message.mentions = await read_urns(turn.catalog, linked[:3], parts)
+        if turn.question.subject:
+            await self._pin(turn.question.subject, parts)
+        elif self._pasted and not linked:
+            await self._read_pasted(parts)
+        is_settled = bool(message.mentions or self._current) and not (is_path and len(linked) < 2)
+        is_pronoun = message.has_subject and draft.refers_back and not any(n.weight for n in names)
+        if not is_settled and not is_pronoun:
+            found = await search_names(turn.catalog, names, parts | {Part.UPSTREAMS})
+            known = message.mentions
+            message.mentions += [
+                m for m in found if not any(m.name.overlaps(k.name) for k in known)
+            ]
+        has_table = any(m.is_data and m.is_exact and m.name.weight for m in message.mentions)
+        if turn.context.subject and Part.SCHEMA in parts and not has_table:
+            current = await self.current(parts)
+            message.current = current.asset if isinstance(current, Subject) else None
+
+    def _may_name_column(self, draft: Clause) -> bool:
+        known, message = language(), self.message
+        if draft.words & (known.columns | known.meaning | (known.generic - known.cues)):
+            return True
+        single = [name for name in message.names if name.weight and name.end - name.start == 1]
+        is_dotted = any(len(name.segments) > 1 for name in single)
+        has_urn = any(token.shape is Shape.URN for token in message.tokens)
+        is_placed = bool(draft.words & known.inside)
+        return is_dotted or is_placed or len(single) + message.has_subject + has_urn > 1
+
+    async def _pin(self, urn: str, parts: frozenset[Part]) -> None:
+        """The subject is given, so the text only says where its name stands."""
+        message = self.message
+        self._current = current = await subject_at(self._turn, urn, parts)
+        if isinstance(current, Subject):
+            message.current = current.asset
+            message.mentions += match_names(message.names, [current.asset], parts)
+
+    async def _read_pasted(self, parts: frozenset[Part]) -> None:
+        """A test's id means its model, unless the catalogue has something of that very name."""
+        if slot := await find_in_alert(self._turn.catalog, self._pasted, parts):
+            ids = [n for n in self.message.names if n.weight > 1 and looks_like_alert(n.text)]
+            self.message.mentions = [replace(slot.mention, name=name) for name in ids[:1]]
+
+    async def current(self, parts: Collection[Part]) -> Subject | Answer:
+        """What "it" means: the thread's asset, or else its alert's."""
+        turn = self._turn
+        if self._current is None and turn.context.subject:
+            self._current = await subject_at(turn, turn.context.subject, parts)
+        return self._current or await self.alerted(parts)
+
+    async def alerted(self, parts: Collection[Part]) -> Subject | Answer:
+        turn = self._turn
+        if self._current is None or not turn.question.subject:
+            slot = await find_in_alert(turn.catalog, self.alert, parts) if self.alert else None
+            if slot:
+                self._current = await self.settled(slot, Need(frozenset(parts)))
+            elif turn.context.subject:
+                self._current = await subject_at(turn, turn.context.subject, parts)
+        return self._current or replies.which_asset(bool(self.alert))
+
+    async def resolved(self, slot: Slot, need: Need) -> Subject | Answer | Unknown:
+        key = (slot.mention, need.column)
+        if key not in self._resolved:
+            self._resolved[key] = await resolve(self._turn, slot, need)
+        return self._resolved[key]
+
+    async def settled(self, slot: Slot, need: Need) -> Subject | Answer:
+        found = await self.resolved(slot, need)
+        return await settle(self._turn, slot, found, need) if isinstance(found, Unknown) else found
+
+    async def subject_of(self, clause: Clause, need: Need) -> Subject | Answer:
+        turn, lead = self._turn, clause.lead
+        need = replace(need, column=clause.column)
+        if lead and not turn.question.subject:
+            return await self.settled(lead, need)
+        current = await self.current(need.parts)
+        if isinstance(current, Answer):
+            return current
+        column = clause.column or current.column
+        if lead and not column:
+            column = lead.mention.column or _column_of_pinned(lead.mention.name, current)
+        if not column and not lead and says("that_column", clause.masked):
+            column = turn.context.column
+        return replace(current, column=column)
+
+
+def _column_of_pinned(name: Name, pinned: Subject) -> str:
+    """In `ordrs.total`, after the asset was chosen with a button."""
+    column = pinned.asset.column(name.segments[-1]) if len(name.segments) > 1 else None
+    return column.name if column else ""
+
+
+def _with_name_restored(tokens: list[Token], name: str) -> list[Token]:
+    """Writes "the postgres one" and "and in dev?" out with the name of the thread's asset."""
+    known = language()
+    if not name or any(t.shape in (Shape.IDENTIFIER, Shape.URN) for t in tokens):
+        return tokens
+    words = [token.word for token in tokens]
+    content = [t.word for t in tokens if t.shape is not Shape.MARK and t.word not in known.stop]
+    for index, word in enumerate(words):
+        is_qualifier = word in PLATFORMS or word in ENVIRONMENTS
+        is_copy = bool(set(words[index + 1 : index + 2]) & (known.copies - known.stop))
+        is_bare = all(
+            w == word or w in known.kinds or w in known.copies | known.meaning | known.fillers
+            for w in content
+        )
+        is_bare = is_bare and not set(words) & known.pronouns
+        if (is_qualifier and (is_copy or is_bare)) or (
+            is_copy and tokens[index].shape is Shape.UNFAMILIAR
+        ):
+            restored = Token(name, name.casefold(), Shape.IDENTIFIER)
+            return [*tokens[: index + 1], restored, *tokens[index + 1 :]]
+    return tokens

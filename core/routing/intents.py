@@ -1,0 +1,116 @@
+"""What a message asks for: precise patterns first, then the classifier."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from core.investigation.report import Concern
+from core.routing.clauses import Clause, Message
+from core.routing.language import language
+from core.routing.reading import Intent
+
+# A label is an Intent, a Concern, or one of these.
+HELP, CHATTER, AGAIN = "help", "chatter", "again"
+INTENTS = frozenset(intent.value for intent in Intent)
+CONCERNS = frozenset(concern.value for concern in Concern)
+
+SURE = 0.7  # at or above this, a guess is answered with no hedge
+LIKELY = 0.35  # below this it is not answered at all: the asset's card is shown
+_MAX_ASKS = 3
+
+Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
+Rank = Callable[[str], Ranking]
+
+
+@dataclass(frozen=True)
+class Ask:
+    label: str
+    clause: Clause
+    confidence: float = 1.0
+    runners_up: tuple[str, ...] = ()
+
+
+def says(phrase: str, masked: str) -> bool:
+    return bool(language().phrases[phrase].search(masked))
+
+
+def nominees(masked: str) -> list[str]:
+    """The labels whose patterns match."""
+    found = [label for label, pattern in language().patterns.items() if pattern.search(masked)]
+    if (
+        Intent.PATH in found
+        and masked.count("X") + bool(set(masked.split()) & language().pronouns) > 1
+    ):
+        return [Intent.PATH]
+    if concerns := [label for label in found if label in CONCERNS]:
+        return concerns if says("why", masked) else found
+    return found or [AGAIN] * says("again", masked)
+
+
+def read_asks(message: Message, rank: Rank) -> list[Ask]:
+    """One for each thing that is asked; never none."""
+    whole, clauses = message.whole(), message.clauses()
+    if len(clauses) <= 1 or nominees(whole.masked) == [Intent.PATH]:
+        return [_label(whole, rank)]
+    asks = [_label(clause, rank) for clause in clauses]
+    inquiries = [a for a in asks if a.label in CONCERNS and a.confidence >= LIKELY]
+    lookups = _lookups(asks)
+    wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
+    if lookups and not wants_cause:
+        return [_with_subject(ask, asks, whole) for ask in lookups[:_MAX_ASKS]]
+    if sure := [ask for ask in inquiries if ask.confidence >= SURE]:
+        # "X is late, what happened?" is about lateness: WRONG is the least specific concern.
+        best = min(sure, key=lambda ask: ask.label == Concern.WRONG)
+        return [replace(best, clause=whole)]
+    return [_label(whole, rank)]
+
+
+def _label(clause: Clause, rank: Rank) -> Ask:
+    found = nominees(clause.masked)
+    if len(found) == 1:
+        return Ask(found[0], clause)
+    if not clause.masked:
+        return Ask(HELP, clause)
+    ranking = [(label, p) for label, p in rank(clause.masked) if label in found or not found]
+    label, total = ranking[0][0], sum(p for _, p in ranking)
+    # Any concern starts an investigation, so doubt among them is no doubt about the route.
+    concerned = sum(p for other, p in ranking if other in CONCERNS)
+    if concerned >= ranking[0][1]:
+        label = next(other for other, _ in ranking if other in CONCERNS)
+    confidence = (concerned if label in CONCERNS else ranking[0][1]) / total
+    return Ask(
+        label, clause, confidence, tuple(other for other, _ in ranking[:6] if other != label)
+    )
+
+
+def _lookups(asks: list[Ask]) -> list[Ask]:
+    """The clauses that ask for a lookup, as opposed to those that give the background."""
+    kept: list[Ask] = []
+    for ask in asks:
+        lead = ask.clause.lead
+        is_named = bool(lead and (lead.mention.assets or lead.mention.name.weight > 1))
+        if ask.label == AGAIN and kept and (ask.clause.column or (lead and lead.mention.is_data)):
+            kept.append(replace(kept[-1], clause=ask.clause))  # "who owns A and B"
+        elif ask.label in INTENTS and ask.label != Intent.CARD:
+            is_request = says("request", ask.clause.masked)
+            is_terse = len(ask.clause.masked.split()) <= 3 and (is_named or not lead)
+            is_about = is_named or ask.clause.refers_back or ask.clause.column
+            least = 0.5 if is_request and is_about and kept else SURE
+            if ask.confidence == 1 or (ask.confidence >= least and (is_request or is_terse)):
+                kept.append(ask)
+    distinct = {(ask.label, ask.clause.slots, ask.clause.column): ask for ask in kept}
+    return list(distinct.values())
+
+
+def _with_subject(ask: Ask, asks: list[Ask], whole: Clause) -> Ask:
+    """In "X is late, who owns it?" the second clause borrows the first one's name."""
+    clause, lead = ask.clause, ask.clause.lead
+    if lead and (lead.mention.assets or lead.prominence or lead.mention.name.weight > 1):
+        return ask
+    position = next(i for i, other in enumerate(asks) if other.clause is clause)
+    nearest = [other.clause for other in (*reversed(asks[:position]), *asks[position + 1 :])]
+    for donor in (c for c in nearest if c.lead):
+        assert donor.lead
+        if donor.lead.mention.is_data or (whole.lead and donor.lead.mention == whole.lead.mention):
+            column = clause.column or donor.column
+            return replace(ask, clause=replace(clause, slots=(donor.lead,), column=column))
+    return ask

@@ -1,0 +1,107 @@
+"""Chooses among the assets that answer to one name."""
+
+from collections.abc import Callable, Sequence
+
+from core.catalog import urns
+from core.catalog.assets import Asset
+from core.catalog.models import Direction
+from core.catalog.urns import Kind
+from core.routing.language import language
+from core.routing.mentions import DATA_KINDS, OTHER_KINDS
+from core.routing.names import key_of, places_of, words_of
+from core.routing.slots import Slot
+from core.turn import Turn
+
+_WAREHOUSES = frozenset(
+    {"snowflake", "bigquery", "redshift", "databricks", "clickhouse", "trino", "athena", "hive"}
+)
+_BI_TOOLS = frozenset({"looker", "tableau", "powerbi", "superset", "metabase"})
+_NEIGHBOURS = 400  # copies lie a few hops apart, and lineage comes nearest first
+_SAME_SORT = [{Kind.DASHBOARD, Kind.CHART}, {Kind.JOB, Kind.FLOW}, {Kind.GROUP, Kind.DOMAIN}]
+
+
+def of_kind(assets: Sequence[Asset], kind: Kind) -> list[Asset]:
+    """People call a chart a dashboard, and a pipeline a job."""
+    kinds = next((sort for sort in _SAME_SORT if kind in sort), {kind})
+    return [a for a in assets if a.kind is kind] or [a for a in assets if a.kind in kinds]
+
+
+def on_platform(asset: Asset, platform: str) -> bool:
+    return any(twin.platform.casefold() == platform for twin in asset.twins)
+
+
+def narrowed(slot: Slot, wanted: Sequence[Kind], current: urns.Urn | None) -> list[Asset]:
+    """Those that the question allows, the most used first."""
+    assets = list(slot.mention.assets)
+
+    def keep(test: Callable[[Asset], object]) -> None:
+        assets[:] = list(filter(test, assets)) or assets
+
+    keep(lambda asset: on_platform(asset, slot.platform))
+    if slot.kind:
+        assets[:] = of_kind(assets, slot.kind) or assets
+    keep(lambda asset: asset.kind in wanted)
+    typed = slot.mention.name.text.casefold()
+    if " " in typed and not any(a.kind is Kind.DATASET and " " in a.name for a in assets):
+        keep(lambda asset: asset.kind is Kind.DASHBOARD and asset.name.casefold() == typed)
+    order = [*DATA_KINDS, *OTHER_KINDS]
+    first = min((a.kind for a in assets), key=lambda k: order.index(k) if k in order else 99)
+    keep(lambda asset: asset.kind is first)
+    keep(lambda asset: urns.env_of(asset.urn) == slot.env != "")
+    hints = set(map(key_of, slot.hints))
+    for traits in (places_of, teams_of):
+        fits = {asset.urn: len(hints & traits(asset)) for asset in assets}
+        assets[:] = [asset for asset in assets if fits[asset.urn] == max(fits.values())]
+    keep(lambda asset: current in asset.urns)
+    keep(lambda asset: urns.env_of(asset.urn) in ("PROD", ""))
+    return sorted(assets, key=_precedence)
+
+
+def teams_of(asset: Asset) -> set[str]:
+    """The keys of its domain, products and owning teams, whole and word by word."""
+    titles = [owner.name for owner in asset.owners if owner.is_group]
+    titles += [ref.name for twin in asset.twins for ref in (twin.domain, *twin.products) if ref]
+    words = {word for title in titles for word in words_of(title)} - language().kinds.keys()
+    return {*map(key_of, titles), *words} - {"data"}
+
+
+def _precedence(asset: Asset) -> tuple[bool, bool, int, bool, bool, str]:
+    # A BI tool counts page views and a warehouse queries, so the two cannot be compared.
+    platform = asset.main.platform
+    return (
+        asset.kind is Kind.DATASET and platform in _BI_TOOLS,
+        asset.main.deprecation is not None,
+        -asset.popularity,
+        platform not in _WAREHOUSES,
+        not asset.owners,
+        asset.urn,
+    )
+
+
+async def unrelated(turn: Turn, assets: Sequence[Asset], may_walk: bool) -> list[Asset]:
+    """Those that are not copies along the first one's lineage."""
+    if len({key_of(asset.name.rpartition(".")[2]) for asset in assets}) > 1:
+        return list(assets[1:])
+    apart = _apart(assets, set(assets[0].urns))
+    if not apart or assets[0].kind is not Kind.DATASET:
+        return apart
+    if not may_walk:
+        return [asset for asset in apart if asset.main.platform == assets[0].main.platform]
+    lineage = await turn.catalog.lineage(assets[0].urns, tuple(Direction), limit=_NEIGHBOURS)
+    return _apart(assets, set(lineage.nodes) | set(assets[0].urns))
+
+
+def _apart(assets: Sequence[Asset], chain: set[urns.Urn]) -> list[Asset]:
+    """Grows the chain by direct edges between the namesakes themselves."""
+    joined = [asset for asset in assets if chain & set(asset.urns)]
+    apart = [asset for asset in assets if not chain & set(asset.urns)]
+    for member in joined:  # grows as it is walked
+        for asset in list(apart):
+            if _feeds(member, asset) or _feeds(asset, member):
+                apart.remove(asset)
+                joined.append(asset)
+    return apart
+
+
+def _feeds(source: Asset, target: Asset) -> bool:
+    return any(urn in twin.upstreams for twin in target.twins for urn in source.urns)

@@ -1,0 +1,113 @@
+"""The place that a name takes in a sentence, with the words around it that narrow it down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.catalog.urns import Kind
+from core.routing.language import ENVIRONMENTS, PLATFORMS, language
+from core.routing.mentions import DATA_KINDS, Mention
+from core.routing.names import Name, Weight, key_of, name_of, places_of
+from core.routing.tokens import Shape, Token
+
+
+@dataclass(frozen=True)
+class Slot:
+    mention: Mention
+    start: int = 0  # in tokens, with the qualifiers that are masked along with the name
+    end: int = 0
+    platform: str = ""
+    env: str = ""
+    kind: Kind | None = None
+    hints: frozenset[str] = frozenset()  # other words: a schema or a team, perhaps
+    fuller: Name | None = None  # the name with the unexplained words that touch it
+    is_another: bool = False  # those words make it another name, as in `orders v2`
+    is_column: bool = False  # "the X column", with no table in sight
+    prominence: int = 0  # how much it stands where the subject of a question would
+
+
+def word_at(tokens: Sequence[Token], index: int) -> str:
+    return tokens[index].word if 0 <= index < len(tokens) else ""
+
+
+def is_beside_column_noun(tokens: Sequence[Token], name: Name) -> bool:
+    before = word_at(tokens, name.start - 1)
+    if before in language().introducers:  # "a column called x"
+        before = word_at(tokens, name.start - 2) if before not in language().stop else ""
+    return bool({before, word_at(tokens, name.end)} & language().columns)
+
+
+def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: list[Name]) -> Slot:
+    """`taken` holds the tokens that other names in the clause account for."""
+    known, name = language(), mention.name
+    places = set().union(*map(places_of, mention.assets))
+    start, end = name.start, name.end
+
+    def qualifies(index: int) -> bool:
+        word = word_at(tokens, index)
+        is_place = key_of(word) in places and word not in known.stop and word not in known.cues
+        is_noun = known.kinds.get(word) in DATA_KINDS or word in known.copies
+        return index not in taken and (
+            word in PLATFORMS or word in ENVIRONMENTS or is_place or is_noun
+        )
+
+    while qualifies(start - 1) or (word_at(tokens, start - 1) == "'s" and qualifies(start - 2)):
+        start -= 1
+    while True:
+        step = end + (word_at(tokens, end) in known.within)
+        step += word_at(tokens, step) in known.articles
+        is_noun = word_at(tokens, step) in known.kinds or word_at(tokens, step) in known.copies
+        if not qualifies(step) or (step > end and is_noun):
+            break
+        end = step + 1
+    around = [t.word for t in (*tokens[name.end : end], *tokens[start : name.start])]
+    nouns = [*around, word_at(tokens, end), word_at(tokens, start - 1)]
+    fuller = _fuller(tokens, name, taken | {*range(start, name.start), *range(name.end, end)})
+    is_another = False
+    if fuller:
+        extra = [t for t in tokens[name.end : fuller.end] if t.word]
+        noun = known.kinds.get(word_at(tokens, fuller.end))
+        is_variant = any(t.word in known.variants or not t.word.isalpha() for t in extra)
+        is_another = is_variant or bool(extra and (noun or not mention.is_exact))
+        nouns.append(word_at(tokens, fuller.end))
+    start -= word_at(tokens, start - 1) in known.articles and word_at(tokens, start - 1) != "that"
+    kind = next((known.kinds[word] for word in nouns if word in known.kinds), None)
+    before = word_at(tokens, min(start, fuller.start if fuller else start) - 1)
+    is_introduced = before in known.introducers or word_at(tokens, end) in known.followers
+    return Slot(
+        mention,
+        start,
+        end,
+        platform=next((PLATFORMS[word] for word in around if word in PLATFORMS), ""),
+        env=next((ENVIRONMENTS[word] for word in around if word in ENVIRONMENTS), ""),
+        kind=kind,
+        hints=frozenset(
+            other.text.casefold().replace(" ", "_")
+            for other in names
+            if not other.overlaps(name) and (other.weight or start - 2 <= other.start <= end + 2)
+        ),
+        fuller=fuller,
+        is_another=is_another,
+        is_column=not mention.column and is_beside_column_noun(tokens, name),
+        prominence=is_introduced + 2 * bool(around or kind),
+    )
+
+
+def _fuller(tokens: Sequence[Token], name: Name, taken: set[int]) -> Name | None:
+    known = language()
+
+    def joins(index: int, words: frozenset[str]) -> bool:
+        if index in taken or not 0 <= index < len(tokens):
+            return False
+        token = tokens[index]
+        if name.weight is Weight.DELIBERATE:
+            return token.word in known.variants or (
+                token.word[0] == "v" and token.word[1:].isdigit()
+            )
+        return token.shape is Shape.UNFAMILIAR or token.word in words
+
+    start, end = name.start, name.end
+    while joins(start - 1, frozenset()) and name.start - start < 3:
+        start -= 1
+    while joins(end, known.variants) and end - name.end < 3:
+        end += 1
+    return name_of(tokens, start, end) if (start, end) != (name.start, name.end) else None

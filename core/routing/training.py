@@ -1,0 +1,95 @@
+"""Rebuilds the classifier's weights from the corpus: `python -m core.routing.training`."""
+
+import hashlib
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from core.routing.classifier import WEIGHTS, features
+from core.routing.clauses import Message
+from core.routing.encoder import Encoder, fetch_encoder
+from core.routing.language import corpus
+from core.routing.tokens import tokenize
+
+Example = tuple[str, str, str]  # language, label, masked wording
+_REGULARIZATION = 30  # scikit-learn's C, chosen by cross-validation
+_UNCHANGED = ("help", "chatter", "card")
+
+
+def examples() -> list[Example]:
+    """The corpus, normalized as a question is."""
+    return [(code, label, _masked(wording)) for code, label, wording in corpus()]
+
+
+def fingerprint() -> str:
+    """Differs from the one in the weights once they need rebuilding."""
+    rows = [(label, features(text)) for _, label, text in examples()]
+    return hashlib.sha256(repr(rows).encode()).hexdigest()
+
+
+def _masked(wording: str) -> str:
+    words = Message(tokenize(wording), []).plain().split()
+    return " ".join(word.upper() if word in ("x", "c") else word for word in words)
+
+
+def _varied(originals: Sequence[Example]) -> Iterator[tuple[str, str]]:
+    """Each wording also with a pronoun, and amid small talk, as it would come in a thread."""
+    chance = random.Random(0)
+    for code, label, text in originals:
+        yield label, text
+        if label in _UNCHANGED:
+            continue
+        if text.count("X") == 1 and label not in ("search", "column_search", "labelled"):
+            pronoun = chance.choice(
+                ["it", "it", "this", "that"] if code == "en" else ["itu", "ini"]
+            )
+            yield label, text.replace("X", pronoun)
+        talk = [t for c, other, t in originals if c == code and other == "chatter" and "X" not in t]
+        aside = chance.choice(talk)
+        yield label, f"{aside} {text}" if chance.random() < 0.6 else f"{text} {aside}"
+
+
+def train(originals: Iterable[Example], encoder: Encoder | None) -> dict[str, NDArray[Any]]:
+    from scipy.sparse import hstack
+
+    labels, texts = zip(*_varied(list(originals)), strict=True)
+    hashed = [features(text) for text in texts]
+    counts = Counter(h for row in hashed for h in row)
+    vectorizer = DictVectorizer()
+    grams = vectorizer.fit_transform(
+        {h: len(row) ** -0.5 for h in row if counts[h] > 1} for row in hashed
+    )
+    size = grams.shape[1]
+    weights = {"hashes": np.array(vectorizer.feature_names_, dtype=np.uint32)}
+    inputs = {"ngram": grams}
+    if encoder:
+        inputs["joint"] = hstack([grams, np.array([encoder.encode(t) for t in texts])]).tocsr()
+    for head, matrix in inputs.items():
+        model = LogisticRegression(C=_REGULARIZATION, max_iter=300, class_weight="balanced")
+        model.fit(matrix, labels)
+        weights |= {
+            "labels": model.classes_,
+            head: model.coef_.T[:size].astype(np.float16),
+            f"{head}_bias": model.intercept_.astype(np.float32),
+            "embedding": model.coef_.T[size:].astype(np.float32),
+        }
+    return weights
+
+
+def main() -> None:
+    if not (encoder := fetch_encoder()):
+        raise SystemExit("Training needs MiniLM. Check that Hugging Face's hub can be reached.")
+    originals = examples()
+    weights: dict[str, Any] = train(originals, encoder)
+    np.savez_compressed(WEIGHTS, fingerprint=np.array(fingerprint()), **weights)
+    print(f"Trained on {len(originals):,} wordings; wrote {WEIGHTS.name}.")
+
+
+if __name__ == "__main__":
+    main()
