@@ -97,7 +97,9 @@ def read_schema_changes(store: Store, urn: Urn) -> tuple[SchemaChange, ...]:
         ORDER BY at DESC, identity DESC""",
         (urn,),
     )
-    versions = [(at, _types(msgspec.json.decode(text, type=Schema))) for at, text in rows]
+    versions = [
+        (at, _types(msgspec.json.decode(text, type=Schema, strict=False))) for at, text in rows
+    ]
     return tuple(
         SchemaChange(
             from_millis(at),

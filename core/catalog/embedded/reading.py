@@ -229,7 +229,7 @@ class Reader:
                     ("urn:li:corpuser:", "urn:li:corpGroup:")
                 ):
                     values.append(self._owner(value, "", ""))
-                else:
+                elif value != "":
                     values.append(value)
             yield Property(name, definition.display_name or name, tuple(values))
 

@@ -66,12 +66,17 @@ SLOTS = (
     | dict.fromkeys(INFO_ASPECTS.values(), "info")
     | dict.fromkeys(EDIT_ASPECTS.values(), "edits")
 )
-_DECODERS = {name: msgspec.json.Decoder(_SHAPES[slot]) for name, slot in SLOTS.items()}
-_DECODERS |= dict.fromkeys(SERIES, msgspec.json.Decoder(Event))
+_DECODERS = {
+    name: msgspec.json.Decoder(_SHAPES[slot], strict=False) for name, slot in SLOTS.items()
+}
+_DECODERS |= dict.fromkeys(SERIES, msgspec.json.Decoder(Event, strict=False))
 _CHANGE_TYPES = frozenset(
     {"UPSERT", "UPDATE", "RESTATE", "CREATE", "CREATE_ENTITY", "PATCH", "DELETE"}
 )
 _AVRO_TYPES = frozenset({"string", "int", "long", "float", "double", "boolean", "array", "map"})
+_IN_SECONDS = re.compile(
+    r'"(time|timestampMillis|lastUpdatedTimestamp|lastRefreshed)":\d{10}(?=[,}])'
+)
 _CONTROL = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
@@ -117,11 +122,12 @@ def checked(aspect: str, value: Any) -> tuple[str, Any]:
     text, decoder = to_json(value), _DECODERS.get(aspect)
     if decoder is None:
         return text, None
+    text = _in_millis(text)
     try:
         return text, decoder.decode(text)
     except msgspec.ValidationError:
         # Most records fit as they are, so only the others pay for a second pass.
-        text = to_json(_plain(value))
+        text = _in_millis(to_json(_plain(value)))
     try:
         return text, decoder.decode(text)
     except msgspec.ValidationError as error:
@@ -136,12 +142,15 @@ def to_json(value: Any) -> str:
         return to_json(json.loads(whole.encode(errors="replace")))
 
 
+def _in_millis(text: str) -> str:
+    """Home-made emitters often write seconds, which would date everything to January 1970."""
+    return _IN_SECONDS.sub(lambda date: f"{date[0]}000", text)
+
+
 def _plain(value: Any) -> Any:
-    """Without nulls, Avro's wrappers around optional values, or `.0` on whole numbers."""
+    """Without nulls, or Avro's wrappers around optional values."""
     if isinstance(value, list):
         return [_plain(item) for item in value if item is not None]
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
-        return int(value)
     if not isinstance(value, dict):
         return value
     fields = {}

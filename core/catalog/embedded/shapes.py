@@ -1,5 +1,8 @@
 """The fields of DataHub's aspects that Mycelium reads. A record that does not fit is invalid."""
 
+# msgspec passes `frozen` on to subclasses, which mypy does not know.
+# mypy: disable-error-code="misc"
+
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field

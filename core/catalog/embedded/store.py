@@ -50,8 +50,8 @@ _WORDS = """CREATE VIRTUAL TABLE words USING fts5 (
     name, text, columns, facets, tokenize = 'porter unicode61')"""
 _NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 _BUSY_SECONDS = 10
-_ASPECTS = msgspec.json.Decoder(list[Aspects | None])
-_EVENTS = msgspec.json.Decoder(list[list[Event]])
+_ASPECTS = msgspec.json.Decoder(list[Aspects | None], strict=False)
+_EVENTS = msgspec.json.Decoder(list[list[Event]], strict=False)
 
 
 def json_list(values: Iterable[Any]) -> str:

@@ -51,6 +51,12 @@ async def test_legacy_usage_is_read(make_catalog):
     assert (await read(catalog)).usage.queries == 7
 
 
+@pytest.mark.parametrize("date", [1777885200000, "1777885200000", 1777885200000.0, 1777885200])
+async def test_a_date_is_read_however_an_emitter_spells_it(date, make_catalog):
+    catalog = make_catalog(md.record(ORDERS, "operation", {"timestampMillis": date}))
+    assert (await read(catalog)).operations[0].at == catalog.as_of == NOW
+
+
 async def test_half_an_emoji_costs_only_itself(make_catalog):
     catalog = make_catalog(md.dataset(ORDERS, description="Cut \ud83d"))
     assert (await read(catalog)).description == "Cut ?"
