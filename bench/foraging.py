@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.embedded.catalog import EmbeddedCatalog
+from core.catalog.flow import Flow
 from core.catalog.models import Assertion, Direction, Entity, Part, Result
 from core.conversation import Cost, Question
 from core.investigation import tuning
@@ -147,7 +148,7 @@ async def _read(folder, rng):
     shape = await catalog.lineage([subject], {Direction.UPSTREAM})
     entities = await catalog.get(list(shape.nodes), EVIDENCE_PARTS | {Part.ALARM})
     await catalog.close()
-    return Graph.above(subject, {u: Asset.of(e) for u, e in shape.nodes.items()}), entities, shape
+    return Graph.above(subject, Flow(shape)), entities, shape
 
 
 async def measure() -> str:

@@ -99,7 +99,7 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
             "If one column is wrong, name it, and I will follow its lineage.",
         )[: 1 if diagnosis.case.column else 2]
     first = origins[0]
-    steps = [_STEPS[diagnosis.faults[first][0].rule].format(name=graph.ref(first).name)]
+    steps = [_STEPS[diagnosis.chief_sign(first).rule].format(name=graph.ref(first).name)]
     stops = [s.at for urn in origins for s in diagnosis.faults[urn][:1] if s.stops_data and s.at]
     together = max(
         (sum(abs(a - b) <= tuning.TOGETHER for b in stops) for a in stops[:2]), default=0
@@ -107,6 +107,6 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
     if together > 2:
         shared = "Look first for what they share, such as a scheduler or a credential."
         steps.insert(0, f"{together:,} suspects stopped at about the same time. {shared}")
-    if first != graph.subject and diagnosis.faults[first][0].rule is not Rule.TEST:
+    if first != graph.subject and diagnosis.chief_sign(first).rule is not Rule.TEST:
         steps.append(f"Then refresh what lies between it and {subject}, and say “check again”.")
     return tuple(steps)

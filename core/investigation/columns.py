@@ -1,7 +1,7 @@
 """What column lineage says: which columns are gone, and which feed the one that was named."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from core.catalog.assets import Asset
@@ -11,25 +11,25 @@ from core.investigation.evidence import Rule, Sign, Weight
 from core.investigation.graph import Graph, reach
 from core.phrases import counted
 
+_Column = tuple[Urn, str]
 _ANY = ""  # stands for every column, above an asset that has no column lineage
 
 
 def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
     """A fault of the table that lost the column, not of the one that still reads it."""
-    by_twin = {urn: asset for asset in assets.values() for urn in asset.urns}
+    main = _main_urns(assets)
     schemas = {urn: _schema(asset) for urn, asset in assets.items()}
     readers: dict[Urn, dict[str, str]] = defaultdict(dict)
-    for reader in assets.values():
+    for urn, reader in assets.items():
         for edge in _edges(reader):
-            source = by_twin.get(edge.upstream.urn)
-            if not source or source is reader or not (schema := schemas[source.urn]):
+            source = main.get(edge.upstream.urn)
+            if not source or source == urn or not (schema := schemas[source]):
                 continue
             if _lacks(schema, edge.upstream.name):
                 # Lineage that is left over from a column which both ends dropped is harmless.
-                target = by_twin.get(edge.downstream.urn)
-                kept = schemas[target.urn] if target else None
+                kept = schemas.get(main.get(edge.downstream.urn, ""))
                 if not kept or not _lacks(kept, edge.downstream.name):
-                    readers[source.urn].setdefault(edge.upstream.name.casefold(), reader.name)
+                    readers[source].setdefault(edge.upstream.name.casefold(), reader.name)
     for urn, gone in readers.items():
         names = sorted(gone)
         more = f" (and {counted(len(names) - 1, 'other')})" if len(names) > 1 else ""
@@ -41,7 +41,7 @@ def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
 
 @dataclass(frozen=True)
 class Trace:
-    """The assets, and their columns, that feed one column of the subject."""
+    """The assets, and their columns, that feed some columns of one asset."""
 
     columns: Mapping[Urn, set[str]]
     is_recorded: bool  # whether column lineage narrowed anything
@@ -52,33 +52,52 @@ class Trace:
         return not sign.columns or _ANY in feeding or not feeding.isdisjoint(sign.columns)
 
 
-def trace(graph: Graph, assets: Mapping[Urn, Asset], column: str) -> Trace:
-    main = {urn: asset.urn for asset in assets.values() for urn in asset.urns}
-    sources: dict[tuple[Urn, str], set[tuple[Urn, str]]] = defaultdict(set)
-    for edge in (edge for asset in assets.values() for edge in _edges(asset)):
-        source, target = (
-            (main.get(end.urn, end.urn), end.name.casefold())
-            for end in (edge.upstream, edge.downstream)
-        )
-        if source != target and source[0] in graph.nodes:
-            sources[target].add(source)
+class ColumnLineage:
+    def __init__(self, graph: Graph, assets: Mapping[Urn, Asset]) -> None:
+        self._graph, self._assets = graph, assets
+        self._traces: dict[tuple[Urn, tuple[str, ...]], Trace] = {}
+        self._sources: dict[_Column, set[_Column]] = defaultdict(set)
+        main = _main_urns(assets)
+        for edge in (edge for asset in assets.values() for edge in _edges(asset)):
+            source, target = (
+                (main.get(end.urn, end.urn), end.name.casefold())
+                for end in (edge.upstream, edge.downstream)
+            )
+            if source != target and source[0] in graph.nodes:
+                self._sources[target].add(source)
 
-    def is_job(urn: Urn) -> bool:
-        return kind_of(urn) is Kind.JOB
+    def trace(self, urn: Urn, names: tuple[str, ...]) -> Trace:
+        if (urn, names) not in self._traces:
+            feeding = reach([(urn, name.casefold()) for name in names], self._feeds)
+            columns: dict[Urn, set[str]] = defaultdict(set)
+            for asset, name in feeding:
+                columns[asset].add(name)
+                # The jobs that write a table write all of its columns.
+                for job in reach([asset], self._jobs) - {asset}:
+                    columns[job].add(_ANY)
+            is_recorded = not feeding.isdisjoint(self._sources)
+            self._traces[urn, names] = Trace(dict(columns), is_recorded)
+        return self._traces[urn, names]
 
-    columns: dict[Urn, set[str]] = defaultdict(set)
-    waiting, seen = [(graph.subject, column.casefold())], set()
-    while waiting:
-        if (step := waiting.pop()) in seen:
-            continue
-        seen.add(step)
-        urn, name = step
-        columns[urn].add(name)
-        waiting += sources.get(step) or [(up, _ANY) for up in graph.nodes[urn].upstreams]
-        # The jobs that write a table write all of its columns.
-        for job in reach([urn], lambda at: filter(is_job, graph.nodes[at].upstreams)) - {urn}:
-            columns[job].add(_ANY)
-    return Trace(dict(columns), any(step in sources for step in seen))
+    def _jobs(self, urn: Urn) -> list[Urn]:
+        return [up for up in self._graph.nodes[urn].upstreams if kind_of(up) is Kind.JOB]
+
+    def _feeds(self, column: _Column) -> Collection[_Column]:
+        """By column lineage; else the inputs that have a column of its name; else every input."""
+        if recorded := self._sources.get(column):
+            return recorded
+        urn, name = column
+        upstreams = self._graph.nodes[urn].upstreams
+        schemas = {
+            up: _schema(self._assets[up]) if up in self._assets else None for up in upstreams
+        }
+        if name and any(name in schema for schema in schemas.values() if schema):
+            return [(up, name) for up, schema in schemas.items() if not schema or name in schema]
+        return [(up, name if kind_of(up) is Kind.JOB else _ANY) for up in upstreams]
+
+
+def _main_urns(assets: Mapping[Urn, Asset]) -> dict[Urn, Urn]:
+    return {twin: urn for urn, asset in assets.items() for twin in asset.urns}
 
 
 def _edges(asset: Asset) -> Iterator[ColumnEdge]:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import product
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Part
 from core.catalog.urns import Urn
 from core.investigation import tuning
-from core.investigation.columns import Trace, missing_columns, trace
+from core.investigation.columns import ColumnLineage, Trace, missing_columns
 from core.investigation.evidence import Rule, Sign, Weight, strongest_first
 from core.investigation.graph import Graph, reach
 from core.investigation.report import Case, Concern, Health
@@ -62,7 +63,8 @@ class Diagnosis:
 
     @cached_property
     def column_trace(self) -> Trace | None:
-        return trace(self.graph, self._assets, self.case.column) if self.case.column else None
+        column = self.case.column
+        return self._columns.trace(self.graph.subject, (column,)) if column else None
 
     @property
     def faults(self) -> Mapping[Urn, Sequence[Sign]]:
@@ -75,9 +77,9 @@ class Diagnosis:
         reasons = dict(self._sifted[1])
         for urn in self.faults.keys() - set(self.origins):
             if urn in self._unfitting:
-                reasons[urn] = "which would not make data late"
+                reasons[urn] = "but that is a separate problem, which would not make data late"
             else:
-                causes = self._causes[urn]
+                causes = set().union(*self._causes[urn].values())
                 cause = next((o for o in self.origins if o in causes), None) or min(causes)
                 node = self.graph.nodes[cause]
                 is_namesake = node.asset.name.casefold() == self.graph.ref(urn).name.casefold()
@@ -88,7 +90,7 @@ class Diagnosis:
     @cached_property
     def origins(self) -> Sequence[Urn]:
         """Faulty assets with no faulty ancestor, the likeliest first."""
-        found = [u for u in self.faults if not self._causes[u] and u not in self._unfitting]
+        found = [u for u in self.faults if self.unexplained(u) and u not in self._unfitting]
         return sorted(sorted(found), key=self._likelihood, reverse=True)
 
     @cached_property
@@ -120,7 +122,16 @@ class Diagnosis:
         return Health.HEALTHY if self.is_healthy(urn) else Health.UNKNOWN
 
     def effects(self, origin: Urn) -> list[Urn]:
-        return [urn for urn, causes in self._causes.items() if origin in causes]
+        return [u for u, by in self._causes.items() if any(origin in c for c in by.values())]
+
+    def unexplained(self, urn: Urn) -> list[Sign]:
+        """Its faults that no ancestor accounts for, the strongest first."""
+        return [sign for sign, causes in self._causes[urn].items() if not causes]
+
+    def chief_sign(self, urn: Urn) -> Sign:
+        """The one that says most about an asset which shows a fault."""
+        bearing = (self.unexplained(urn) or self.faults[urn]) if urn in self.faults else ()
+        return (bearing or self.signs[urn])[0]
 
     def is_unbroken(self, origin: Urn) -> bool:
         """Whether its fault can be followed to the subject without meeting a healthy asset."""
@@ -129,6 +140,10 @@ class Diagnosis:
     @cached_property
     def _assets(self) -> Mapping[Urn, Asset]:
         return {urn: reading.asset for urn, reading in self.readings.items()}
+
+    @cached_property
+    def _columns(self) -> ColumnLineage:
+        return ColumnLineage(self.graph, self._assets)
 
     def _sources(self, urn: Urn) -> set[Urn]:
         """The checked assets that feed it, looking through views and others that show nothing."""
@@ -161,11 +176,17 @@ class Diagnosis:
 
         excluded = self.case.excluded
         keep(where(lambda u, _: excluded.isdisjoint(self._assets[u].urns)), "but you ruled it out")
+        symptoms = faults.get(self.graph.subject, [])
         if traced := self.column_trace:
-            # A stalled subject holds every column back, whichever input stalled it.
-            stalled = any(s.stops_data for s in faults.get(self.graph.subject, ()))
-            feeds = where(lambda u, s: traced.touches(u, s) or (stalled and s.stops_data))
+            # Where the whole subject is late or short, any of its inputs can be the reason.
+            is_wide = any(s.rule in (Rule.LATE, Rule.VOLUME) for s in symptoms)
+            feeds = where(lambda u, s: traced.touches(u, s) or (is_wide and not s.columns))
             keep(feeds, f"but that does not feed {self.case.column}")
+        elif symptoms and all(s.columns and s.rule is Rule.ASSERTION for s in symptoms):
+            names = tuple(sorted({name for sign in symptoms for name in sign.columns}))
+            failing = self._columns.trace(self.graph.subject, names)
+            feeds = where(lambda u, s: not _checks_columns(s) or failing.touches(u, s))
+            keep(feeds, f"but that does not feed {names[0] if len(names) == 1 else 'what fails'}")
         if self.case.concern is Concern.STALE:
             keep(where(lambda _, s: s.rule is not Rule.TEST), "which would not make data late")
         if shown(lambda _, s: s.weight is Weight.STRONG):
@@ -179,30 +200,38 @@ class Diagnosis:
         return self.now - sign.began if sign.began else timedelta.max
 
     @cached_property
-    def _causes(self) -> Mapping[Urn, set[Urn]]:
-        """For each faulty asset, the faulty ancestors that can account for it."""
-        above = {urn: self.graph.ancestors(urn) & self.faults.keys() for urn in self.faults}
+    def _causes(self) -> Mapping[Urn, Mapping[Sign, set[Urn]]]:
+        """For each fault, the ancestors that can account for it."""
+        below = {urn: self.graph.descendants(urn) & self.faults.keys() for urn in self.faults}
         # In a cycle each is the other's ancestor; the more telling fault, then the earlier, leads.
         order = {
             urn: (list(Rule).index(signs[0].rule), signs[0].at or self.now, urn)
             for urn, signs in self.faults.items()
         }
-        return {
-            urn: {
-                ancestor
-                for ancestor in ancestors
-                if (urn not in above[ancestor] or order[ancestor] < order[urn])
-                and not self._came_later(ancestor, urn)
-            }
-            for urn, ancestors in above.items()
-        }
+        causes = {urn: {sign: set[Urn]() for sign in signs} for urn, signs in self.faults.items()}
+        for ancestor, descendants in below.items():
+            for urn in descendants:
+                if ancestor not in below[urn] or order[ancestor] < order[urn]:
+                    for effect, cause in product(self.faults[urn], self.faults[ancestor]):
+                        if self._explains(ancestor, cause, urn, effect):
+                            causes[urn][effect].add(ancestor)
+        return causes
 
-    def _came_later(self, ancestor: Urn, urn: Urn) -> bool:
-        """Whether the ancestor was still well after this asset had gone wrong."""
-        began = min((sign.began for sign in self.faults[urn] if sign.began), default=None)
-        return began is not None and all(
-            sign.last_good and sign.last_good > began + tuning.CLOCK_SLACK
-            for sign in self.faults[ancestor]
+    def _explains(self, ancestor: Urn, cause: Sign, urn: Urn, effect: Sign) -> bool:
+        if effect.rule in (Rule.COLUMN, Rule.DEPRECATED):
+            return cause.rule is effect.rule  # no accident upstream drops or retires anything
+        if cause.last_good and effect.began and cause.last_good > effect.began + tuning.CLOCK_SLACK:
+            return False  # the ancestor was still well after this had gone wrong
+        if not _checks_columns(cause) or effect.rule is Rule.INCIDENT:
+            return True
+        if effect.columns and (trace := self._columns.trace(urn, effect.columns)).is_recorded:
+            return trace.touches(ancestor, cause)
+        if effect.rule is Rule.ASSERTION:
+            return True
+        # Bad values in one column can stop a build or skew a join, but not from behind a table
+        # that is healthy.
+        return urn in reach(
+            [ancestor], lambda at: () if self.is_healthy(at) else self.graph.downstreams[at]
         )
 
     @cached_property
@@ -210,17 +239,18 @@ class Diagnosis:
         """Asked about staleness: origins that delay nothing, where another origin does."""
         if self.case.concern is not Concern.STALE:
             return set()
-        origins = {urn for urn in self.faults if not self._causes[urn]}
+        origins = set(filter(self.unexplained, self.faults))
         stalled = {urn for urn, signs in self.faults.items() if any(s.stops_data for s in signs)}
         delaying = {
             origin
             for origin in origins
-            if origin in stalled or (self.is_unbroken(origin) and stalled & {*self.effects(origin)})
+            if any(sign.stops_data for sign in self.unexplained(origin))
+            or (self.is_unbroken(origin) and stalled & {*self.effects(origin)})
         }
         return origins - delaying if delaying else set()
 
     def _likelihood(self, urn: Urn) -> tuple[float, ...]:
-        signs = self.faults[urn]
+        signs = self.unexplained(urn)
         newest = max((sign.began.timestamp() for sign in signs if sign.began), default=0)
         fit = 0.0
         if self.case.concern is Concern.STALE:
@@ -232,3 +262,7 @@ class Diagnosis:
         recency = newest if self.case.concern is Concern.CHANGED else -newest
         telling = -list(Rule).index(signs[0].rule)
         return (fit, self.is_unbroken(urn), len(self.effects(urn)), telling, len(signs), recency)
+
+
+def _checks_columns(sign: Sign) -> bool:
+    return sign.rule is Rule.ASSERTION and bool(sign.columns)

@@ -2,8 +2,9 @@
 
 from core.catalog.urns import Kind, kind_of, platform_of
 from core.investigation.presentation import (
-    evidence_line,
+    dated,
     link,
+    log_link,
     placed,
     reach_of,
     ruled_out_block,
@@ -32,10 +33,14 @@ def why(report: Report, node: Node | None) -> Layout:
     suspect = next((s for s in report.suspects if not node or s.asset == node.asset), None)
     if suspect:
         rank = "the likeliest origin" if suspect is report.suspects[0] else "a suspect"
-        lines = tuple(("It ", *evidence_line(e, report.as_of)) for e in suspect.evidence[:_SHOWN])
+        lines = tuple((f"It {dated(e, report.as_of)}",) for e in suspect.evidence[:_SHOWN])
         path = joined((placed(step, report) for step in suspect.path), " → ")
         return (
-            paragraph(*placed(suspect.asset, report), f" is {rank}. {suspect.reasoning}"),
+            paragraph(
+                *placed(suspect.asset, report),
+                f" is {rank}. {suspect.reasoning}",
+                *log_link(suspect),
+            ),
             Bullets(lines, "Evidence", len(suspect.evidence)),
             *([paragraph(Strong("Path: "), *path)] if len(suspect.path) > 1 else []),
             _as_of(report),

@@ -34,14 +34,18 @@ class Forager:
         if len(self.graph.nodes) <= tuning.ONE_BATCH:
             await self._visit(list(self.graph.nodes))
             return self._diagnose(self.readings)
-        broken = await self._broken()
-        instinct = self._instinct(broken)
-        learned = self._learned()
+        now, conventions = self.turn.data_now, self.turn.conventions
+        late = {u for u in self.graph.nodes if schedule(self.cards[u], now, conventions).is_late}
+        instinct, learned = self._instinct(late), self._learned()
+        alarmed: set[Urn] | None = None
         # What it would have visited with no memory. That search runs unchanged, and trails only
         # add to it, so a misleading trail cannot crowd the real cause out.
         unaided: list[Urn] = []
         weak_waves, self.ending = 0, "the budget ran out"
         for _ in range(tuning.MAX_WAVES):
+            if unaided and alarmed is None and self._has_lost_scent(unaided):
+                alarmed = await self._alarmed(self._scores(instinct, unaided))
+                instinct = self._instinct(late | alarmed)
             scores = self._scores(instinct, unaided)
             wave = _best(scores, tuning.WAVE)
             unaided += wave
@@ -59,7 +63,7 @@ class Forager:
                 break
             diagnosis = self._diagnose(self.readings)
             unvisited = self.graph.nodes.keys() - self.readings.keys()
-            if not unvisited or self._is_settled(diagnosis, unvisited, broken):
+            if not unvisited or self._is_settled(diagnosis, unvisited, late.union(alarmed or ())):
                 self.ending = "the fault was traced to its origin"
                 break
             weak_waves = 0 if any(urn in diagnosis.faults for urn in wave) else weak_waves + 1
@@ -78,18 +82,17 @@ class Forager:
         readings = {urn: self.readings[urn] for urn in urns}
         return Diagnosis(self.case, self.graph, readings, self.turn.data_now)
 
-    async def _broken(self) -> set[Urn]:
-        """Late by their cards, or with an alarm on: both are far cheaper than evidence."""
-        now, conventions = self.turn.data_now, self.turn.conventions
-        late = {u for u in self.graph.nodes if schedule(self.cards[u], now, conventions).is_late}
-        nearest = [urn for urn in self.graph.nodes if urn not in late][: tuning.ALARMS_READ]
+    def _has_lost_scent(self, visited: Sequence[Urn]) -> bool:
+        faults = self._diagnose(visited).faults.keys() - {self.graph.subject}
+        return faults.isdisjoint(visited[-tuning.WAVE :])
+
+    async def _alarmed(self, scores: Mapping[Urn, float]) -> set[Urn]:
+        """An alarm costs DataHub less than evidence, but enough to be asked for only at need."""
         try:
-            entities = await self.turn.catalog.get(nearest, {Part.ALARM})
+            entities = await self.turn.catalog.get(_best(scores, tuning.ALARMS_READ), {Part.ALARM})
         except CatalogError:
-            return late  # alarms only order the visits
-        return late | {
-            urn for urn, e in entities.items() if e.alarmed or any(t.alarmed for t in e.twins)
-        }
+            return set()  # alarms only order the visits
+        return {u for u, e in entities.items() if e.alarmed or any(t.alarmed for t in e.twins)}
 
     def _instinct(self, broken: Collection[Urn]) -> dict[Urn, float]:
         """The terms of the score that no wave changes."""
@@ -169,7 +172,7 @@ class Forager:
         if not diagnosis.origins or not broken.isdisjoint(unvisited):
             return False
         first = diagnosis.origins[0]
-        if diagnosis.faults[first][0].weight < Weight.STRONG or not diagnosis.is_unbroken(first):
+        if diagnosis.chief_sign(first).weight < Weight.STRONG or not diagnosis.is_unbroken(first):
             return False
 
         def step(urn: Urn) -> Sequence[Urn]:

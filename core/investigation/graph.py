@@ -6,11 +6,14 @@ import heapq
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
-from core.catalog.assets import Asset
-from core.catalog.models import Ref
+from core.catalog.flow import Flow
+from core.catalog.models import Direction, Ref
 from core.catalog.urns import Urn
 from core.investigation.report import Health, Node
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -19,20 +22,13 @@ class Graph:
     nodes: Mapping[Urn, Node]  # nearest first
 
     @classmethod
-    def above(cls, subject: Urn, assets: Mapping[Urn, Asset]) -> Graph:
-        """`assets` come with their upstreams; those that do not feed the subject are dropped."""
-        main = {urn: asset.urn for asset in assets.values() for urn in asset.urns}
-        nodes: dict[Urn, Node] = {}
-        depths, queue = {subject: 0}, [subject]
-        for urn in queue:
-            asset = assets[urn]
-            feeds = {main[up] for twin in asset.twins for up in twin.upstreams if up in main}
-            upstreams = tuple(sorted(feeds - {urn}))
-            nodes[urn] = Node(asset.ref, asset.sort, Health.UNKNOWN, False, depths[urn], upstreams)
-            for upstream in upstreams:
-                if upstream not in depths:
-                    depths[upstream] = depths[urn] + 1
-                    queue.append(upstream)
+    def above(cls, subject: Urn, flow: Flow) -> Graph:
+        nodes = {}
+        for urn, path in ({subject: (subject,)} | flow.reach(subject, Direction.UPSTREAM)).items():
+            asset, upstreams = flow.assets[urn], tuple(flow.next_to(urn, Direction.UPSTREAM))
+            nodes[urn] = Node(
+                asset.ref, asset.sort, Health.UNKNOWN, False, len(path) - 1, upstreams
+            )
         return cls(subject, nodes)
 
     @cached_property
@@ -67,12 +63,13 @@ class Graph:
         return paths
 
 
-def reach(starts: Iterable[Urn], step: Callable[[Urn], Iterable[Urn]]) -> set[Urn]:
+def reach(starts: Iterable[_T], step: Callable[[_T], Iterable[_T]]) -> set[_T]:
     """The starts, and everything that steps lead to from them."""
     seen = set(starts)
     waiting = list(seen)
     while waiting:
-        fresh = set(step(waiting.pop())) - seen
-        seen |= fresh
-        waiting += fresh
+        for found in step(waiting.pop()):
+            if found not in seen:
+                seen.add(found)
+                waiting.append(found)
     return seen

@@ -27,11 +27,13 @@ async def blast_radius(catalog: Catalog, source: Asset, subject: Asset) -> Impac
     reached.pop(source.urn, None)
     assets = sorted(reached.values(), key=lambda a: (_READERS.index(a.kind), -a.popularity, a.urn))
     owners = {owner.urn: owner for a in assets[: tuning.IMPACT_KEPT] for owner in a.owners}
+    critical = list(filter(_critical_label, (*assets, source)))
     return Impact(
         assets=tuple(asset.ref for asset in assets[: tuning.IMPACT_KEPT]),
         dashboards=sum(asset.kind is Kind.DASHBOARD for asset in assets),
         total=len(assets),
-        critical=tuple(a.ref for a in (*assets, source) if _is_critical(a))[: tuning.IMPACT_KEPT],
+        critical=tuple(asset.ref for asset in critical[: tuning.IMPACT_KEPT]),
+        critical_label=_critical_label(critical[0]) if critical else "",
         owners=tuple(owners.values()),
         is_complete=is_complete,
     )
@@ -46,7 +48,7 @@ def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tup
     if suspects[0].is_weak:
         return "P3", "the evidence is weak"
     if impact.critical:
-        return "P1", f"a fault reaches {impact.critical[0].name}, which is labelled critical"
+        return "P1", f"a fault reaches {impact.critical[0].name}, labelled {impact.critical_label}"
     dashboards = counted(impact.dashboards, "dashboard")
     if impact.dashboards >= tuning.P1_DASHBOARDS:
         return "P1", f"a fault reaches {dashboards} ({tuning.P1_DASHBOARDS} or more make a P1)"
@@ -59,6 +61,6 @@ def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tup
     return "P3", f"a fault reaches no dashboard, and fewer than {tuning.P2_ASSETS} assets"
 
 
-def _is_critical(asset: Asset) -> bool:
+def _critical_label(asset: Asset) -> str:
     labels = asset.merged(lambda twin: (*twin.tags, *twin.terms))
-    return any(_CRITICAL.search(label.name) for label in labels)
+    return next((label.name for label in labels if _CRITICAL.search(label.name)), "")

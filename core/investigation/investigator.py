@@ -1,9 +1,10 @@
 """One investigation: the lineage's shape, evidence in waves, then the blast radius."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from core.catalog.assets import Asset
+from core.catalog.flow import Flow
 from core.catalog.models import Direction, Entity, Lineage
 from core.catalog.urns import Urn
 from core.investigation import tuning
@@ -25,13 +26,13 @@ class Investigator:
 
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
         lineage = await turn.catalog.lineage(case.subject.urns, {Direction.UPSTREAM})
-        cards = _cards(lineage, case.subject)
-        graph = Graph.above(case.subject.urn, cards)
+        flow = Flow(lineage)
+        graph, cards = Graph.above(flow.main(case.subject.urn), flow), flow.assets
         is_large = len(graph.nodes) > tuning.ONE_BATCH
         pheromone = await self.trails.weights(turn.now) if is_large else {}
         forager = Forager(turn, case, graph, cards, pheromone)
         diagnosis = await forager.forage()
-        firm = [u for u in diagnosis.origins if diagnosis.faults[u][0].weight is Weight.STRONG]
+        firm = [u for u in diagnosis.origins if diagnosis.chief_sign(u).weight is Weight.STRONG]
         impact = await blast_radius(turn.catalog, cards[[*firm, graph.subject][0]], case.subject)
         for origin in firm[:3]:  # those that the report cites
             await self.trails.reinforce(diagnosis.paths[origin], turn.now)
@@ -52,16 +53,6 @@ class Investigator:
                 readings[urn] = Reading.of(asset, turn.data_now, turn.conventions)
         diagnosis = Diagnosis(case, graph, readings, turn.data_now)
         return write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
-
-
-def _cards(lineage: Lineage, subject: Asset) -> dict[Urn, Asset]:
-    """Each asset once, with the upstreams of whichever of its twins the walk reached."""
-    cards = {asset.urn: asset for asset in map(Asset.of, lineage.nodes.values())}
-    cards = {urn: asset for urn, asset in cards.items() if urn not in subject.urns}
-    return {
-        urn: replace(asset, twins=tuple(lineage.nodes.get(t.urn, t) for t in asset.twins))
-        for urn, asset in (cards | {subject.urn: subject}).items()
-    }
 
 
 def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """A report on one screen, verdict first. Follow-ups give the rest of each list."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from core.catalog.models import Owner, Ref
 from core.catalog.urns import platform_of
 from core.conversation import Answer, Route
-from core.investigation.report import Event, Evidence, Investigation, Report, Suspect
+from core.investigation.report import Event, Evidence, Investigation, Report, Runbook, Suspect
 from core.layout import (
     Action,
     Block,
@@ -56,9 +57,14 @@ def link(ref: Ref) -> EntityLink:
     return EntityLink(ref.name, ref.urn)
 
 
-def evidence_line(evidence: Evidence, now: datetime) -> Line:
+def dated(evidence: Evidence, now: datetime) -> str:
     age = f" ({evidence.event} {ago(evidence.at, now)})" if evidence.at else ""
-    return (evidence.summary + age, *((" · ", Link("log", evidence.url)) if evidence.url else ()))
+    return evidence.summary + age
+
+
+def log_link(suspect: Suspect) -> Line:
+    url = next((evidence.url for evidence in suspect.evidence if evidence.url), "")
+    return (" · ", Link("log", url)) if url else ()
 
 
 def placed(ref: Ref, report: Report) -> Line:
@@ -112,8 +118,8 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
         title = "Suspects" if len(report.suspects) > 1 else "Suspect"
         yield Bullets(lines, title, len(report.suspects), numbered=len(lines) > 1)
     if report.symptoms and all(s.asset != report.subject for s in report.suspects):
-        symptom = evidence_line(report.symptoms[0], report.as_of)
-        yield paragraph(Strong("Symptom: "), link(report.subject), " ", *symptom)
+        symptom = dated(report.symptoms[0], report.as_of)
+        yield paragraph(Strong("Symptom: "), link(report.subject), f" {symptom}")
     elif report.suspects and not report.symptoms:
         own = f" shows no fault of its own: {report.graph[0].note}."
         yield paragraph(link(report.subject), own)
@@ -121,7 +127,7 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
     yield paragraph(*_blast_radius(report, limit))
     yield Bullets(tuple((step,) for step in report.next_steps), "Next steps", numbered=True)
     if books := report.runbooks:
-        links = [EntityLink(b.title, b.urn) if b.urn else Link(b.title, b.url) for b in books]
+        links = [_runbook(book) for book in books]
         yield paragraph(Strong("Runbooks: "), *_some(links, limit - 1, len(books)))
     if report.timeline:
         yield timeline_block(report, limit)
@@ -131,10 +137,10 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
 
 
 def _suspect_line(suspect: Suspect, report: Report) -> Line:
-    shown = [evidence_line(evidence, report.as_of) for evidence in suspect.evidence[:2]]
+    shown = [dated(evidence, report.as_of) for evidence in suspect.evidence[:2]]
     more = len(suspect.evidence) - len(shown)
     tail = (f"; and {more} more" if more else "") + (" (weak evidence)" if suspect.is_weak else "")
-    return (link(suspect.asset), f" ({suspect.sort}) ", *joined(shown, "; "), tail)
+    return (link(suspect.asset), f" ({suspect.sort}) ", "; ".join(shown) + tail, *log_link(suspect))
 
 
 def _contacts(report: Report, pings: bool) -> Line:
@@ -143,7 +149,17 @@ def _contacts(report: Report, pings: bool) -> Line:
     people: dict[str, list[Span]] = {}
     for contact in report.contacts:
         people.setdefault(contact.reason, []).append(_person(contact.owner, pings))
-    return joined(((*joined(names), f" ({reason})") for reason, names in people.items()), "; ")
+    return joined(
+        (
+            (*joined(names, " and "), f" ({_plural(reason, names)})")
+            for reason, names in people.items()
+        ),
+        "; ",
+    )
+
+
+def _plural(reason: str, names: Sequence[Span]) -> str:
+    return reason.replace("owns ", "own ", 1) if len(names) > 1 else reason
 
 
 def _person(owner: Owner, pings: bool) -> Span:
@@ -161,6 +177,11 @@ def _blast_radius(report: Report, limit: int) -> Line:
     names = [placed(ref, report) for ref in impact.assets[:limit]]
     opening = f"{reach_of(report)} below {source.name}: "
     return (title, opening, *_some(names, limit, impact.total))
+
+
+def _runbook(book: Runbook) -> Span:
+    title = re.sub(r"(?i)^runbook\s*[:-]\s*(?=\S)", "", book.title)
+    return EntityLink(title, book.urn) if book.urn else Link(title, book.url)
 
 
 def _some(items: Sequence[Span | Line], limit: int, total: int) -> Line:

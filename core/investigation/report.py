@@ -65,6 +65,7 @@ class Impact:
     dashboards: int = 0
     total: int = 0
     critical: tuple[Ref, ...] = ()  # labelled as tier 1 or critical; may include the subject
+    critical_label: str = ""  # that of the first
     owners: tuple[Owner, ...] = ()  # of the dashboards, then of the rest
     is_complete: bool = True  # False: the counts are lower bounds
 

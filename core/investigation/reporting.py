@@ -64,14 +64,11 @@ LINEAGE_UNREAD = "The upstream lineage could not be read in full, so a cause may
 
 
 def _evidence(signs: Sequence[Sign]) -> tuple[Evidence, ...]:
-    # That a deprecated table has stopped already says that it is late.
-    if any(sign.rule is Rule.DEPRECATED for sign in signs):
-        signs = [sign for sign in signs if sign.rule is not Rule.LATE]
     return tuple(Evidence(s.rule.value, s.summary, s.at, s.event, s.url) for s in signs)
 
 
 def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
-    graph, signs = diagnosis.graph, diagnosis.faults[urn]
+    graph, signs = diagnosis.graph, diagnosis.unexplained(urn)
     above = graph.ancestors(urn)
     healthy = sum(map(diagnosis.is_healthy, above))
     if not above:
@@ -137,7 +134,7 @@ def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
     ]
     for urn in sorted(cleared, key=lambda urn: urn in diagnosis.faults):
         if urn in set_aside:
-            sign = diagnosis.faults.get(urn, diagnosis.signs[urn])[0]
+            sign = diagnosis.chief_sign(urn)
             yield RuledOut(graph.ref(urn), f"{sign.summary}, {set_aside[urn]}")
     if graph.subject in set_aside and graph.subject not in diagnosis.faults:
         summary = diagnosis.signs[graph.subject][0].summary
@@ -199,7 +196,7 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
         yield "The whole blast radius: the downstream lineage could not be read in full."
     if not diagnosis.origins:
         yield "Whether the values are right: I read metadata, never the data or the code."
-    elif diagnosis.faults[diagnosis.origins[0]][0].rule is not Rule.DEPRECATED:
+    elif diagnosis.chief_sign(diagnosis.origins[0]).rule is not Rule.DEPRECATED:
         name = graph.ref(diagnosis.origins[0]).name
         yield f"Why {name} went wrong: I read metadata, never logs, code or data."
     else:
@@ -238,5 +235,5 @@ def _state(diagnosis: Diagnosis, urn: Urn) -> str:
     if not (reading := diagnosis.readings.get(urn)):
         return "not visited"
     if diagnosis.shows_fault(urn):
-        return diagnosis.faults.get(urn, diagnosis.signs[urn])[0].summary
+        return diagnosis.chief_sign(urn).summary
     return "could not be read" if reading.is_unread else reading.reassurance or "no signal recorded"

@@ -20,10 +20,11 @@ _ABOUT_DELAY = re.compile(r"(?i)fresh|recency|stale|delay|\blate\b|outage|stuck|
 def examine(asset: Asset, now: datetime, conventions: Conventions) -> Sequence[Sign]:
     """What an asset that was read with `Part.SIGNALS` shows, faults before context."""
     timing = schedule(asset, now, conventions)
+    deprecation = list(_deprecation(asset, timing, now))
     return strongest_first(
         [
-            *_lateness(asset, timing),
-            *_deprecation(asset, timing, now),
+            *(() if any(sign.is_fault for sign in deprecation) else _lateness(asset, timing)),
+            *deprecation,
             *_runs(asset, now),
             *_volume(asset, now),
             *_assertions(asset, now),
@@ -70,7 +71,7 @@ def _lateness(asset: Asset, timing: Schedule) -> Iterator[Sign]:
         weight, summary = Weight.STRONG, f"is late for its {timing.expected}"
         if habit := timing.expected.partition("usually ")[2]:
             verb = "runs" if asset.kind is Kind.JOB else "loads"
-            summary = f"is late, as it usually {verb} {habit}"
+            summary = f"is late: it usually {verb} {habit}"
     elif timing.broken_rhythm:
         weight = Weight.CONTEXT
         summary = f"is quiet ({timing.broken_rhythm}) but within its {timing.expected}"

@@ -9,7 +9,7 @@ WAVE = 50  # reaches three or four hops above a fault, and leaves room for the t
 MAX_WAVES = 5
 WEAK_WAVES = 3  # in a row with no new fault: healthy tables can hide a cause from one or two
 TRAIL_SLOTS = 25  # added to a wave, never taken from it, so that a stale trail hides nothing
-ALARMS_READ = 300  # DataHub runs several queries for each, so not for the whole of a large graph
+ALARMS_READ = 2000  # only once a wave finds nothing: DataHub runs a few queries for each
 
 # score = pheromone + similarity + prior + affinity - depth; all but depth run from 0 to 1.
 W_PHEROMONE = 3.0  # a path that held a cause before beats any guess
