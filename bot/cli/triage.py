@@ -1,4 +1,5 @@
 import asyncio
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -52,7 +53,7 @@ def command(
         require_terminal("In a script, add --yes.")
     question = Question(" ".join(words), subject=subject, investigate=True)
     if words == ("-",):
-        alert = click.get_text_stream("stdin", errors="replace").read(MAX_QUESTION_CHARS + 1)
+        alert = sys.stdin.read(MAX_QUESTION_CHARS + 1)
         question = replace(question, text="", alert=alert)
     report = asyncio.run(_triage(settings, question, output, writeback, yes))
     if not report:

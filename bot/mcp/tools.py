@@ -34,7 +34,7 @@ class Tools:
 
     async def ask(self, text: str, subject: str = "") -> str:
         """Start here. Answers a question about the catalogue (owner, columns, lineage, freshness,
-        search...) or investigates a complaint. `subject` is an optional URN that fixes the asset."""
+        search...) or investigates a complaint. `subject`, a URN, fixes the asset."""
         return _told(await self.services.assistant.ask(Question(text, subject=subject or None)))
 
     async def triage(self, text: str = "", subject: str = "") -> str:
@@ -114,7 +114,8 @@ class Tools:
 
     async def memory_persist(self, claim: str, urns: list[str]) -> str:
         """Stores one claim about the first URN, resting on all the URNs. Mycelium hashes them
-        itself. A claim that contradicts what is known waits for a person's review."""
+        itself. It is held for a person's review if it contradicts what is known, and
+        until agents have earned trust."""
         done = await self.services.assistant.memory.persist(self._turn(), AGENT, claim, urns)
         return f"{done.operation} {done.finding.id} ({done.finding.state}): {done.reason}"
 

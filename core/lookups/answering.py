@@ -1,12 +1,29 @@
 """System 1: picks the lookup for an intent, reads what it needs, and finishes the answer."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.models import Part
+from core.catalog.urns import Kind, Urn, id_of, kind_of, platform_of
 from core.conversation import Answer, Route
-from core.layout import Block, Button, Buttons, Code, Strong, note, paragraph
+from core.layout import (
+    Block,
+    Bullets,
+    Button,
+    Buttons,
+    Code,
+    EntityLink,
+    Layout,
+    Line,
+    Paragraph,
+    Strong,
+    joined,
+    note,
+    paragraph,
+    spans_in,
+)
 from core.lookups import (
     column_lineage,
     description,
@@ -92,7 +109,7 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         body.append(Buttons(tuple(buttons)))
     is_found = any(sheet.route is Route.LOOKUP for sheet in sheets)
     subjects = tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects))
-    return Answer(Route.LOOKUP if is_found else Route.NOT_FOUND, tuple(body), subjects)
+    return Answer(Route.LOOKUP if is_found else Route.NOT_FOUND, _told_apart(tuple(body)), subjects)
 
 
 def _needs(lookup: Lookup) -> frozenset[Part]:
@@ -150,18 +167,44 @@ def _remarks(sheet: Sheet) -> list[Block]:
             remarks.append(paragraph(Strong(f"{asset.name} has been deleted from DataHub.")))
         if subject.caveat:
             remarks.append(note(*subject.caveat))
-    if sheet.lookup.subject:
-        where = [f"This is {sheet.asset.main.qualified_name}."] * bool(
-            sheet.asset.main.qualified_name
-        )
-        if copies := [*map(named, sheet.lookup.subject.copies)]:
-            remarks.append(note(*where, " Other copies: ", *sheet.inline(copies, 6), "."))
-        elif where and sheet.asset.main.qualified_name.casefold() != sheet.asset.name.casefold():
-            remarks.append(note(*where))
+    if sheet.lookup.subject and (which := _which_copy(sheet, sheet.lookup.subject)):
+        remarks.append(note(*which))
     if sheet.lookup.alternatives and sheet.lookup.intent is not Intent.CARD:
         guess = _RECIPES[sheet.lookup.intent].label.lower()
         remarks.append(note(f"I guessed that you meant: {guess}. If not, pick another."))
     return remarks
+
+
+def _which_copy(sheet: Sheet, subject: Subject) -> Line:
+    asset = subject.asset
+    in_full = asset.main.qualified_name or id_of(asset.urn)
+    is_telling = asset.kind is Kind.DATASET and in_full.casefold() != asset.name.casefold()
+    facts: list[Line] = [(f"Full name: {in_full}",)] * is_telling
+    if subject.copies:
+        facts.append(("Other copies: ", *sheet.inline([*map(named, subject.copies)])))
+    return joined(facts, " · ")
+
+
+def _told_apart(body: Layout) -> Layout:
+    """Tables that share a name and a platform are shown by their full names."""
+    holders: defaultdict[tuple[str, str], set[Urn]] = defaultdict(set)
+    for span in spans_in(body):
+        if isinstance(span, EntityLink) and kind_of(span.urn) is Kind.DATASET:
+            holders[span.text.casefold(), platform_of(span.urn)].add(span.urn)
+    alike = {urn for urns in holders.values() if len(urns) > 1 for urn in urns}
+
+    def renamed(line: Line) -> Line:
+        return tuple(
+            replace(s, text=id_of(s.urn)) if isinstance(s, EntityLink) and s.urn in alike else s
+            for s in line
+        )
+
+    def block_renamed(block: Block) -> Block:
+        if isinstance(block, Bullets):
+            return replace(block, items=tuple(map(renamed, block.items)))
+        return replace(block, line=renamed(block.line)) if isinstance(block, Paragraph) else block
+
+    return tuple(map(block_renamed, body)) if alike else body
 
 
 def _buttons(sheet: Sheet) -> list[Button]:

@@ -26,11 +26,11 @@ async def freshness(sheet: Sheet) -> None:
     written: Line = (" has no update time recorded.",)
     if at := timing.last_written:
         written = (" was last updated ", Strong(ago(at, turn.data_now)), f" ({timestamp(at)}).")
+    sla = _declared(sheet, "sla")
     verdict: Line = ()
     if timing.is_late is not None:
         state = "late" if timing.is_late else "on time"
-        verdict = (" It is ", Strong(state), f": {timing.expected}.")
-    sla = _declared(sheet, "sla")
+        verdict = (" It is ", Strong(state), "." if sla else f" (written {timing.expected}).")
     if sheet.words & _SLA_WORDS:
         promise = (" has a freshness SLA of ", *sla) if sla else (" has no freshness SLA recorded",)
         sheet.say(*named(asset), *promise, ".")

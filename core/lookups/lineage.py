@@ -7,7 +7,7 @@ from core.catalog.flow import Flow
 from core.catalog.models import Direction, Part
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Kind, Urn
-from core.layout import Line, Strong
+from core.layout import Line, Strong, joined
 from core.lookups.sheet import Sheet, by_use, named, with_owners
 from core.phrases import counted
 
@@ -106,8 +106,7 @@ async def path(sheet: Sheet) -> None:
     if steps:
         hops = counted(len(steps) - 1, "hop")
         sheet.say(*named(steps[0]), " feeds ", *named(steps[-1]), ", in ", Strong(hops), ":")
-        lines = [("→ " * bool(n), *named(step)) for n, step in enumerate(steps)]
-        sheet.listing("", lines, room=20)
+        sheet.say(*joined(map(named, steps), " → "))
     else:
         between = (*named(start), " and ", *named(other.asset))
         sheet.say(Strong("No path"), " is recorded between ", *between, ", in either direction.")

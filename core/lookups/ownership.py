@@ -92,9 +92,10 @@ async def owned_by(sheet: Sheet) -> None:
     sheet.listing("", [*map(named, asked)], total, room=15)
     for hits in through_teams:
         shared, total = assets_in(hits)
-        if shared:
-            title = f"Owned by their teams ({', '.join(team.name for team in teams)})"
-            sheet.listing(title, [*map(named, by_use(shared))], total, room=5 if assets else 15)
+        listed = {asset.urn for asset in assets}
+        lines = [named(asset) for asset in by_use(shared) if asset.urn not in listed]
+        title = f"Through their teams ({', '.join(team.name for team in teams)})"
+        sheet.listing(title, lines, total - len(shared) + len(lines), room=5 if assets else 15)
 
 
 def _is_sort_asked_for(asset: Asset, words: set[str]) -> bool:

@@ -122,9 +122,9 @@ class Memory:
         await rechecking.absorb(self._db, turn.catalog, changes)
 
     async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
-        """The newest live findings about an asset, each with its grounds hashed again."""
+        """The newest findings about an asset, held ones last, each with its grounds hashed again."""
         known = await facts.known_about(self._db, asset.urns)
-        return await facts.checked(self._db, turn, known, known.live[:limit])
+        return await facts.checked(self._db, turn, known, [*known.live, *known.held][:limit])
 
     async def persist(self, turn: Turn, agent: str, claim: str, urns: Sequence[Urn]) -> Outcome:
         """An agent's claim about the first URN, resting on all of them. Raises `InputError`."""

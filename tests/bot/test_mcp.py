@@ -72,7 +72,7 @@ async def test_a_persisted_claim_is_grounded_by_us_and_drifts():
     async with agent_with() as agent:
         urn = field("subject", await agent.call("ask", text="describe fct_trips"))
         stored = await agent.call("memory_persist", claim="Test rides are left out.", urns=[urn])
-        assert "| fresh |" in await agent.call("memory_recall", asset="fct_trips")
+        assert "| held |" in await agent.call("memory_recall", asset="fct_trips")
         deleted = {"entityUrn": urn, "aspectName": "status", "aspect": {"json": {"removed": True}}}
         agent.services.assistant.catalog.ingest([{"changeType": "UPSERT", **deleted}])
         assert "DRIFTED" in await agent.call("check_freshness", finding_id=stored.split()[1])
