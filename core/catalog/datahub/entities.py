@@ -38,11 +38,17 @@ def twin_urns(node: Json) -> list[Urn]:
     return [t["urn"] for t in items(node, "siblings", "siblings") if t["urn"] != node["urn"]]
 
 
+def may_be_stub(node: Json) -> bool:
+    """Connectors make tags with nothing but a key, and those look just like unknown ones."""
+    return kind_of(node["urn"]) is Kind.TAG and not node["properties"]
+
+
 def to_entity(node: Json, parts: Collection[Part]) -> Entity:
     """Without its twins."""
     unread = _unread(node)
     # An unknown URN comes back as a stub. Types with no `exists` have properties when they do.
-    if Part.CARD not in unread and not node.get("exists", node.get("properties")):
+    is_stub = not node.get("exists", node.get("properties")) and not may_be_stub(node)
+    if is_stub and Part.CARD not in unread:
         return missing(node["urn"])
     fields = _card(node)
     for part in parts:
@@ -167,10 +173,9 @@ def _property(entry: Json) -> Property:
 
 
 def _usage(summary: Json) -> Usage | None:
-    """DataHub sums no records to 0, which is not a measurement."""
-    uses = summary.get("queryCountLast30Days") or summary.get("viewCountLast30Days")
-    users = summary.get("uniqueUserCountLast30Days")
-    return Usage(uses or 0, users or None) if uses or users else None
+    uses = summary.get("queryCountLast30Days", summary.get("viewCountLast30Days"))
+    users = summary.get("uniqueUserCountLast30Days") or None  # 0 also when nothing is recorded
+    return None if uses is None and users is None else Usage(uses, users)
 
 
 def _documents(node: Json) -> Iterator[Document]:

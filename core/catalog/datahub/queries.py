@@ -62,13 +62,13 @@ def entity_read(
     return _entity_read(name, frozen, frozenset(parts), documents)
 
 
-def saved_queries_read(count: int) -> str:
-    """For the variables `q0`, `q1` and so on."""
-    variables = " ".join(f"$q{n}: ListQueriesInput!" for n in range(count))
-    fields = " ".join(
-        f"q{n}: listQueries(input: $q{n}) {{ ...SavedQueries }}" for n in range(count)
-    )
-    return _with_fragments(f"query ListQueries({variables}) {{ {fields} }}", {})
+def repeated(name: str, count: int) -> str:
+    """A query of one field and one variable, `count` times over: `$q0` gives `q0`, and so on."""
+    head, _, field = definitions()[name].removesuffix("}").partition("{")
+    variable = head[head.index("(") + 1 : head.rindex(")")]
+    variables = " ".join(variable.replace("$q", f"$q{n}") for n in range(count))
+    fields = " ".join(f"q{n}: {field.replace('$q', f'$q{n}')}" for n in range(count))
+    return f"query {name}({variables}) {{ {fields} }}"
 
 
 @lru_cache(maxsize=256)

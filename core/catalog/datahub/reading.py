@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from core.catalog.datahub.client import GmsClient, Json, Response
 from core.catalog.datahub.columns import read_history
-from core.catalog.datahub.entities import missing, to_entity, twin_urns, unreadable
+from core.catalog.datahub.entities import may_be_stub, missing, to_entity, twin_urns, unreadable
 from core.catalog.datahub.nodes import at, items, text
-from core.catalog.datahub.queries import entity_read, saved_queries_read
+from core.catalog.datahub.queries import entity_read, repeated
 from core.catalog.datahub.signals import incident_entity
 from core.catalog.models import QUERIES_KEPT, Entity, Part, SavedQuery
 from core.catalog.protocol import CatalogError
@@ -33,6 +34,8 @@ class Reading:
         self._client = client
         self._entities: dict[Urn, Entity] = {}
         self._twins: dict[Urn, list[Urn]] = {}
+        self._doubtful: set[Urn] = set()
+        self._listed: set[Urn] = set()  # by the index, so they exist
         self._history: tuple[Urn, Json | None] | None = None
 
     def can_ask_for(self, urn: Urn) -> bool:
@@ -92,17 +95,21 @@ class Reading:
             present = (self._entities[urn] for urn in self._with_twins(urns))
             tables = [e.urn for e in present if e.exists and e.kind is Kind.DATASET]
             await self._add_saved_queries(tables)
+        await self._settle_stubs()
         self._add_history()
         return {urn: self._whole(urn) for urn in urns}
 
     def _keep(self, data: Json, asked: Sequence[Urn]) -> None:
-        hits = (hit["entity"] for slot in "abcd" for hit in items(data, slot, "searchResults"))
+        hits = [hit["entity"] for slot in "abcd" for hit in items(data, slot, "searchResults")]
+        self._listed.update(hit["urn"] for hit in hits)
         nodes = [*items(data, "entities"), *hits]
         twins = [twin for node in nodes for twin in items(node, "siblings", "siblings")]
         for node in nodes + twins:
             if "type" in node and node["urn"] not in self._entities:
                 self._entities[node["urn"]] = to_entity(node, self.parts)
                 self._twins[node["urn"]] = twin_urns(node)
+                if may_be_stub(node):
+                    self._doubtful.add(node["urn"])
         # A null is an error or a denial; an unknown URN would have come back as a stub.
         for urn, node in zip(asked, data.get("entities") or (), strict=False):
             if node is None:
@@ -115,19 +122,30 @@ class Reading:
             if info := at(found, "incidentInfo", "value"):
                 self._entities[found["urn"]] = incident_entity(found["urn"], info, self.parts)
 
-    async def _add_saved_queries(self, urns: Sequence[Urn]) -> None:
-        results: dict[Urn, Json | None] = {}
+    async def _ask_each(self, name: str, values: dict[Urn, Any]) -> dict[Urn, Any]:
+        """A URN whose request fails is left out."""
+        results: dict[Urn, Any] = {}
 
         async def batch(some: Sequence[Urn]) -> None:
-            inputs = {
-                f"q{n}": {"datasetUrn": urn, "start": 0, "count": QUERIES_KEPT}
-                for n, urn in enumerate(some)
-            }
-            response = await self._client.query(saved_queries_read(len(some)), inputs)
-            results.update(zip(some, map(response.data.get, inputs), strict=True))
+            variables = {f"q{n}": values[urn] for n, urn in enumerate(some)}
+            response = await self._client.query(repeated(name, len(some)), variables)
+            results.update(zip(some, map(response.data.get, variables), strict=True))
 
         with suppress(CatalogError):
-            await _in_batches(urns, batch)
+            await _in_batches(list(values), batch)
+        return results
+
+    async def _settle_stubs(self) -> None:
+        doubtful = sorted(self._doubtful - self._listed)
+        exists = await self._ask_each("Exists", {urn: urn for urn in doubtful})
+        for urn in doubtful:
+            if not exists.get(urn):
+                is_known = exists.get(urn) is False
+                self._entities[urn] = missing(urn) if is_known else unreadable(urn, self.parts)
+
+    async def _add_saved_queries(self, urns: Sequence[Urn]) -> None:
+        inputs = {urn: {"datasetUrn": urn, "start": 0, "count": QUERIES_KEPT} for urn in urns}
+        results = await self._ask_each("SavedQueries", inputs)
         for urn in urns:
             entity = self._entities[urn]
             if results.get(urn) is None:

@@ -201,9 +201,7 @@ class Writer:
                 await self._run("RemoveProperty", input=asset | {"structuredPropertyUrns": [urn]})
             return
         # Asking first spares a token that may set the property but not define one.
-        if not (await self._client.query(operation("Exists"), {"urn": urn})).require(
-            "entityExists"
-        ):
+        if not (await self._client.query(operation("Exists"), {"q": urn})).require("entityExists"):
             kinds = dict.fromkeys((Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, entity.kind))
             definition = {
                 "id": change.name,

@@ -1,0 +1,191 @@
+"""The stand-in's view of stored aspects, and of the graph that DataHub derives from them."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from core.catalog.urns import key_of
+
+# By the entity type in a URN: its GraphQL type, its `EntityType`, and the aspect that names it.
+KINDS = {
+    "dataset": ("Dataset", "DATASET", "datasetProperties"),
+    "dashboard": ("Dashboard", "DASHBOARD", "dashboardInfo"),
+    "chart": ("Chart", "CHART", "chartInfo"),
+    "dataJob": ("DataJob", "DATA_JOB", "dataJobInfo"),
+    "dataFlow": ("DataFlow", "DATA_FLOW", "dataFlowInfo"),
+    "container": ("Container", "CONTAINER", "containerProperties"),
+    "domain": ("Domain", "DOMAIN", "domainProperties"),
+    "dataProduct": ("DataProduct", "DATA_PRODUCT", "dataProductProperties"),
+    "glossaryTerm": ("GlossaryTerm", "GLOSSARY_TERM", "glossaryTermInfo"),
+    "glossaryNode": ("GlossaryNode", "GLOSSARY_NODE", "glossaryNodeInfo"),
+    "tag": ("Tag", "TAG", "tagProperties"),
+    "corpuser": ("CorpUser", "CORP_USER", "corpUserInfo"),
+    "corpGroup": ("CorpGroup", "CORP_GROUP", "corpGroupInfo"),
+    "document": ("Document", "DOCUMENT", "documentInfo"),
+    "mlModel": ("MLModel", "MLMODEL", "mlModelProperties"),
+    "mlModelGroup": ("MLModelGroup", "MLMODEL_GROUP", "mlModelGroupProperties"),
+    "mlFeature": ("MLFeature", "MLFEATURE", "mlFeatureProperties"),
+    "mlFeatureTable": ("MLFeatureTable", "MLFEATURE_TABLE", "mlFeatureTableProperties"),
+    "mlPrimaryKey": ("MLPrimaryKey", "MLPRIMARY_KEY", "mlPrimaryKeyProperties"),
+    "incident": ("Incident", "INCIDENT", "incidentInfo"),
+    "assertion": ("Assertion", "ASSERTION", "assertionInfo"),
+    "test": ("Test", "TEST", "testInfo"),
+    "query": ("QueryEntity", "QUERY", "queryProperties"),
+    "dataPlatform": ("DataPlatform", "DATA_PLATFORM", "dataPlatformInfo"),
+    "ownershipType": ("OwnershipTypeEntity", "CUSTOM_OWNERSHIP_TYPE", "ownershipTypeInfo"),
+    "schemaField": ("SchemaFieldEntity", "SCHEMA_FIELD", ""),
+    "restricted": ("Restricted", "RESTRICTED", ""),
+    "structuredProperty": ("StructuredPropertyEntity", "STRUCTURED_PROPERTY", "propertyDefinition"),
+    "dataProcessInstance": (
+        "DataProcessInstance",
+        "DATA_PROCESS_INSTANCE",
+        "dataProcessInstanceProperties",
+    ),
+}
+EDITABLE = {
+    "dataset": "editableDatasetProperties",
+    "dashboard": "editableDashboardProperties",
+    "chart": "editableChartProperties",
+    "dataJob": "editableDataJobProperties",
+    "dataFlow": "editableDataFlowProperties",
+    "container": "editableContainerProperties",
+    "mlModel": "editableMlModelProperties",
+    "corpuser": "corpUserEditableInfo",
+    "corpGroup": "corpGroupEditableInfo",
+}
+# By aspect, the relationship that each of its fields makes.
+_RELATIONSHIPS = {
+    "upstreamLineage": {"upstreams": "DownstreamOf"},
+    "dataJobInputOutput": {
+        "inputDatasets": "Consumes",
+        "inputDatasetEdges": "Consumes",
+        "inputDatajobs": "DownstreamOf",
+        "inputDatajobEdges": "DownstreamOf",
+        "outputDatasets": "Produces",
+        "outputDatasetEdges": "Produces",
+    },
+    "chartInfo": {"inputs": "Consumes", "inputEdges": "Consumes"},
+    "dashboardInfo": {
+        "charts": "Contains",
+        "chartEdges": "Contains",
+        "datasets": "Consumes",
+        "datasetEdges": "Consumes",
+        "dashboards": "DashboardContainsDashboard",
+    },
+    "mlModelProperties": {"mlFeatures": "Consumes", "trainingJobs": "TrainedBy"},
+    "mlFeatureProperties": {"sources": "DerivedFrom"},
+    "mlPrimaryKeyProperties": {"sources": "DerivedFrom"},
+    "groupMembership": {"groups": "IsMemberOfGroup"},
+    "nativeGroupMembership": {"nativeGroups": "IsMemberOfNativeGroup"},
+    "dataProductProperties": {"assets": "DataProductContains"},
+    "documentInfo": {"relatedAssets": "RelatedAsset"},
+    "incidentInfo": {"entities": "IncidentOn"},
+    "querySubjects": {"subjects": "IsAssociatedWith"},
+    "dataProcessInstanceRelationships": {"parentTemplate": "InstanceOf"},
+}
+_READS = ("DownstreamOf", "Consumes", "Contains", "DashboardContainsDashboard", "TrainedBy")
+_TARGETS = ("dataset", "destinationUrn", "string", "asset", "entity")
+
+
+class GmsError(Exception):
+    """Becomes an entry of `errors`, inside HTTP 200."""
+
+    def __init__(self, message, code=500):
+        super().__init__(message)
+        self.extensions = {"code": code}
+
+
+class Node(NamedTuple):
+    """An entity, as resolvers pass it around."""
+
+    urn: str
+
+
+def kind(urn):
+    return urn.split(":")[2]
+
+
+class Snapshot:
+    """Every aspect at one moment."""
+
+    def __init__(self, aspects):
+        self._aspects = aspects
+        self.search_documents = {}
+
+    @property
+    def urns(self):
+        return self._aspects.keys()
+
+    def aspect(self, urn, name):
+        return self._aspects.get(urn, {}).get(name)
+
+    def info(self, urn):
+        return self.aspect(urn, KINDS[kind(urn)][2])
+
+    def is_live(self, urn):
+        return urn in self._aspects and not (self.aspect(urn, "status") or {}).get("removed")
+
+    def neighbours(self, urn, types, direction):
+        return sorted({other for name in types for other in self._graph[urn, name, direction]})
+
+    def lineage(self, urn, direction):
+        """One hop, ghosts included."""
+        reads, writes = ("OUTGOING", "INCOMING")[:: 1 if direction == "UPSTREAM" else -1]
+        found = self.neighbours(urn, (*_READS, "DerivedFrom"), reads)
+        return sorted({*found, *self.neighbours(urn, ["Produces"], writes)} - {urn})
+
+    @cached_property
+    def _graph(self):
+        graph = defaultdict(set)
+        for urn, aspects in self._aspects.items():
+            for name, target in _edges(urn, aspects):
+                graph[urn, name, "OUTGOING"].add(target)
+                graph[target, name, "INCOMING"].add(urn)
+        return graph
+
+
+def _edges(urn, aspects):
+    for aspect in aspects.keys() & _RELATIONSHIPS.keys():
+        for field, name in _RELATIONSHIPS[aspect].items():
+            held = aspects[aspect].get(field) or []
+            for item in [held] if isinstance(held, str) else held:
+                is_plain = isinstance(item, str)
+                yield name, item if is_plain else next(item[k] for k in _TARGETS if k in item)
+    for name, check in aspects.get("assertionInfo", {}).items():
+        if name.endswith("Assertion"):
+            yield "Asserts", check.get("dataset") or check.get("entity")
+    if kind(urn) == "dataJob":
+        yield "IsPartOf", key_of(urn)[0]
+
+
+class Storage:
+    """Reads the embedded catalogue's file, again whenever anyone has changed it."""
+
+    def __init__(self, catalog):
+        self._db = sqlite3.connect(catalog._path, isolation_level=None)
+        self._version = None
+        self._snapshot = None
+        self._parsed = {}
+
+    def current(self):
+        (version,) = self._db.execute("PRAGMA data_version").fetchone()
+        if version != self._version:
+            aspects = {urn: {} for (urn,) in self._db.execute("SELECT urn FROM entities")}
+            for urn, name, text in self._db.execute("SELECT urn, aspect, json FROM aspects"):
+                if text not in self._parsed:
+                    self._parsed[text] = json.loads(text)
+                aspects.setdefault(urn, {})[name] = self._parsed[text]
+            self._version, self._snapshot = version, Snapshot(aspects)
+        return self._snapshot
+
+    def schema_versions(self, urn):
+        """Each with its time, oldest first."""
+        where = "WHERE urn = ? AND aspect = 'schemaMetadata'"
+        rows = self._db.execute(f"SELECT at, json FROM series {where} ORDER BY at, identity", [urn])
+        rows = [*rows] or self._db.execute(f"SELECT at, json FROM aspects {where}", [urn])
+        return [(at, json.loads(text)) for at, text in rows]
+
+    def close(self):
+        self._db.close()

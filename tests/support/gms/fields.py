@@ -1,0 +1,311 @@
+"""Resolvers for the fields of entities. Each takes the server, a URN and the field's arguments."""
+
+import json
+
+from core.catalog.urns import id_of, key_of, platform_of
+from core.clock import to_millis
+from tests.support.gms.data import EDITABLE, KINDS, Node, kind
+from tests.support.gms.search import matches
+
+FIELDS = {}
+_MONTH = 30 * 86_400_000
+_NO_TIME = {"time": 0}
+
+
+def field(*names):
+    """A name is a field of every type, or `Type.field`."""
+
+    def register(resolver):
+        FIELDS.update(dict.fromkeys(names, resolver))
+        return resolver
+
+    return register
+
+
+def _mapped(name, aspect, mapper=lambda value: value):
+    def resolve(gms, urn, **_):
+        value = gms.stored.aspect(urn, aspect)
+        return None if value is None else mapper(value)
+
+    FIELDS[name] = resolve
+
+
+def _tags(value):
+    return value and {"tags": [{"tag": Node(tag["tag"])} for tag in value.get("tags", [])]}
+
+
+def _terms(value):
+    return value and {"terms": [{"term": Node(term["urn"])} for term in value.get("terms", [])]}
+
+
+def _owner(owner):
+    system = f"urn:li:ownershipType:__system__{owner.get('type', 'NONE').lower()}"
+    ownership_type = Node(owner.get("typeUrn") or system)
+    return {
+        "owner": Node(owner["owner"]),
+        "type": owner.get("type"),
+        "ownershipType": ownership_type,
+    }
+
+
+def _assignment(entry):
+    values = [next(iter(v.values())) if isinstance(v, dict) else v for v in entry["values"]]
+    return {
+        "structuredProperty": Node(entry["propertyUrn"]),
+        "values": [
+            {"__typename": "StringValue", "stringValue": value}
+            if isinstance(value, str)
+            else {"__typename": "NumberValue", "numberValue": value}
+            for value in values
+        ],
+        "valueEntities": [Node(value) for value in values if str(value).startswith("urn:li:")],
+    }
+
+
+def _column(column):
+    labels = {
+        "tags": _tags(column.get("globalTags")),
+        "glossaryTerms": _terms(column.get("glossaryTerms")),
+    }
+    return {"nullable": False} | column | labels
+
+
+def _column_edges(value):
+    def refs(urns):
+        keys = (key_of(urn) for urn in urns or () if kind(urn) == "schemaField")
+        return [{"urn": key[0], "path": key[1]} for key in keys]
+
+    return [
+        {"upstreams": refs(edge.get("upstreams")), "downstreams": refs(edge.get("downstreams"))}
+        for edge in value.get("fineGrainedLineages", [])
+    ]
+
+
+def _test_results(value):
+    return {
+        outcome: [{"test": Node(result["test"])} for result in value.get(outcome, [])]
+        for outcome in ("passing", "failing")
+    }
+
+
+def _links(value):
+    return {"elements": [link | {"label": link["description"]} for link in value["elements"]]}
+
+
+_mapped("status", "status", lambda value: {"removed": False} | value)
+_mapped("subTypes", "subTypes")
+_mapped("subType", "subTypes", lambda value: next(iter(value["typeNames"]), None))
+_mapped("deprecation", "deprecation")
+_mapped("documentation", "documentation")
+_mapped("tags", "globalTags", _tags)
+_mapped("glossaryTerms", "glossaryTerms", _terms)
+_mapped("ownership", "ownership", lambda value: {"owners": [*map(_owner, value["owners"])]})
+_mapped("container", "container", lambda value: Node(value["container"]))
+_mapped("domain", "domains", lambda v: next(({"domain": Node(d)} for d in v["domains"]), None))
+_mapped("institutionalMemory", "institutionalMemory", _links)
+_mapped("viewProperties", "viewProperties", lambda value: {"logic": value["viewLogic"]})
+_mapped("testResults", "testResults", _test_results)
+_mapped("fineGrainedLineages", "upstreamLineage", _column_edges)
+_mapped("inputOutput", "dataJobInputOutput", lambda v: {"fineGrainedLineages": _column_edges(v)})
+_mapped("inputFields", "inputFields")
+_mapped(
+    "structuredProperties",
+    "structuredProperties",
+    lambda value: {"properties": [*map(_assignment, value["properties"])]},
+)
+_mapped(
+    "editableSchemaMetadata",
+    "editableSchemaMetadata",
+    lambda value: {"editableSchemaFieldInfo": [*map(_column, value["editableSchemaFieldInfo"])]},
+)
+_mapped(
+    "siblings",
+    "siblings",
+    lambda value: {"isPrimary": value.get("primary"), "siblings": [*map(Node, value["siblings"])]},
+)
+_mapped("Incident.incidentType", "incidentInfo", lambda value: value["type"])
+for _name in ("title", "description", "created", "status"):
+    _mapped(f"Incident.{_name}", "incidentInfo", lambda value, name=_name: value.get(name))
+_mapped("externalUrl", "dataProcessInstanceProperties", lambda value: value.get("externalUrl"))
+
+FIELDS["urn"] = lambda gms, urn: urn
+FIELDS["type"] = lambda gms, urn: KINDS[kind(urn)][1]
+FIELDS["exists"] = lambda gms, urn: urn in gms.stored.urns
+FIELDS["name"] = lambda gms, urn: (gms.stored.info(urn) or {}).get("name") or id_of(urn)
+FIELDS["category"] = lambda gms, urn: (gms.stored.info(urn) or {}).get("category", "")
+FIELDS["dataFlow"] = lambda gms, urn: Node(key_of(urn)[0])
+FIELDS["editableProperties"] = lambda gms, urn: gms.stored.aspect(urn, EDITABLE[kind(urn)])
+
+
+@field("properties", "info")
+def _properties(gms, urn):
+    if (info := gms.stored.info(urn)) is None:
+        return None
+    derived = {"name": info.get("name") or info.get("title") or id_of(urn)}
+    if kind(urn) == "query":
+        derived = {}
+    if url := info.get("externalUrl") or info.get("dashboardUrl") or info.get("chartUrl"):
+        derived["externalUrl"] = url
+    if "relatedAssets" in info:
+        derived["relatedAssets"] = [{"asset": Node(a["asset"])} for a in info["relatedAssets"]]
+    return {"lastModified": _NO_TIME, "description": info.get("definition")} | info | derived
+
+
+@field("definition")
+def _definition(gms, urn):
+    return gms.stored.info(urn) or {"qualifiedName": ""}
+
+
+@field("platform")
+def _platform(gms, urn):
+    default = platform_of(urn) or ("datahub" if kind(urn) == "document" else "unknown")
+    instance = gms.stored.aspect(urn, "dataPlatformInstance") or {}
+    return Node(instance.get("platform", f"urn:li:dataPlatform:{default}"))
+
+
+@field("aspects")
+def _aspects(gms, urn, input):
+    held = ((name, gms.stored.aspect(urn, name)) for name in input["aspectNames"])
+    return [{"aspectName": name, "payload": json.dumps(value)} for name, value in held if value]
+
+
+@field("parentNodes", "parentDomains")
+def _parents(gms, urn):
+    parents = []
+    while info := gms.stored.info(parents[-1].urn if parents else urn):
+        if not (parent := info.get("parentNode") or info.get("parentDomain")):
+            break
+        parents.append(Node(parent))
+    return {"nodes": parents, "domains": parents}
+
+
+@field("schemaMetadata")
+def _schema(gms, urn, **_):
+    if (schema := gms.stored.aspect(urn, "schemaMetadata")) is None:
+        return None
+    columns = [
+        _column(c) | {"schemaFieldEntity": Node(field_urn(urn, c["fieldPath"]))}
+        for c in schema["fields"]
+    ]
+    return schema | {"fields": columns}
+
+
+def field_urn(urn, path):
+    escaped = path.replace(",", "%2C").replace("(", "%28").replace(")", "%29")
+    return f"urn:li:schemaField:({urn},{escaped})"
+
+
+@field("relationships")
+def _relationships(gms, urn, input):
+    found = gms.indexed.neighbours(urn, input["types"], input["direction"])
+    if not input.get("includeSoftDelete", True):
+        found = [*filter(gms.indexed.is_live, found)]
+    page = found[: input.get("count", 100)]
+    return {"total": len(found), "relationships": [{"entity": Node(other)} for other in page]}
+
+
+@field("lineage")
+def _lineage(gms, urn, input):
+    found = gms.indexed.lineage(urn, input["direction"])
+    if not input.get("separateSiblings"):
+        twins = (gms.stored.aspect(urn, "siblings") or {}).get("siblings", [])
+        found += [
+            other for twin in twins for other in gms.indexed.lineage(twin, input["direction"])
+        ]
+        found = sorted(set(found) - {urn, *twins})
+    page = found[: input.get("count", 100)]
+    shown = [
+        f"urn:li:restricted:v2:{hash(other):x}" if other in gms.restricted else other
+        for other in page
+        if gms.stored.is_live(other)
+    ]
+    return {
+        "total": len(found),
+        "filtered": len(page) - len(shown),
+        "relationships": [{"entity": Node(other)} for other in shown],
+    }
+
+
+def referrers(gms, urn, relationship):
+    return [*filter(gms.indexed.is_live, gms.indexed.neighbours(urn, [relationship], "INCOMING"))]
+
+
+@field("relatedDocuments")
+def _related_documents(gms, urn, input):
+    """Drafts too, as for their owner."""
+    found = referrers(gms, urn, "RelatedAsset")
+    return {"total": len(found), "documents": [*map(Node, found[: input.get("count", 100)])]}
+
+
+@field("incidents")
+def _incidents(gms, urn, state=None, count=20, **_):
+    infos = {each: gms.indexed.info(each) for each in referrers(gms, urn, "IncidentOn")}
+    found = [each for each, info in infos.items() if state in (None, info["status"]["state"])]
+    found.sort(key=lambda each: -infos[each]["created"]["time"])
+    return {"total": len(found), "incidents": [*map(Node, found[:count])]}
+
+
+@field("assertions")
+def _assertions(gms, urn, count=200, **_):
+    found = referrers(gms, urn, "Asserts")
+    return {"total": len(found), "assertions": [*map(Node, found[:count])]}
+
+
+@field("runEvents")
+def _run_events(gms, urn, limit=None, **_):
+    return {"runEvents": gms.catalog.series(urn, "assertionRunEvent")[:limit]}
+
+
+@field("health")
+def _health(gms, urn):
+    failing = {"INCIDENTS": _incidents(gms, urn, "ACTIVE")["total"]}
+    checks = referrers(gms, urn, "Asserts")
+    if latest := [run for check in checks for run in _run_events(gms, check, 1)["runEvents"]]:
+        failing["ASSERTIONS"] = any(run["result"]["type"] != "SUCCESS" for run in latest)
+    return [{"type": name, "status": "FAIL" if bad else "PASS"} for name, bad in failing.items()]
+
+
+@field("operations")
+def _operations(gms, urn, limit=None, **_):
+    return gms.catalog.series(urn, "operation")[:limit]
+
+
+@field("datasetProfiles")
+def _profiles(gms, urn, limit=None, filter=None, **_):
+    def is_wanted(profile):
+        partition = profile.get("partitionSpec", {}).get("partition", "FULL_TABLE_SNAPSHOT")
+        return not filter or matches({"partitionSpec.partition": [partition]}, [filter])
+
+    return [each for each in gms.catalog.series(urn, "datasetProfile") if is_wanted(each)][:limit]
+
+
+@field("runs")
+def _runs(gms, urn, count=20, **_):
+    states = {run: _state(gms, run, 1) for run in referrers(gms, urn, "InstanceOf")}
+    runs = sorted(filter(states.get, states), key=lambda run: -states[run][0]["timestampMillis"])
+    return {"runs": [*map(Node, runs[:count])]}
+
+
+@field("state")
+def _state(gms, urn, limit=None, **_):
+    return [
+        event | {"result": event.get("result") and {"resultType": event["result"]["type"]}}
+        for event in gms.catalog.series(urn, "dataProcessInstanceRunEvent")[:limit]
+    ]
+
+
+@field("statsSummary")
+def _stats(gms, urn):
+    since = to_millis(gms.catalog.as_of) - _MONTH if gms.catalog.as_of else 0
+    days = [
+        day
+        for day in gms.catalog.series(urn, f"{kind(urn)}UsageStatistics")
+        if day["timestampMillis"] >= since and (kind(urn) == "dataset" or "eventGranularity" in day)
+    ]
+    named = {count.get("user") for day in days for count in day.get("userCounts", [])}
+    users = max([len(named), *(day.get("uniqueUserCount", 0) for day in days)])
+    return {
+        "queryCountLast30Days": sum(d.get("totalSqlQueries", 0) for d in days) if days else None,
+        "viewCountLast30Days": sum(d.get("viewsCount", 0) for d in days) if days else None,
+        "uniqueUserCountLast30Days": users,
+    }

@@ -1,0 +1,265 @@
+"""Resolvers for `Query` and `Mutation`, with the rules that DataHub enforces."""
+
+from itertools import pairwise
+from uuid import uuid4
+
+from core.catalog.urns import column_name, is_urn
+from tests.support.gms.data import EDITABLE, KINDS, GmsError, Node, kind
+from tests.support.gms.fields import FIELDS, field_urn, referrers
+from tests.support.gms.search import search
+
+ACTOR = "urn:li:corpuser:mycelium"
+ROOTS = {}
+_WINDOW = 10_000
+_ONE_TEXT = ("glossaryTerm", "tag", "domain", "dataProduct")
+
+
+def root(*names):
+    def register(resolver):
+        ROOTS.update(dict.fromkeys(names, resolver))
+        return resolver
+
+    return register
+
+
+ROOTS["Query.entityExists"] = lambda gms, urn: urn in gms.stored.urns
+ROOTS["Query.me"] = lambda gms: {"corpUser": Node(ACTOR)}
+ROOTS["Query.appConfig"] = lambda gms: {"appVersion": f"v{gms.version}"}
+ROOTS["Query.entities"] = lambda gms, urns, **_: [_entity(gms, urn) for urn in urns]
+ROOTS["Query.getGrantedPrivileges"] = lambda gms, input: {"privileges": sorted(gms.privileges)}
+
+
+@root("Query.entity")
+def _entity(gms, urn):
+    """An unknown URN gives a stub."""
+    if not is_urn(urn) or KINDS.get(kind(urn), [""])[0] not in gms.schema.type_map:
+        raise GmsError(f"Failed to parse or resolve the URN {urn}")
+    if kind(urn) == "incident" and urn not in gms.stored.urns:
+        raise GmsError(f"Incident does not exist: {urn}")
+    return None if urn in gms.restricted else Node(urn)
+
+
+def _page(results, input):
+    start, count = input.get("start", 0), input.get("count", 10)
+    if count is None or start + count > _WINDOW:
+        raise GmsError("The result window is too large, or has no size.")
+    return {"start": start, "count": count, "total": len(results)} | {
+        "searchResults": [result for result in results[start : start + count] if result]
+    }
+
+
+@root("Query.searchAcrossEntities")
+def _search(gms, input):
+    types = input.get("types") or [entity_type for _, entity_type, _ in list(KINDS.values())[:15]]
+    fulltext = input.get("searchFlags", {}).get("fulltext")
+    found = search(gms.indexed, input["query"], types, input.get("orFilters"), fulltext)
+    return _page([{"entity": Node(urn)} for urn in found if urn not in gms.restricted], input)
+
+
+@root("Query.searchAcrossLineage")
+def _walk(gms, input):
+    key = input["urn"], input["direction"]
+    if key not in gms.lineage_cache or input.get("searchFlags", {}).get("skipCache"):
+        degrees, frontier = {key[0]: 0}, [key[0]]
+        for urn in frontier:
+            for other in gms.indexed.lineage(urn, key[1]):
+                if other not in degrees:
+                    degrees[other] = degrees[urn] + 1
+                    frontier += [other] * gms.indexed.is_live(other)
+        gms.lineage_cache[key] = {urn: degree for urn, degree in degrees.items() if degree}
+    degrees = gms.lineage_cache[key]
+    # Not nearest first. Missing nodes count in the total, and soft-deleted ones can be listed.
+    results = [
+        {"entity": Node(urn), "degree": degrees[urn]} if urn in gms.stored.urns else None
+        for urn in sorted(degrees.keys() - gms.restricted, reverse=True)
+    ]
+    return _page(results, input)
+
+
+@root("Query.listQueries")
+def _queries(gms, input):
+    found = referrers(gms, input["datasetUrn"], "IsAssociatedWith")
+    return {"total": len(found), "queries": [*map(Node, found[: input.get("count", 100)])]}
+
+
+@root("Query.getTimeline")
+def _timeline(gms, input):
+    urn = input["urn"]
+    versions = [(0, {})] + [
+        (at, {field["fieldPath"]: field.get("nativeDataType") for field in schema["fields"]})
+        for at, schema in gms.storage.schema_versions(urn)
+    ]
+    transactions = [
+        {"timestampMillis": at, "changes": [*_schema_changes(urn, old, new)]}
+        for (_, old), (at, new) in pairwise(versions)
+    ]
+    return {"changeTransactions": transactions}
+
+
+def _schema_changes(urn, old, new):
+    def event(path, operation, description=""):
+        change = {"operation": operation, "description": description}
+        return change | {"category": "TECHNICAL_SCHEMA", "modifier": field_urn(urn, path)}
+
+    added = [path for path in new if path not in old]
+    for path, native_type in old.items():
+        if path in new:
+            yield from [event(path, "MODIFY")] * (new[path] != native_type)
+        elif other := next((each for each in added if new[each] == native_type), None):
+            added.remove(other)
+            names = f"{column_name(path)} to {column_name(other)}"
+            yield event(path, "MODIFY", f"A change due to renaming of the field '{names}'.")
+        else:
+            yield event(path, "REMOVE")
+    yield from (event(path, "ADD") for path in added)
+
+
+def _require(gms, urn, code=400):
+    if urn not in gms.stored.urns:
+        raise GmsError(f"{urn} does not exist.", code)
+
+
+def _create(gms, urn, aspect, value):
+    if urn in gms.stored.urns:
+        raise GmsError(f"{urn} already exists.", 400)
+    gms.put(urn, aspect, value)
+    return urn
+
+
+def _update(gms, urn, aspect, **fields):
+    gms.put(urn, aspect, (gms.stored.aspect(urn, aspect) or {}) | fields)
+    return True
+
+
+def _entries(gms, urn, aspect, name):
+    _require(gms, urn)
+    return (gms.stored.aspect(urn, aspect) or {}).get(name, [])
+
+
+@root("Mutation.updateDescription")
+def _describe(gms, input):
+    urn, text = input["resourceUrn"], input["description"]
+    if path := input.get("subResource"):
+        if path not in [c["fieldPath"] for c in _entries(gms, urn, "schemaMetadata", "fields")]:
+            raise GmsError(f"Subresource {path} does not exist.", 400)
+        edits = _entries(gms, urn, "editableSchemaMetadata", "editableSchemaFieldInfo")
+        by_path = {edit["fieldPath"]: edit for edit in edits}
+        by_path[path] = by_path.get(path, {"fieldPath": path}) | {"description": text}
+        edits = [*by_path.values()]
+        return _update(gms, urn, "editableSchemaMetadata", editableSchemaFieldInfo=edits)
+    _require(gms, urn)
+    if kind(urn) in _ONE_TEXT:
+        name = "definition" if kind(urn) == "glossaryTerm" else "description"
+        return _update(gms, urn, KINDS[kind(urn)][2], **{name: text})
+    if kind(urn) not in ("dataset", "container", "mlModel"):
+        raise GmsError(f"Unsupported resource type {urn} provided.")
+    return _update(gms, urn, EDITABLE[kind(urn)], description=text)
+
+
+@root(*(f"Mutation.update{t}" for t in ("Dashboard", "Chart", "DataJob", "DataFlow")))
+@root("Mutation.updateCorpGroupProperties")
+def _update_entity(gms, urn, input):
+    """With no check that it exists."""
+    _update(gms, urn, EDITABLE[kind(urn)], **input.get("editableProperties", input))
+    return Node(urn)
+
+
+def _related(input):
+    return [{"asset": asset} for asset in input.get("relatedAssets", [])]
+
+
+@root("Mutation.createDocument")
+def _create_document(gms, input):
+    info = {
+        "title": input.get("title", ""),
+        "contents": input["contents"],
+        "status": {"state": input.get("state", "UNPUBLISHED")},
+        "relatedAssets": _related(input),
+        "source": {"sourceType": "NATIVE"},
+        "created": gms.stamp,
+        "lastModified": gms.stamp,
+    }
+    return _create(gms, f"urn:li:document:{input.get('id') or uuid4()}", "documentInfo", info)
+
+
+@root(*(f"Mutation.updateDocument{what}" for what in ("Contents", "Status", "RelatedEntities")))
+def _update_document(gms, input):
+    _require(gms, input["urn"])
+    fields = {name: input[name] for name in ("title", "contents") if name in input}
+    if "state" in input:
+        fields["status"] = {"state": input["state"]}
+    if "relatedAssets" in input:
+        fields["relatedAssets"] = _related(input)
+    return _update(gms, input["urn"], "documentInfo", **fields)
+
+
+@root("Mutation.addLink")
+def _add_link(gms, input):
+    urn, url, label = input["resourceUrn"], input["linkUrl"], input["label"]
+    links = _entries(gms, urn, "institutionalMemory", "elements")
+    if not gms.has_documents and any(link["url"] == url for link in links):
+        return True
+    if any((link["url"], link["description"]) == (url, label) for link in links):
+        raise GmsError("Failed to add link to resource.")
+    link = {"url": url, "description": label, "createStamp": gms.stamp}
+    return _update(gms, urn, "institutionalMemory", elements=[*links, link])
+
+
+@root("Mutation.removeLink")
+def _remove_link(gms, input):
+    kept = [
+        link
+        for link in _entries(gms, input["resourceUrn"], "institutionalMemory", "elements")
+        if link["url"] != input["linkUrl"] or input.get("label") not in (None, link["description"])
+    ]
+    return _update(gms, input["resourceUrn"], "institutionalMemory", elements=kept)
+
+
+@root("Mutation.createTag")
+def _create_tag(gms, input):
+    urn = f"urn:li:tag:{input.get('id') or uuid4()}"
+    return _create(gms, urn, "tagProperties", {"name": input["name"]})
+
+
+@root("Mutation.addTags", "Mutation.removeTag")
+def _set_tags(gms, input):
+    urn, added = input["resourceUrn"], input.get("tagUrns", [])
+    for tag in added:
+        _require(gms, tag)
+    held = {tag["tag"]: tag for tag in _entries(gms, urn, "globalTags", "tags")}
+    held = {tag: {"tag": tag} for tag in [*held, *added]} | held
+    held.pop(input.get("tagUrn"), None)
+    return _update(gms, urn, "globalTags", tags=[*held.values()])
+
+
+@root("Mutation.createStructuredProperty")
+def _define_property(gms, input):
+    if input.get("id") != input.get("qualifiedName"):
+        raise GmsError("The id and the qualified name must be the same.", 400)
+    definition = {name: value for name, value in input.items() if name != "id"}
+    urn = f"urn:li:structuredProperty:{input['id']}"
+    return Node(_create(gms, urn, "propertyDefinition", definition))
+
+
+@root("Mutation.upsertStructuredProperties", "Mutation.removeStructuredProperties")
+def _set_properties(gms, input):
+    urn = input["assetUrn"]
+    held = {p["propertyUrn"]: p for p in _entries(gms, urn, "structuredProperties", "properties")}
+    for entry in input.get("structuredPropertyInputParams", []):
+        _require(gms, defined := entry["structuredPropertyUrn"])
+        if f"urn:li:entityType:datahub.{kind(urn)}" not in gms.stored.info(defined)["entityTypes"]:
+            raise GmsError(f"{defined} does not apply to {kind(urn)}.", 400)
+        values = [
+            {"double": v["numberValue"]} if "numberValue" in v else {"string": v["stringValue"]}
+            for v in entry["values"]
+        ]
+        held[defined] = {"propertyUrn": defined, "values": values}
+    kept = [p for name, p in held.items() if name not in input.get("structuredPropertyUrns", [])]
+    _update(gms, urn, "structuredProperties", properties=kept)
+    return FIELDS["structuredProperties"](gms, urn)
+
+
+@root("Mutation.updateIncidentStatus")
+def _set_incident_status(gms, urn, input):
+    _require(gms, urn, 404)
+    return _update(gms, urn, "incidentInfo", status=input | {"lastUpdated": gms.stamp})

@@ -1,0 +1,91 @@
+"""DataHub's search index: the fields that it holds, its filters and its full text."""
+
+import re
+
+from core.catalog.urns import key_of, platform_of
+from tests.support.gms.data import EDITABLE, KINDS, GmsError, kind
+
+_CONDITIONS = {
+    "EQUAL": lambda held, wanted: held == wanted,
+    "IEQUAL": lambda held, wanted: held.lower() == wanted.lower(),
+    "CONTAIN": lambda held, wanted: wanted.lower() in held.lower(),
+    "START_WITH": lambda held, wanted: held.lower().startswith(wanted.lower()),
+    "END_WITH": lambda held, wanted: held.lower().endswith(wanted.lower()),
+}
+# The field under which the name in an entity's key is indexed.
+_KEY_FIELDS = {
+    "dataset": "id",
+    "tag": "id",
+    "glossaryTerm": "id",
+    "dataJob": "jobId",
+    "dataFlow": "flowId",
+    "corpuser": "ldap",
+    "corpGroup": "name",
+}
+_NAMES = ("name", "title", "displayName", "fullName", "qualifiedName", "email")
+
+
+def search(index, text, types, or_filters, fulltext):
+    """The URNs that match, the best first."""
+    if len(text) > 500 or re.search(r"[\x00-\x1f]|\b(java|javax|org|com)\.\w+\.\w", text):
+        raise GmsError("The search query is too long, or has forbidden characters.", 400)
+    if not fulltext and re.search(r"[:^\[\]{}]", text):
+        raise GmsError("Failed to parse the query as Lucene syntax.")
+    alternatives = [tokens for part in text.split("|") if (tokens := _tokens(part))]
+    scores = {}
+    for urn in index.urns:
+        if kind(urn) not in KINDS or KINDS[kind(urn)][1] not in types or not index.is_live(urn):
+            continue
+        if urn not in index.search_documents:
+            index.search_documents[urn] = _document(index, urn)
+        fields, names, words = index.search_documents[urn]
+        has_words = text in ("*", "") or any(tokens <= words for tokens in alternatives)
+        if has_words and matches(fields, or_filters):
+            scores[urn] = max((len(tokens & names) for tokens in alternatives), default=0)
+    return sorted(scores, key=lambda urn: (-scores[urn], urn))
+
+
+def matches(fields, or_filters):
+    def holds(rule):
+        test = _CONDITIONS[rule.get("condition", "EQUAL")]
+        held = fields.get(rule["field"], ())
+        found = any(test(value, wanted) for value in held for wanted in rule["values"])
+        return found != rule.get("negated", False)
+
+    return not or_filters or any(all(map(holds, each["and"])) for each in or_filters)
+
+
+def _document(index, urn):
+    def listed(aspect, name):
+        return (index.aspect(urn, aspect) or {}).get(name, [])
+
+    info = index.info(urn) or {}
+    edits = index.aspect(urn, EDITABLE.get(kind(urn))) or {}
+    columns = listed("schemaMetadata", "fields")
+    annotated = columns + listed("editableSchemaMetadata", "editableSchemaFieldInfo")
+    tags = [tag for c in annotated for tag in c.get("globalTags", {}).get("tags", [])]
+    terms = [term for c in annotated for term in c.get("glossaryTerms", {}).get("terms", [])]
+    platform = platform_of(urn) or str(listed("dataPlatformInstance", "platform")).split(":")[-1]
+    fields = {name: [held[name] for held in (info, edits) if held.get(name)] for name in _NAMES}
+    fields["email"] = [info["email"]] if info.get("email") else []
+    if key_field := _KEY_FIELDS.get(kind(urn)):
+        fields.setdefault(key_field, []).append(key_of(urn)[:2][-1])
+    names = _tokens(" ".join(value for values in fields.values() for value in values))
+    fields |= {
+        "platform": [f"urn:li:dataPlatform:{platform}"],
+        "owners": [owner["owner"] for owner in listed("ownership", "owners")],
+        "domains": listed("domains", "domains"),
+        "tags": [tag["tag"] for tag in listed("globalTags", "tags") + tags],
+        "glossaryTerms": [term["urn"] for term in listed("glossaryTerms", "terms") + terms],
+        "fieldPaths": [column["fieldPath"] for column in columns],
+        "state": [info.get("status", {}).get("state", "")] if kind(urn) == "document" else [],
+    }
+    texts = [held.get("description", "") for held in (info, edits, *annotated)]
+    texts += [info.get("definition", ""), info.get("contents", {}).get("text", "")]
+    return fields, names, names | _tokens(" ".join(texts + fields["fieldPaths"]))
+
+
+def _tokens(text):
+    """Lower-cased and roughly stemmed; short ones vanish."""
+    words = re.findall(r"[^\W_]{3,}", text.lower())
+    return {re.sub(r"(?<=...)(ies|ing|ed|es|[sey])$", "", word) for word in words}
