@@ -12,7 +12,10 @@ from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, pl
 
 # A person or a label is also found by the id in its URN.
 _KNOWN_BY_ID = frozenset({Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM})
-_UNSEARCHABLE = frozenset({Kind.OTHER, Kind.INCIDENT})
+SEARCHABLE = tuple(kind for kind in Kind if kind not in (Kind.OTHER, Kind.INCIDENT))
+# An entity's id, modulo KIND_SLOTS, is its kind, so that a search can filter on ids alone.
+KIND_SLOTS = 32
+KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
 _DBT = "urn:li:dataset:(urn:li:dataPlatform:dbt,"
 # The aspects from which links are made.
 LINKED_ASPECTS = frozenset(
@@ -81,28 +84,28 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
     usage = store.events(present, "datasetUsageStatistics", 1)
     entities: list[tuple[Any, ...]] = []
     links: list[tuple[Urn, str, Urn]] = []
-    names: list[tuple[int, str, str]] = []
+    names: list[tuple[int, str, str, float]] = []
     words: list[tuple[int, str, str, str, str]] = []
-    first = (store.value("SELECT max(id) FROM entities") or 0) + 1
-    for number, urn in enumerate(present, first):
+    first = (store.value("SELECT max(id) FROM entities") or 0) // KIND_SLOTS + 1
+    for place, urn in enumerate(present, first):
         held, kind = aspects.get(urn) or Aspects(), kind_of(urn)
+        number = place * KIND_SLOTS + KIND_CODES[kind]
         published = kind is not Kind.DOCUMENT or held.info.state.state == "PUBLISHED"
         live = published and not held.status.removed
-        uses = sum(event.total_sql_queries or 0 for event in usage[urn]) or (
-            held.usage_features and held.usage_features.queries
-        )
+        cloud = held.usage_features.queries if held.usage_features else 0
+        uses = float(sum(event.total_sql_queries or 0 for event in usage[urn]) or cloud or 0)
         platform = platform_for(urn, held).casefold()
-        entities.append((number, urn, kind.value, platform, live, float(uses or 0)))
+        entities.append((number, urn, kind.value, platform, live, uses))
         if twin := _unstated_twin(urn, held):
             _pair(store, *twin)
         links.extend((urn, role, to) for role, targets in _links(urn, kind, held) for to in targets)
-        if live and kind not in _UNSEARCHABLE:
+        if live and kind in SEARCHABLE:
             name, key = name_of(urn, held), id_of(urn)
-            names.extend((number, *form) for form in _names(kind, name, key, held))
+            names.extend((number, *form, uses) for form in _names(kind, name, key, held))
             words.append((number, f"{name} {key}", *_words(held)))
     db.executemany("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?)", entities)
     db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
-    db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", names)
+    db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)", names)
     db.executemany(
         "INSERT INTO words (rowid, name, text, columns, facets) VALUES (?, ?, ?, ?, ?)", words
     )

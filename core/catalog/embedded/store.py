@@ -18,7 +18,7 @@ from core.catalog.embedded.shapes import Aspects, Event
 from core.catalog.urns import Urn
 
 # Part of the file's name. Raise it when the tables, or what is put in them, change.
-FORMAT = 1
+FORMAT = 2
 _TABLES = """
 CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS aspects (
@@ -39,12 +39,13 @@ END;
 -- The rest is derived from those two; see index.py.
 CREATE TABLE IF NOT EXISTS entities (
     id INTEGER PRIMARY KEY, urn TEXT UNIQUE, kind TEXT, platform TEXT, live INTEGER, uses INTEGER);
+CREATE INDEX IF NOT EXISTS entities_by_kind ON entities (kind);
 CREATE TABLE IF NOT EXISTS links (
     urn TEXT, role TEXT, target TEXT, PRIMARY KEY (urn, role, target)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS links_by_target ON links (target, role);
 CREATE TABLE IF NOT EXISTS names (
-    id INTEGER, form TEXT, text TEXT, PRIMARY KEY (id, form, text)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS names_by_text ON names (form, text);
+    id INTEGER, form TEXT, text TEXT, uses INTEGER, PRIMARY KEY (id, form, text)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS names_by_text ON names (form, text, uses);
 """
 _WORDS = """CREATE VIRTUAL TABLE words USING fts5 (
     name, text, columns, facets, tokenize = 'porter unicode61')"""

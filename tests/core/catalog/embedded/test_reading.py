@@ -97,6 +97,20 @@ async def test_a_limit_keeps_the_most_used_and_gives_the_total(shop):
     assert ([entity.urn for entity in hits.entities], hits.total) == ([ORDERS], 2)
 
 
+async def test_a_crowd_hides_neither_the_fullest_name_nor_a_word_in_a_name(make_catalog):
+    crowd = [md.dataset_urn(f"db{number}.mart.orders") for number in range(1100)]
+    refunds = md.dataset_urn("zoo.mart.refunds")
+    records = [record for urn in crowd for record in md.dataset(urn, description="No refunds")]
+    named, worded = await make_catalog(records + md.dataset(refunds)).search(
+        [
+            Query(ids=("mart.orders", "db999.mart.orders"), limit=3),
+            Query(phrases=("refund",), limit=3),
+        ]
+    )
+    assert (named.entities[0].urn, named.total) == (crowd[999], 1100)
+    assert (worded.entities[0].urn, len(worded.entities), worded.total) == (refunds, 3, 1101)
+
+
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.text() | st.sampled_from(['" OR paid', "NOT", "text:*", "'--", "\ud83d", "orders\0x"]))
 async def test_any_text_stays_text(shop, text):
