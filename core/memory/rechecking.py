@@ -31,6 +31,12 @@ from core.turn import Turn
 
 Progress = Callable[[int, int], None]
 _DRIFT_OWED_FOR = timedelta(days=7)  # a daily round that fails has six more chances
+_ENDINGS = {
+    State.DRIFTED: "its grounds changed",
+    State.SUPERSEDED: "the finding was replaced",
+    State.REJECTED: "the finding was marked as wrong",
+    State.FORGOTTEN: "the finding was withdrawn",
+}
 
 
 @dataclass(frozen=True)
@@ -147,17 +153,20 @@ async def recheck_all(db: Database, turn: Turn, progress: Progress | None) -> li
 
 
 def recent_drifts(ledger: Ledger, now: datetime) -> list[Drift]:
-    """One for each report that showed a drifted finding, whoever noticed the drift."""
-    params = [State.DRIFTED, FindingKind.REPORT, to_millis(now - _DRIFT_OWED_FOR)]
-    return [
-        Drift(finding.id, row["report"], finding.changes, finding.subject.urn)
-        for finding in ledger.select(
-            "state = ? AND kind = ? AND valid_to >= ? ORDER BY seq", params
-        )
-        for row in ledger.tx.all(
-            "SELECT report FROM sightings WHERE finding = ? ORDER BY seen_at", [finding.id]
-        )
-    ]
+    """What has lately stopped being believed, once for each report that showed it."""
+    retired = ledger.select(
+        "state IN (?, ?, ?, ?) AND valid_from IS NOT NULL AND valid_to >= ? ORDER BY seq",
+        [*_ENDINGS, to_millis(now - _DRIFT_OWED_FOR)],
+    )
+    drifts = []
+    for finding in retired:
+        shown = ledger.tx.all("SELECT report FROM sightings WHERE finding = ?", [finding.id])
+        successor = ledger.get(finding.successor)
+        ending = _ENDINGS[finding.state] + (f" by “{successor.claim}”" if successor else "")
+        for report_id in [row["report"] for row in shown] or [""]:
+            changes = finding.changes or (f"{finding.subject.name}: {ending}",)
+            drifts.append(Drift(finding.id, report_id, changes, finding.subject.urn))
+    return drifts
 
 
 @dataclass(frozen=True)

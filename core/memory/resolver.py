@@ -27,6 +27,10 @@ def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
         return _log(ledger, new, grounds, Outcome(Operation.ADD, new, "nothing was known"))
     if old.state is State.LIVE:
         old = ledger.close(old, State.SUPERSEDED, now, new.id)
+        if old.origins == new.origins:  # its reports still stand, and now answer to the new one
+            ledger.tx.execute(
+                "UPDATE sightings SET finding = ? WHERE finding = ?", [new.id, old.id]
+            )
     else:
         old = ledger.save(replace(old, successor=new.id))
     if old.origins == new.origins:

@@ -96,10 +96,10 @@ class Reviews:
                     await self.trails.weaken(path, turn.now)
         if is_right:
             return reply(Route.MEMORY, f"{person.name} confirmed this report.")
-        advice = "If you know better, reply “the real cause was …”."
         return reply(
             Route.MEMORY,
-            f"{person.name} marked this report as wrong, so I will not answer from it again. {advice}",
+            f"{person.name} marked this report as wrong, so I will not answer from it again."
+            " If you know better, reply “the real cause was …”.",
         )
 
 

@@ -1,0 +1,197 @@
+"""Contradictions, their review, and the trust that follows from both."""
+
+import json
+
+import pytest
+
+from core.catalog.assets import Asset
+from core.errors import InputError
+from core.layout import Action
+from core.llm.protocol import ModelError
+from core.memory import trust
+from core.memory.findings import Source
+from tests.core.memory.shop import ANA, BEN, CY, RAW, REVENUE, words
+from tests.support import metadata as m
+from tests.support.model import ScriptedModel
+
+EARLY, LATE = "revenue is rebuilt at 02:15 UTC", "revenue is rebuilt at 06:45 UTC"
+
+
+async def clash(chat):
+    await chat.say(f"remember: {EARLY}", by=BEN)
+    return await chat.say(f"remember: {LATE}", by=CY)
+
+
+async def test_a_contradiction_is_shown_side_by_side_and_is_not_served(chat):
+    answer = await clash(chat)
+
+    assert EARLY in words(answer) and LATE in words(answer)
+    lookup = await chat.hear("who owns revenue?")
+    assert LATE not in lookup and "Disputed" in lookup
+    assert await chat.memory.facts_about([REVENUE]) == []
+    assert LATE in words(await chat.say(action=Action("memory.review")))
+    assert (await chat.trust(BEN), await chat.trust(CY)) == (0.55, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("button", "served", "trusted"),
+    [
+        ("Keep the new", [LATE], 0.55),
+        ("Keep the known", [EARLY], 0.3),
+        ("Keep both", [LATE, EARLY], 0.55),
+    ],
+)
+async def test_an_owner_settles_it_once(make_chat, any_db, button, served, trusted):
+    chat = make_chat(db=any_db)
+    answer = await clash(chat)
+
+    for _ in range(2):
+        assert "Ana" in words(await chat.press(answer, button, by=ANA, key="once"))
+    assert "no longer waiting" in words(await chat.press(answer, "Keep both", by=ANA))
+
+    assert [fact.claim for fact in await chat.memory.facts_about([REVENUE])] == served
+    assert await chat.trust(CY) == trusted
+    assert "Nothing is waiting" in await chat.hear("review")
+
+
+async def test_keeping_the_new_also_retires_what_replaced_the_known_meanwhile(chat):
+    answer = await clash(chat)
+    await chat.say("remember: revenue is rebuilt at 03:00 UTC", by=BEN)
+
+    await chat.press(answer, "Keep the new", by=ANA)
+
+    assert [fact.claim for fact in await chat.memory.facts_about([REVENUE])] == [LATE]
+
+
+async def test_no_amount_of_trust_lets_a_bystander_review(chat, directory):
+    answer = await clash(chat)
+    await chat.db.transaction(lambda tx: trust.adjust(tx, Source.of(BEN), 5, chat.clock()))
+
+    refusal = await chat.press(answer, "Keep the known", by=BEN)
+    directory.failing = True
+    await chat.press(answer, "Keep the known", by=ANA)
+
+    assert await chat.trust(BEN) == 1
+    assert refusal.private and "(Ana)" in words(refusal)
+    assert await chat.states() == ["live", "held"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "shown"),
+    [
+        ("revenue is owned by Zoe", "owned by Ana"),
+        ("Ana does not own revenue", "owned by Ana"),
+        ("revenue has no owner", "owned by Ana"),
+        ("revenue has no column amount", "has a column amount"),
+        ("revenue has a column called tax", "has no column tax"),
+        ("revenue is deprecated", "is not deprecated"),
+        ("the SLA of revenue is 2 hours", "SLA is 26 hours"),
+        ("revenue is kept for 30 days", "Kept for 90 days"),
+    ],
+)
+async def test_a_fact_is_compared_with_the_catalogue(chat, fact, shown):
+    chat.catalog.ingest(m.properties(REVENUE, {"acme.freshnessSla": "26 hours"}))
+    text = {"description": "Money. Kept for 90 days."}
+    chat.catalog.ingest(m.record(REVENUE, "editableDatasetProperties", text))
+
+    answer = await chat.hear(f"remember: {fact}")
+
+    assert "contradicts DataHub" in answer and shown in answer
+    assert await chat.states() == ["held"]
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "revenue is owned by ana@example.com",
+        "Zoe does not own revenue",
+        "revenue has a column amount",
+        "revenue is not deprecated",
+        "revenue will be deprecated in March",
+        "ask the owner before you backfill revenue",
+    ],
+)
+async def test_a_fact_that_agrees_with_the_catalogue_is_kept(chat, fact):
+    await chat.say(f"remember: {fact}")
+    assert await chat.states() == ["live"]
+
+
+async def test_a_source_under_the_threshold_waits_and_recovers_with_silence(chat, clock):
+    await clash(chat)
+    await chat.say("remember: stores is owned by Zoe", by=CY)
+
+    held = await chat.say("remember: stores lists closed shops too", by=CY)
+    assert "trust is 0.10, under 0.30" in words(held)
+    await chat.press(held, "Reject", by=ANA)
+    assert await chat.trust(CY) == 0
+
+    clock.advance(days=60)
+    assert await chat.trust(CY) == 0.38
+    assert "Remembered" in await chat.hear("remember: stores is small", by=CY)
+    assert "rejected it before" in await chat.hear("remember: stores lists closed shops too", by=CY)
+
+
+async def test_repeating_earns_nothing_and_costs_nothing_more(chat):
+    await clash(chat)
+    assert "still waits" in await chat.hear(f"remember: {LATE}", by=CY)
+    await chat.say(f"remember: {EARLY}", by=ANA)
+    await chat.say(f"forget {EARLY}", by=BEN)
+    await chat.say(f"remember: {EARLY}", by=BEN)
+
+    assert [await chat.trust(person) for person in (ANA, BEN, CY)] == [0.5, 0.55, 0.3]
+
+
+def found(*items):
+    names = ("number", "new_words", "known_words")
+    return {"contradictions": [dict(zip(names, item, strict=True)) for item in items]}
+
+
+async def test_one_model_call_finds_what_the_rules_cannot(make_chat):
+    model = ScriptedModel(found(), found(), found((2, "in euros", "in dollars")))
+    chat = make_chat(model=model)
+    await chat.say("remember: revenue is in dollars")
+    await chat.say("remember: revenue excludes refunds")
+
+    answer = await chat.say("remember: revenue is in euros", by=CY)
+
+    assert answer.cost.model_calls == 1
+    assert len(json.loads(model.prompts[-1])["known"]) == 4  # two facts, description and owners
+    assert "“in euros” as against “in dollars”" in words(answer)
+    assert await chat.states() == ["live", "live", "held"]
+
+
+@pytest.mark.parametrize(
+    "reply", [ModelError("429"), found((1, "euros", "yen")), found((9, "in", "in"))]
+)
+async def test_a_failed_model_call_means_not_checked(make_chat, reply):
+    chat = make_chat(model=ScriptedModel(reply))
+
+    assert "Not checked" in await chat.hear("remember: revenue is in euros")
+
+    assert "Not checked" in await chat.hear("what do we know about revenue?")
+    assert await chat.trust(BEN) == 0.5
+
+
+async def test_an_agents_claim_is_hashed_by_us_and_waits_until_it_is_trusted(chat):
+    async def persist(claim):
+        return await chat.memory.persist(chat.turn(), "coder", claim, [REVENUE, RAW])
+
+    for claim in ["revenue excludes refunds", "revenue is in dollars"]:
+        assert (await persist(claim)).finding.state == "held"
+        await chat.press(await chat.say("review"), "Accept", by=ANA)
+    finding = (await persist(EARLY)).finding
+    assert (await chat.memory.freshness(chat.turn(), finding.id)).is_fresh
+
+    chat.catalog.ingest(m.incident(RAW, "Down", chat.clock()))
+
+    asset = Asset.of((await chat.catalog.get([REVENUE]))[REVENUE])
+    newest, *_ = await chat.memory.recall(chat.turn(), asset)
+    assert newest.changes == ("raw_payments: incident “Down” is now open",)
+    assert (await persist("revenue is owned by Zoe")).finding.clashes
+    assert (await chat.memory.counts()).items() >= {"live": 3, "held": 1}.items()
+
+
+@pytest.mark.parametrize("urns", [[], ["revenue"], [m.dataset_urn("no.such")], [REVENUE] * 51])
+async def test_an_agent_cannot_rest_a_claim_on_nothing(chat, urns):
+    with pytest.raises(InputError):
+        await chat.memory.persist(chat.turn(), "coder", EARLY, urns)

@@ -1,0 +1,92 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.catalog.assets import Asset
+from core.catalog.models import Entity
+from core.memory.statements import Relation, compare, read_statement
+from tests.support.metadata import dataset_urn
+
+ORDERS = Asset((Entity(dataset_urn("shop.mart.order_lines"), "ORDER_LINES"),))
+
+
+def relation(new, old):
+    return compare(read_statement(new, ORDERS), read_statement(old, ORDERS))[0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("order_lines is rebuilt at 02:15 UTC", "snowflake ORDER_LINES gets refreshed at 6:45"),
+        ("it loads at 2am", "it loads at 2pm"),
+        ("it is rebuilt nightly at 2am", "it is rebuilt at 5am"),
+        ("it runs at 2", "it runs at 3"),
+        ("it loads hourly", "it loads every 6 hours"),
+        ("it loads on Mondays", "it loads on Fridays"),
+        ("rows are kept for 30 days", "rows are retained for ninety days"),
+        ("it has about 2M rows", "it has 3,000,000 rows"),
+        ("it is owned by Ana Diaz", "Ben owns order_lines"),
+        ("the owner of order_lines is @ana", "order_lines belongs to the finance team"),
+        ("the contact for order_lines is Ana", "the contact for order_lines is Ben"),
+        ("it contains PII", "it doesn’t contain PII"),
+        ("it includes refunds", "it excludes refunds"),
+        ("it is safe to truncate", "it is never safe to truncate"),
+        ("it is rebuilt at 02:15", "it is no longer rebuilt"),
+        ("it was migrated on 2026-03-01", "it was migrated on 2026/4/1"),
+        ("it is rebuilt at 02:15 by dbt", "it is rebuilt at 06:45"),
+    ],
+)
+def test_clashes(one, other):
+    assert relation(one, other) is relation(other, one) is Relation.CLASHES
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("order_lines is rebuilt at 02:15 UTC", "`mart.order_lines`  is REBUILT at 2:15 AM GMT."),
+        ("it loads at noon", "order lines loads at 12pm"),
+        ("it is kept for 2 days", "it is kept for 48h"),
+        ("it loads daily", "it loads every 24 hours"),
+        ("it has 1.5 million rows", "it has 1,500,000 rows"),
+        ("it excludes refunds", "it does not include refunds"),
+        ("it is owned by Ana Diaz", "ana.diaz@example.com owns it"),
+    ],
+)
+def test_one_statement_in_other_words(one, other):
+    assert relation(one, other) is relation(other, one) is Relation.SAME
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("it is rebuilt at 02:15", "it is backed up at 06:45"),
+        ("it loads at 2am on Mondays", "it loads at 5am on Fridays"),
+        ("it loads at 02:00 UTC", "it loads at 03:00 CET"),
+        ("it is not rebuilt at 02:15", "it is rebuilt at 06:45"),
+        ("it is not rebuilt on Sundays", "it is rebuilt at 06:45"),
+        ("it includes refunds", "it excludes test orders"),
+        ("amount_v1 is in cents", "amount_v2 is not in cents"),
+        ("refunds are kept for 30 days", "orders are kept for 90 days"),
+        ("it loads at 2am", "it loads at 5am in staging"),
+        ("it feeds billing", "it is fed by billing"),
+        ("gross is above net", "net is above gross"),
+    ],
+)
+def test_statements_that_can_both_stand_are_both_kept(one, other):
+    assert relation(one, other) is relation(other, one) is Relation.UNRELATED
+
+
+@given(
+    st.text(max_size=60) | st.text("0123456789:.,- apmhdkevry", max_size=30), st.text(max_size=30)
+)
+def test_any_text_equals_itself_and_a_clash_is_mutual(one, other):
+    assert relation(one, one) is Relation.SAME
+    assert (relation(one, other) is Relation.CLASHES) == (relation(other, one) is Relation.CLASHES)
+
+
+@given(st.times(), st.times())
+def test_two_times_clash_exactly_when_they_differ(one, other):
+    clashes = (
+        relation(f"it loads at {one:%H:%M}", f"it loads at {other:%I:%M %p}") is Relation.CLASHES
+    )
+    assert clashes == (f"{one:%H:%M}" != f"{other:%H:%M}")

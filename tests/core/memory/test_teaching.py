@@ -1,0 +1,188 @@
+from dataclasses import replace
+
+import pytest
+
+from core.conversation import Route
+from core.layout import Action, Link, spans_in
+from core.memory.trails import Trails
+from tests.core.memory.shop import ANA, BEN, CY, RAW, REVENUE, STG, words
+from tests.support import metadata as m
+
+FACT = "revenue is rebuilt at 02:15 UTC"
+
+
+async def test_a_fact_is_shown_with_its_source_wherever_it_is_relevant(chat):
+    await chat.say(f"remember: {FACT}", thread="lesson")
+
+    for question in [
+        "what do we know about revenue?",
+        "who owns revenue?",
+        "why is revenue stale?",
+    ]:
+        answer = await chat.say(question, by=None)
+        assert f"“{FACT}” (Ben" in words(answer)
+        assert Link("just now", "https://chat.example/lesson") in spans_in(answer.body)
+    assert "02:15" not in await chat.hear("who owns stores?")
+
+
+async def test_a_lookup_pays_for_memory_only_where_there_are_facts(chat):
+    before = (await chat.say("who owns revenue?")).cost.catalog_requests
+    await chat.say(f"remember: {FACT}")
+    after = (await chat.say("who owns revenue?")).cost.catalog_requests
+    assert (before, after) == (1, 2)
+
+
+async def test_nothing_but_the_fact_leaves_a_private_conversation(chat):
+    await chat.say("why is revenue stale? Zebedee is being let go", thread="dm")
+    await chat.say("remember: it is rebuilt at 02:15 UTC", thread="dm")
+
+    assert "02:15" in await chat.hear("what do we know about revenue?")
+    assert "Zebedee" not in str(await chat.findings())
+
+
+async def test_a_fact_whose_grounds_moved_warns_until_somebody_says_it_again(chat):
+    await chat.say(f"remember: {FACT}")
+    chat.catalog.ingest(m.incident(REVENUE, "Down", chat.clock()))
+    assert "out of date" not in await chat.hear("who owns revenue?")
+
+    chat.catalog.ingest(m.lineage(REVENUE, [RAW]))
+    warned = await chat.hear("who owns revenue?")
+    assert "May be out of date" in warned and "upstream shop.main.stg_payments is gone" in warned
+
+    assert "knew that" in await chat.hear("remember: Revenue gets refreshed at 2:15am UTC.", by=CY)
+    assert "out of date" not in await chat.hear("who owns revenue?")
+
+
+async def test_a_fact_that_cannot_be_rechecked_says_so(chat):
+    await chat.say(f"remember: {FACT}")
+    chat.catalog.failures = 1
+    assert "could not re-check" in await chat.hear("what do we know about revenue?")
+
+
+async def test_the_resolver_keeps_what_was_believed_at_any_time(make_chat, any_db, clock):
+    chat = make_chat(db=any_db)  # it is Tuesday
+    for fact in ["revenue is rebuilt at 02:15", "revenue is rebuilt at 2:15", f"{FACT} by dbt"]:
+        await chat.say(f"remember: {fact}")
+    clock.advance(days=2)
+    await chat.say("remember: revenue is rebuilt at 04:00 UTC by dbt")
+
+    assert await chat.operations() == ["ADD", "NOOP", "UPDATE", "SUPERSEDE"]
+    first, second, third = await chat.findings()
+    assert (first.successor, second.successor, third.valid_to) == (second.id, third.id, None)
+    past = await chat.hear("what did we believe about revenue last Tuesday?")
+    assert "02:15 UTC by dbt" in past and "04:00" not in past
+    assert "believed nothing" in await chat.hear("what did we know about revenue on 2026-09-01")
+    assert "02:15" not in await chat.hear("what do we know about revenue?")
+
+
+async def test_a_retry_teaches_and_earns_once(chat):
+    answers = [await chat.hear(f"remember: {FACT}", key="once") for _ in range(2)]
+    assert answers[0] == answers[1]
+    assert (await chat.states(), await chat.trust(BEN)) == (["live"], 0.55)
+
+
+@pytest.mark.parametrize(
+    ("text", "by", "reason"),
+    [
+        ("remember:", BEN, "nothing to remember"),
+        ("remember: revenue", BEN, "What should I remember"),
+        ("remember: revenue is " + "very " * 300, BEN, "1,000 characters"),
+        ("remember: no_such_table is big", BEN, "did not keep"),
+        (f"remember: {FACT}", None, "Only a member"),
+        (f"remember: {FACT}", replace(BEN, is_member=False), "Only a member"),
+        ("the real cause was a deploy", BEN, "thread of a report"),
+        ("forget 0123456789ab", BEN, "no finding"),
+        ("what did we know about revenue on 2026-13-45", BEN, "not a date"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+async def test_what_cannot_be_done_is_refused_with_a_reason(chat, text, by, reason):
+    assert reason in await chat.hear(text, by=by)
+    assert await chat.findings() == []
+
+
+@pytest.mark.parametrize(
+    "talk", ["remember to rerun revenue", "forget it", "forget that", "remember when revenue broke"]
+)
+async def test_overheard_talk_is_left_alone(chat, talk):
+    await chat.say(f"remember: {FACT}", thread="t")
+    assert (await chat.say(talk, thread="t", addressed=False)).route is Route.SILENT
+    assert await chat.states() == ["live"]
+
+
+@pytest.mark.parametrize("how", ["forget that", "forget that revenue is rebuilt at 2:15", "id"])
+async def test_forget_retires_the_one_that_is_meant_once(chat, how):
+    await chat.say("remember: revenue excludes refunds")
+    await chat.say(f"remember: {FACT}", thread="t")
+    text = f"forget {(await chat.findings())[1].id.upper()}" if how == "id" else how
+
+    for _ in range(2):
+        assert "Forgotten" in await chat.hear(text, thread="t", key="once")
+
+    assert await chat.states() == ["live", "forgotten"]
+
+
+async def test_forget_asks_when_it_could_be_either(chat):
+    await chat.say("remember: revenue excludes refunds")
+    await chat.say(f"remember: {FACT}")
+    assert "Which one?" in await chat.hear("forget revenue")
+    assert await chat.states() == ["live", "live"]
+
+
+async def test_only_the_author_or_an_owner_can_make_it_forget(chat):
+    taught = await chat.say(f"remember: {FACT}")
+
+    assert (await chat.press(taught, "Forget", by=CY)).private
+    assert await chat.states() == ["live"]
+    await chat.press(taught, "Forget", by=ANA)
+    assert await chat.states() == ["forgotten"]
+
+
+async def weight(chat, edge):
+    return (await Trails(chat.db).weights(chat.clock())).get(edge, 0)
+
+
+async def test_the_real_cause_is_kept_and_feeds_the_trails(chat):
+    await chat.investigate(thread="t")
+    before = await weight(chat, (STG, REVENUE))
+
+    told = "the real cause was a bad join in stg_payments"
+    answer = await chat.hear(told, thread="t", addressed=False, key="once")
+    after = await weight(chat, (STG, REVENUE))
+    await chat.say(told, thread="t", addressed=False, key="once")
+
+    assert "check stg_payments first" in answer
+    assert before < after == await weight(chat, (STG, REVENUE))
+    assert "a bad join in stg_payments” (Ben" in words(await chat.investigate())
+    rival = await chat.hear("the real cause was raw_payments", thread="t", by=CY)
+    assert "they blame different assets" in rival
+
+
+async def test_right_strengthens_the_trail_once_for_each_person(chat):
+    report = await chat.investigate()
+    weights = [await weight(chat, (RAW, STG))]
+    for _ in range(2):
+        await chat.press(report, "That's right")
+        weights.append(await weight(chat, (RAW, STG)))
+
+    assert weights[0] < weights[1] == weights[2]
+    assert "Ben confirmed the same result" in words(await chat.investigate())
+
+
+async def test_wrong_retires_the_finding_and_weakens_the_trail(chat):
+    report = await chat.investigate()
+    before = await weight(chat, (RAW, STG))
+
+    await chat.press(report, "That's wrong")
+
+    assert await weight(chat, (RAW, STG)) < before
+    assert await chat.states() == ["rejected"]
+    for _ in range(2):
+        again = await chat.investigate()
+        assert not again.from_memory
+        assert "Ben marked the same result as wrong" in words(again)
+
+
+async def test_the_slash_command_recalls_by_name(chat):
+    await chat.say(f"remember: {FACT}")
+    assert FACT in words(await chat.say(action=Action("memory.recall", {"text": "revenue"})))
