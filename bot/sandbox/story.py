@@ -9,7 +9,7 @@ from bot.sandbox.state import Message
 from bot.sandbox.workspace import Workspace
 from core.catalog.assets import Asset, distinct_assets
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.catalog.models import Direction, Owner, Part, Query
+from core.catalog.models import Direction, Entity, Owner, Part, Query
 from core.catalog.protocol import Catalog
 from core.catalog.sample import FEATURED, QUESTIONS
 from core.catalog.sample.aspects import proposals
@@ -26,6 +26,7 @@ class Plot:
     owner: Owner | None  # a person with an email
     upstream: Asset | None  # where a column will be renamed
     column: str
+    colleagues: tuple[Entity, ...]  # the catalogue's people, so that mentions find them
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ class Step:
 
 async def plan_story(catalog: Catalog) -> Plot:
     """Chooses the table that tells it best: one with lineage and an owner, and much used."""
-    query = Query(kinds=(Kind.DATASET,), limit=_CANDIDATES)
-    [hits] = await catalog.search([query], [Part.SCHEMA, Part.UPSTREAMS])
-    if not (assets := distinct_assets(hits.entities)):
+    queries = [Query(kinds=(kind,), limit=_CANDIDATES) for kind in (Kind.DATASET, Kind.USER)]
+    tables, people = await catalog.search(queries, [Part.UPSTREAMS])
+    if not (assets := distinct_assets(tables.entities)):
         raise InputError("That catalogue has no tables. Leave out --catalog to use the sample.")
 
     def appeal(asset: Asset) -> tuple[object, ...]:
@@ -56,7 +57,7 @@ async def plan_story(catalog: Catalog) -> Plot:
     upstream = next((a for a in above if a.columns and a.urn != subject.urn), None)
     # A measure or a label reads better than a key, which usually comes first.
     column = upstream.columns[len(upstream.columns) // 2].name if upstream else ""
-    return Plot(subject, name, _person_owning(subject), upstream, column)
+    return Plot(subject, name, _person_owning(subject), upstream, column, people.entities)
 
 
 def _person_owning(asset: Asset) -> Owner | None:
@@ -77,6 +78,10 @@ class Story:
             self._owner = slack.add_person(plot.owner.name, plot.owner.email)
         else:
             self._owner = slack.add_person("Alex Moreau", "alex@example.com")
+        seated = {user.email for user in slack.state.users.values()}
+        for person in plot.colleagues:
+            if person.email not in seated:
+                slack.add_person(person.name, person.email)
         self.approvers = () if plot.owner else (self._owner,)
         self.roles = {
             self._visitor: "is on call, and may not approve",

@@ -115,7 +115,7 @@ class Workspace:
 
     def encode(self, typed: str) -> str:
         """What Slack's client sends for what a person typed."""
-        handles = {user.handle: user.id for user in self.state.users.values()}
+        handles = {user.handle: user.id for user in reversed(self.state.users.values())}
 
         def link(found: re.Match[str]) -> str:
             if found["handle"]:

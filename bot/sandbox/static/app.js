@@ -1,7 +1,7 @@
 // Keeps the page in step with the workspace, and sends what the person does.
 
 import { blocks } from "./blocks.js";
-import { avatar, drawChannel } from "./channel.js";
+import { avatar, drawChannel, markRead } from "./channel.js";
 import { byId, h, redraw } from "./dom.js";
 import { drawEntry, drawForaging } from "./panel.js";
 
@@ -37,6 +37,7 @@ function choose(changes) {
 
 /** Returns what went wrong, if anything did. */
 async function act(verb, details = {}) {
+  markRead(latest);
   const body = JSON.stringify({ verb, user: chosen.user, ...details });
   const { error } = await fetch("/act", { method: "POST", body })
     .then((response) => response.json())

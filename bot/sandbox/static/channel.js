@@ -4,6 +4,7 @@ import { EMOJI, blocks, emoji, mrkdwn } from "./blocks.js";
 import { byId, h, redraw } from "./dom.js";
 
 const threads = new Map();
+const anchor = (message) => `p${message.ts.replace(".", "")}`; // as in its permalink
 
 export function avatar(id, { name, bot }) {
   if (bot && name === "Mycelium") return h("img.avatar", { src: "/static/icon.svg", alt: "" });
@@ -38,7 +39,7 @@ function drawMessage(message, state, act) {
   const picture = (file) => h("img", { src: `/files/${file.id}`, alt: file.alt_txt || file.title });
   return h(
     `article.${message.private ? "private" : ""}`,
-    { id: `p${message.ts.replace(".", "")}` },
+    { id: anchor(message) },
     avatar(message.user, author),
     h(
       "div.content",
@@ -57,6 +58,11 @@ function drawMessage(message, state, act) {
 }
 
 let newest = "";
+let readUpTo = "";
+
+export function markRead(state) {
+  readUpTo = state.messages.at(-1)?.ts ?? "";
+}
 
 export function drawChannel(state, act, replyTo) {
   const roots = state.messages.filter((m) => !m.thread_ts || m.thread_ts === m.ts);
@@ -76,17 +82,20 @@ export function drawChannel(state, act, replyTo) {
   });
   redraw(list, roots.map((root) => root.ts), () => [welcome(), sections]);
 
-  // Follow the conversation, but keep the start of a long answer in view.
+  // Show what the last action brought, from its beginning: a report is taller than the window.
+  const first = state.messages.find((message) => message.ts > readUpTo);
   const last = state.messages.at(-1);
-  if (!last || newest === last.ts + last.text) return;
+  if (!first || newest === last.ts + last.text) return;
   newest = last.ts + last.text;
-  const prompt = state.messages.findLast((m) => m.private || m.user !== last.user) ?? last;
-  byId(`p${prompt.ts.replace(".", "")}`)?.scrollIntoView({ block: prompt.private ? "center" : "start" });
+  const element = byId(anchor(first));
+  const isShortReply = state.users[first.user].bot && element?.offsetHeight < list.offsetHeight / 2;
+  element?.scrollIntoView({ block: isShortReply ? "center" : "start" });
 }
 
 const welcome = () =>
   h(
     "div.welcome",
     h("h2", "# data-incidents"),
+    h("p", "Mycelium answers questions from a DataHub catalogue, and traces an incident to where it began."),
     h("p", "Press the first step on the left, or ask ", h("span.mention", "@mycelium"), " anything below."),
   );

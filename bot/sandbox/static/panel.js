@@ -23,11 +23,13 @@ export function drawEntry(entry) {
 function place(nodes) {
   const deepest = Math.max(...nodes.map((node) => node.depth));
   const placed = new Map();
+  const readerOf = (node) => [...placed.values()].find((below) => below.upstreams.includes(node.urn));
   for (let depth = 0; depth <= deepest; depth++) {
     const row = nodes
       .filter((node) => node.depth === depth)
       .sort((a, b) => b.lit - a.lit || b.visited - a.visited)
-      .slice(0, PER_ROW);
+      .slice(0, PER_ROW)
+      .sort((a, b) => (readerOf(a)?.x ?? 0) - (readerOf(b)?.x ?? 0));
     const width = Math.min(230, (WIDTH - GAP * (row.length - 1)) / row.length);
     const left = (WIDTH - row.length * (width + GAP) + GAP) / 2;
     row.forEach((node, index) =>
@@ -65,7 +67,7 @@ export function drawForaging(foraging, show) {
     to.upstreams.filter((urn) => placed.has(urn)).map((urn) => drawEdge(placed.get(urn), to)));
   const hidden = foraging.total + 1 - nodes.length;
   return [
-    h("h3", foraging.subject, " ", h("span.label", foraging.severity)),
+    h("h3", foraging.subject, " ", h(`span.label.${foraging.severity}`, foraging.severity)),
     h("p.quiet", `Checked ${foraging.visited} of ${foraging.total} upstream`, hidden > 0 && `; ${hidden} not drawn`),
     h("p.quiet.cost", foraging.cost),
     svg("svg", { viewBox: `-2 -2 ${WIDTH + 4} ${height + 4}`, role: "img", "aria-label": "Lineage" },
