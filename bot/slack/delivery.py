@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
@@ -20,6 +21,8 @@ from core.layout import Action, Button, Buttons, Link, Mention, joined, note, pa
 from core.store.jobs import Job, Jobs
 
 _SHAREABLE = (Route.LOOKUP, Route.INVESTIGATION, Route.MEMORY)
+# One thread leaves the processor to answers, and keeps one canvas's worth of memory, not several.
+_easel = ThreadPoolExecutor(1, "picture")
 log = logging.getLogger(__name__)
 
 
@@ -44,7 +47,6 @@ class Delivery:
         self._assistant, self._poster, self._jobs = services.assistant, poster, jobs
         self._proposal_channel = services.settings.mycelium_proposal_channel
         self.approvals = Approvals(services, poster)
-        self._easel = asyncio.Lock()  # one picture at a time leaves the processor to answers
 
     async def prepare(self, job: Job, request: Request, answer: Answer) -> Outcome:
         render, body = self._poster.render, answer.body
@@ -149,9 +151,7 @@ class Delivery:
         try:
             if not (report := await self._assistant.reports.load(report_id)):
                 return
-            async with self._easel:
-                png = await asyncio.to_thread(_picture, report)
-            if png:
+            if png := await asyncio.wrap_future(_easel.submit(_picture, report)):
                 await self._poster.upload(place, png, "Lineage", report.verdict)
         except Exception:  # the report stands without it
             log.warning("The lineage picture was not posted", exc_info=True)

@@ -79,7 +79,7 @@ class Intake:
         await self._add(f"{request.kind}:{channel}:{ts}", request, place.key)
 
     async def _has_spoken_in(self, place: Place) -> bool:
-        return await self._jobs.has_lane(place.key) or bool(await self._threads.load(place.key))
+        return await self._jobs.is_busy(place.key) or bool(await self._threads.load(place.key))
 
     async def _reaction(self, event: Json, is_external: bool) -> None:
         user, item = event["user"], event["item"]

@@ -23,6 +23,8 @@ from core.store.database import StoreError
 
 _CONNECT_SECONDS = 60
 log = logging.getLogger(__name__)
+_bolt_log = sdk_log.getChild("bolt")
+_bolt_log.setLevel(logging.ERROR)  # it warns whenever SLACK_BOT_TOKEN is in the environment
 
 
 def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
@@ -48,7 +50,7 @@ def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
         signing_secret=secret(settings.slack_signing_secret) or None,
         request_verification_enabled=bool(secret(settings.slack_signing_secret)),
         before_authorize=store,
-        logger=sdk_log,
+        logger=_bolt_log,
     )
 
 

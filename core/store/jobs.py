@@ -119,8 +119,9 @@ class Jobs:
         )
         return {"ready": 0, "running": 0, "dead": 0} | {row["state"]: row["n"] for row in rows}
 
-    async def has_lane(self, lane: str) -> bool:
-        return bool(await self.db.one("SELECT 1 AS found FROM jobs WHERE lane = ? LIMIT 1", [lane]))
+    async def is_busy(self, lane: str) -> bool:
+        sql = f"SELECT id FROM jobs WHERE lane = ? AND state IN {_OPEN} LIMIT 1"
+        return bool(await self.db.one(sql, [lane]))
 
     async def asked_before(self, job: Job, within: timedelta) -> int:
         """How many jobs the same person caused shortly before this one."""
