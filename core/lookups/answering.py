@@ -190,7 +190,9 @@ def _told_apart(body: Layout) -> Layout:
     holders: defaultdict[tuple[str, str], set[Urn]] = defaultdict(set)
     for span in spans_in(body):
         if isinstance(span, EntityLink) and kind_of(span.urn) is Kind.DATASET:
-            holders[span.text.casefold(), platform_of(span.urn)].add(span.urn)
+            name = span.text.casefold()
+            if id_of(span.urn).casefold().endswith(name):  # some tools' ids are only numbers
+                holders[name, platform_of(span.urn)].add(span.urn)
     alike = {urn for urns in holders.values() if len(urns) > 1 for urn in urns}
 
     def renamed(line: Line) -> Line:

@@ -48,7 +48,8 @@ async def column_downstream(sheet: Sheet) -> None:
     traced = [asset for asset in everything if asset.urn in fed or asset.urn in on_charts]
     untraced = [asset for asset in everything if asset.urn not in fed.keys() | on_charts]
     if traced:
-        sheet.say(*column_name(sheet), " feeds ", Strong(tally(traced)), ".")
+        maybe = f", and may affect {tally(untraced)} besides." if untraced else "."
+        sheet.say(*column_name(sheet), " feeds ", Strong(tally(traced)), maybe)
     elif untraced:
         unknown = (" may still be needed by ", Strong(tally(untraced)), " downstream")
         sheet.say(*column_name(sheet), *unknown, ", though no column lineage is recorded for it.")

@@ -2,14 +2,15 @@
 
 from core.catalog.urns import Kind
 from core.layout import Action, Button, Code, Line, Preformatted, Quote, Strong
-from core.lookups.sheet import ASSET_KINDS, Sheet, link, named, one_line, plain
+from core.lookups.prose import lead_in, one_line
+from core.lookups.sheet import ASSET_KINDS, Sheet, link, named
 from core.phrases import ago
 from core.routing.reading import Intent
 
 
 async def description(sheet: Sheet) -> None:
     asset = sheet.asset
-    if not (text := plain(asset.description)):
+    if not (text := lead_in(asset.description)):
         sheet.say(*named(asset), " has ", Strong("no description"), " recorded in DataHub.")
         if asset.kind is Kind.DATASET:
             sheet.note("To have one drafted for approval, say ", Code(f"document {asset.name}"))
@@ -19,8 +20,8 @@ async def description(sheet: Sheet) -> None:
         if rest.strip():
             sheet.blocks.append(Quote(rest.strip()))
     for twin in asset.twins:
-        if (other := plain(twin.description)) and other != text:
-            sheet.say(f"On {twin.platform} it says: {one_line(other, 300)}")
+        if (other := lead_in(twin.description)) and other != text:
+            sheet.say(f"On {twin.platform} it says: {one_line(twin.description, 300)}")
     _at_a_glance(sheet)
     if asset.kind is Kind.TERM:
         sheet.offer("Where it is used", Intent.LABELLED)

@@ -4,6 +4,7 @@ from core.catalog.assets import distinct_assets
 from core.catalog.models import Query
 from core.catalog.urns import Kind
 from core.layout import Line, Strong
+from core.lookups.prose import one_line
 from core.lookups.sheet import (
     ASSET_KINDS,
     SEARCHED,
@@ -12,7 +13,6 @@ from core.lookups.sheet import (
     by_use,
     link,
     named,
-    one_line,
 )
 from core.phrases import counted
 

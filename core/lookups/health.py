@@ -9,7 +9,7 @@ from core.investigation.rules import examine
 from core.layout import Action, Button, Line, Link, Strong
 from core.lookups.properties import on_each_twin, values_of
 from core.lookups.sheet import Sheet, named
-from core.phrases import ago, counted, timestamp
+from core.phrases import ago, counted, shortened, timestamp
 
 _SLA_WORDS = {"sla", "slo", "often", "schedule", "frequency", "cadence", "sering"}
 
@@ -86,7 +86,7 @@ def _recorded(asset: Asset) -> list[Line]:
     if tests := asset.merged(lambda twin: twin.tests):
         failing = dict.fromkeys(test.name for test in tests if not test.passing)
         passed = {test.name for test in tests} - failing.keys()
-        which = f" ({', '.join(failing)})" * bool(failing)
+        which = f" ({shortened(', '.join(failing), 120)})" * bool(failing)
         lines.append(f"DataHub Tests: {len(passed)} passing, {len(failing)} failing{which}")
     if incidents := asset.merged(lambda twin: twin.incidents):
         active = sum(incident.active for incident in incidents)

@@ -8,14 +8,13 @@ from core.catalog.assets import Asset
 from core.catalog.models import Document, Query, WebLink
 from core.catalog.urns import Kind
 from core.layout import Code, EntityLink, Line, Link, Quote, Strong
+from core.lookups.prose import lead_in, one_line, plain
 from core.lookups.sheet import (
     ASSET_KINDS,
     SEARCHED,
     Sheet,
     assets_in,
     named,
-    one_line,
-    plain,
     words_in,
 )
 from core.phrases import counted, shortened
@@ -57,7 +56,7 @@ async def definition(sheet: Sheet) -> None:
     named_so = [term for term in terms if wanted <= _stems(term.name) | {_initials(term.name)}]
     if named_so:
         term = named_so[0]
-        about = sheet.excerpt(plain(term.description), 900) or "no definition recorded."
+        about = sheet.excerpt(lead_in(term.description), 900) or "no definition recorded."
         sheet.say(*named(term), f": {about}")
         sheet.subjects.append(term.urn)
         terms.remove(term)
@@ -65,6 +64,7 @@ async def definition(sheet: Sheet) -> None:
         sheet.not_found("I found no glossary term or document about ", Code(topic), ".")
     else:
         sheet.say("The glossary has no term named ", Code(topic), ".")
+        papers = sorted(papers[:5], key=lambda p: -_best_line(p.description, topic)[0]) + papers[5:]
         _quote_best_document(sheet, papers)
     sheet.listing("Related glossary terms", [_summary(term) for term in terms], room=4)
 
@@ -115,10 +115,20 @@ def _quote_best_document(sheet: Sheet, found: Sequence[Asset]) -> bool:
 
 
 def _passage(text: str, topic: str) -> str:
-    """From the line that has the most of the topic's words."""
-    lines, wanted = [line for line in plain(text).splitlines() if line.strip()], _stems(topic)
-    start = max(range(len(lines)), key=lambda n: len(wanted & _stems(lines[n])), default=0)
-    return "\n".join(lines[start : start + 8])
+    start = _best_line(text, topic)[1]
+    return "\n".join(plain(text).splitlines()[start : start + 8])
+
+
+def _best_line(text: str, topic: str) -> tuple[float, int]:
+    """How well it matches, and its number. A line that opens with the topic is about it."""
+    wanted = _stems(topic)
+
+    def score(line: str) -> float:
+        return len(wanted & _stems(line)) + len(wanted & _stems(line[:40])) + 1 / (len(line) + 2)
+
+    scored = [(score(line), -number) for number, line in enumerate(plain(text).splitlines())]
+    best, position = max(scored, default=(0, 0))
+    return (best, -position) if best >= 1 else (0, 0)
 
 
 def _stems(text: str) -> set[str]:

@@ -52,7 +52,8 @@ async def upstream(sheet: Sheet) -> None:
     further = [flow.assets[urn] for urn in reach if urn not in listed]
     sources = [asset for asset in further if not flow.next_to(asset.urn, UP)]
     between = [asset for asset in further if flow.next_to(asset.urn, UP)]
-    sheet.listing("Further upstream, nearest first", [*map(named, between)], room=12)
+    between.sort(key=lambda asset: asset.kind is Kind.JOB)
+    sheet.listing("Further upstream", [*map(named, between)], room=12)
     sheet.listing("Where the data begins", [*map(named, sources)], room=12)
     if further:
         sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
@@ -79,7 +80,7 @@ async def downstream(sheet: Sheet) -> None:
 def tally(assets: Sequence[Asset]) -> str:
     dashboards = sum(asset.kind is Kind.DASHBOARD for asset in assets)
     if not dashboards:
-        return f"{counted(len(assets), 'asset')} and no dashboard"
+        return counted(len(assets), "asset")
     others = len(assets) - dashboards
     return counted(dashboards, "dashboard") + f" and {counted(others, 'other asset')}" * (
         others > 0

@@ -8,6 +8,7 @@ from core.catalog.assets import Asset
 from core.catalog.models import Column, Part, Query
 from core.catalog.urns import Kind
 from core.layout import Code, Line, Strong
+from core.lookups.prose import one_line, plain
 from core.lookups.sheet import (
     SEARCHED,
     Sheet,
@@ -15,8 +16,6 @@ from core.lookups.sheet import (
     by_use,
     link,
     named,
-    one_line,
-    plain,
     words_in,
 )
 from core.phrases import counted
@@ -38,17 +37,18 @@ async def columns(sheet: Sheet) -> None:
     if len(asset.columns) <= _DESCRIBED_UP_TO or sheet.lookup.expanded:
         sheet.listing("", [_described(c) for c in asset.columns], room=_DESCRIBED_UP_TO * 2)
     else:
-        sheet.say(*sheet.inline([_typed(c) for c in asset.columns], 60))
+        sheet.say(*sheet.inline([_brief(c) for c in asset.columns], 60))
         sheet.is_cut = True
 
 
-def _typed(column: Column) -> Line:
-    return Code(column.name), f" {column.type}".rstrip()
+def _brief(column: Column) -> Line:
+    return Code(column.name), f" {re.split('[(<]', column.type)[0].lower()}".rstrip()
 
 
 def _described(column: Column) -> Line:
     about = one_line(column.description, 90)
-    return *_typed(column), " (key)" * column.is_key, f": {about}" if about else ""
+    traits = f" {column.type}".rstrip() + " (key)" * column.is_key
+    return Code(column.name), traits + (f": {about}" if about else "")
 
 
 def column_name(sheet: Sheet) -> Line:

@@ -126,19 +126,6 @@ def with_owners(asset: Asset) -> Line:
     return *named(asset), f" · {', '.join(names[:3])}{more}" if names else " · no owner recorded"
 
 
-def one_line(text: str, room: int = 120) -> str:
-    """The start of a Markdown description, as plain words."""
-    lines = [line for line in text[: room * 8].splitlines() if line.strip()]
-    prose = [line for line in lines if not line.lstrip().startswith("#")] or lines
-    return shortened(" ".join(plain(" ".join(prose)).split()), room)
-
-
-def plain(markdown: str) -> str:
-    """Without the marks of headings, emphasis and code, which would be shown as they are."""
-    unmarked = re.sub(r"(?m)^ {0,3}#{1,6} +|\*\*|`|\\(?=[_*])", "", markdown)
-    return re.sub(r"\n{3,}", "\n\n", unmarked).strip()
-
-
 def by_use(assets: Iterable[Asset]) -> list[Asset]:
     return sorted(assets, key=lambda a: (-a.popularity, a.name.casefold(), a.urn))
 

@@ -1,0 +1,144 @@
+"""What each lookup says, asked through the assistant."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from blocks.text import to_text
+from core.catalog.models import Direction, Part
+from core.conversation import Question, Route
+from core.layout import Action, Buttons, Mention, spans_in
+from core.routing.reading import Intent
+from tests.support import metadata as m
+
+NOW = datetime(2026, 5, 6, 12, tzinfo=UTC)
+PARCELS = m.dataset_urn("ship.raw.parcels")
+
+
+def text(answer):
+    return to_text(answer.body)
+
+
+def button(answer, label):
+    rows = (block for block in answer.body if isinstance(block, Buttons))
+    return next(b.action for row in rows for b in row.buttons if b.label == label)
+
+
+def press(intent, urn=PARCELS, **args):
+    return Question(action=Action("ask.lookup", {"intent": intent, "urn": urn, **args}))
+
+
+@pytest.mark.parametrize(
+    ("question", "first_line", "later"),
+    [
+        ("who owns fct_trips?", "is owned by Kenji Morita", "larkspur.marts.fct_trips"),
+        ("who owns weather_hourly?", "no owner", "these are not its owners"),
+        ("what does Maya Lindqvist own?", "owns 4 assets", "Through their teams"),
+        ("describe daily_revenue", "Net revenue by day", "Owned by Maya"),
+        ("describe promo_redemptions", "no description", "document promo_redemptions"),
+        ("columns of fct_trips", "7 columns", "trip_id BIGINT (key)"),
+        ("what is the primary key of fct_trips?", "is trip_id", "7 columns"),
+        ("what type is dim_riders.email?", "VARCHAR, nullable", "PII"),
+        ("what type is dim_riders.shoe_size?", "no column named shoe_size", ""),
+        ("which tables have a column plan_code?", "have a column named plan_code", "dim_riders"),
+        ("what feeds daily_revenue?", "is fed by fct_payments", "load_payments (airflow job)"),
+        ("what depends on fct_payments?", "1 dashboard", "Revenue Overview (looker dashboard) · T"),
+        ("where does dim_riders.email come from?", "comes from email in stg_riders", "postgres"),
+        ("what breaks if I drop dim_riders.plan_code?", "feeds 1 dashboard", "Joins and filters"),
+        ("path from stg_payments to daily_revenue", "2 hops", "→ fct_payments"),
+        ("path from fct_trips to daily_revenue", "No path", ""),
+        ("when was daily_revenue last updated?", "2 days ago", "As of 2026-03-10 08:00 UTC"),
+        ("what is the SLA of fct_trips?", "SLA of 26 hours", "on time"),
+        ("is raw.riders healthy?", "1 problem", "1 of 2 passing"),
+        ("does dim_riders hold PII?", "PII in 2 columns: email, full_name", "Certified"),
+        ("is dim_riders.email PII?", "Yes", ""),
+        ("is dim_riders.plan_code PII?", "no PII label", "no proof"),
+        ("which tables are tagged PII?", "labelled PII", "card_last4"),
+        ("what does churn mean?", "has not renewed", ""),
+        ("what domain is fct_trips in?", "the domain Fleet", ""),
+        ("what is in the Finance domain?", "The domain Finance holds", "daily_revenue"),
+        ("how many rows does fct_trips have?", "17,900,000 rows", "3,100 queries"),
+        ("what is the quality score of fct_trips?", "98", ""),
+        ("show the SQL of daily_revenue", "defined by this SQL", "sum(net_amount)"),
+        ("is there a runbook for daily_revenue?", "1 document", "Runbook: late revenue"),
+        ("find tables about weather", "best matches", "weather_hourly"),
+    ],
+)
+async def test_the_answer_is_on_the_first_line(make_assistant, sample, question, first_line, later):
+    answer = await make_assistant(sample).ask(Question(question))
+    first, _, rest = text(answer).partition("\n")
+    assert answer.route is Route.LOOKUP and first_line in first and later in rest
+    assert not any(isinstance(span, Mention) for span in spans_in(answer.body))
+    assert answer.cost.catalog_requests <= 4 and answer.cost.model_calls == 0
+
+
+@pytest.mark.parametrize("intent", Intent)
+async def test_every_lookup_copes_with_every_kind_of_bare_entity(
+    make_assistant, make_catalog, intent
+):
+    job, board = m.job_urn("sort"), m.dashboard_urn("depots")
+    records = [*m.dataset(PARCELS), *m.job(job), *m.dashboard(board), *m.person("ada")]
+    assistant = make_assistant(make_catalog(records))
+    for urn in (PARCELS, job, board, m.user_urn("ada")):
+        for args in ({}, {"column": "weight"}):
+            answer = await assistant.ask(press(intent, urn, **args))
+            assert text(answer) and answer.subjects[0] == urn
+
+
+async def test_a_long_list_gives_its_total_and_shows_more(make_assistant, make_catalog):
+    readers = [m.dataset_urn(f"ship.mart.report_{n:02}") for n in range(25)]
+    records = [r for urn in readers for r in m.dataset(urn, upstreams=[PARCELS])]
+    assistant = make_assistant(make_catalog([*m.dataset(PARCELS), *records]))
+    short = await assistant.ask(press("downstream"))
+    assert "(25 in all)" in text(short) and "report_24" not in text(short)
+    assert "report_24" in text(await assistant.ask(Question(action=button(short, "Show more"))))
+
+
+async def test_silent_column_lineage_is_never_called_safe(make_assistant, make_catalog):
+    board = m.dashboard(m.dashboard_urn("depots"), title="Depots", datasets=[PARCELS])
+    catalog = make_catalog([*m.dataset(PARCELS, columns=["depot_id"]), *board])
+    said = text(await make_assistant(catalog).ask(press("downstream", column="depot_id")))
+    assert "may still be needed by 1 dashboard" in said and "Depots" in said
+    assert "safe" not in said.casefold()
+
+
+async def test_twins_that_disagree_are_both_shown(make_assistant, make_catalog):
+    model = m.dataset_urn("ship.raw.parcels", "dbt")
+    records = [*m.dataset(PARCELS, modified=NOW - timedelta(days=3)), *m.dataset(model)]
+    records += m.properties(PARCELS, {"ship.freshnessSla": "Daily"})
+    records += [*m.properties(model, {"ship.freshnessSla": "Weekly"}), *m.siblings(model, PARCELS)]
+    said = text(await make_assistant(make_catalog(records, NOW)).ask(press("freshness")))
+    assert "Daily on snowflake; Weekly on dbt" in said and "It is late" in said
+
+
+async def test_namesakes_in_one_answer_get_their_full_names(make_assistant, make_catalog):
+    copies = [m.dataset_urn(f"ship.{region}.stock") for region in ("eu", "us")]
+    records = [
+        *m.dataset(PARCELS, upstreams=copies),
+        *(r for urn in copies for r in m.dataset(urn)),
+    ]
+    said = text(await make_assistant(make_catalog(records)).ask(press("upstream")))
+    assert "ship.eu.stock" in said and "ship.us.stock" in said
+
+
+async def test_a_deprecated_asset_says_so_whatever_was_asked(make_assistant, make_catalog):
+    catalog = make_catalog([*m.dataset(PARCELS), *m.deprecated(PARCELS, "Use shipments.")])
+    assert "deprecated. Use shipments." in text(await make_assistant(catalog).ask(press("owner")))
+
+
+async def test_what_could_not_be_read_is_never_none(make_assistant, make_catalog, monkeypatch):
+    catalog = make_catalog(m.dataset(PARCELS))
+    get, lineage = catalog.get, catalog.lineage
+
+    async def without_signals(urns, parts=()):
+        found = await get(urns, parts)
+        return {urn: replace(e, unread=frozenset({Part.SIGNALS})) for urn, e in found.items()}
+
+    async def without_lineage(*args):
+        return replace(await lineage(*args), unread=frozenset(Direction))
+
+    monkeypatch.setattr(catalog, "get", without_signals)
+    monkeypatch.setattr(catalog, "lineage", without_lineage)
+    for intent in ("health", "freshness", "usage", "upstream", "downstream"):
+        assert "could not be read" in text(await make_assistant(catalog).ask(press(intent)))
