@@ -135,3 +135,7 @@ def spans_in(layout: Layout) -> Iterator[Span]:
             yield from block.line
         elif isinstance(block, Bullets):
             yield from (span for item in block.items for span in item)
+
+
+def buttons_in(layout: Layout) -> Iterator[Button]:
+    return (button for block in layout if isinstance(block, Buttons) for button in block.buttons)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from bot.cli import options
-from bot.cli.deciding import confirm, decide, require_terminal
+from bot.cli.deciding import decide, require_terminal
 from bot.cli.output import show
 from bot.settings import Settings, load_settings
 from core.errors import InputError
@@ -34,4 +34,4 @@ async def _approve(settings: Settings, proposal_id: str) -> bool:
         if not card.is_open:
             show(card.body, settings)
             return False
-        return await decide(services, card, "approve" if confirm(services, card) else "reject")
+        return await decide(services, card)

@@ -4,12 +4,13 @@ import sys
 
 import click
 
+from blocks.payload import whole_layout
 from bot.cli.options import operator
 from bot.cli.output import show
 from bot.wiring import Services
-from core.conversation import ProposalCard, Question
+from core.conversation import Answer, ProposalCard, Question
 from core.errors import InputError
-from core.layout import Action
+from core.layout import Action, buttons_in
 
 
 def require_terminal(remedy: str) -> None:
@@ -17,17 +18,32 @@ def require_terminal(remedy: str) -> None:
         raise InputError(f"A person must confirm this at a terminal. {remedy}")
 
 
-async def decide(services: Services, card: ProposalCard, verb: str) -> bool:
-    """Approves or rejects, shows what came of it, and returns whether the proposal is settled."""
-    action = Action(f"proposal.{verb}", {"id": card.id})
-    answer = await services.assistant.ask(Question(action=action, asker=operator()))
-    cards = answer.proposals
-    show(
-        answer.body or tuple(b for shown in cards for b in shown.body), services.settings, err=True
-    )
-    return any(shown.id == card.id and not shown.is_open for shown in cards)
-
-
-def confirm(services: Services, card: ProposalCard, assume_yes: bool = False) -> bool:
+async def decide(services: Services, card: ProposalCard, assume_yes: bool = False) -> bool:
+    """Shows the change and asks. False where it was approved and yet not written."""
     show(card.body, services.settings, err=True)
-    return assume_yes or click.confirm("Write this to DataHub?", err=True)
+    choice = "y" if assume_yes else _choose()
+    while choice == "show":
+        await _show_exact_text(services, card)
+        choice = _choose()
+    verb = "approve" if choice == "y" else "reject"
+    answer = await _act(services, Action(f"proposal.{verb}", {"id": card.id}))
+    show(answer.body or whole_layout(answer), services.settings, err=True)
+    return choice == "n" or any(c.id == card.id and c.is_written for c in answer.proposals)
+
+
+def _choose() -> str:
+    choices = click.Choice(["y", "n", "show"], case_sensitive=False)
+    prompt = "Write this to DataHub? `show` prints the exact text"
+    return str(click.prompt(prompt, type=choices, default="n", err=True))
+
+
+async def _show_exact_text(services: Services, card: ProposalCard) -> None:
+    page: Action | None = Action("proposal.show", {"id": card.id})
+    while page:
+        body = (await _act(services, page)).body
+        show(body, services.settings, err=True)
+        page = next((button.action for button in buttons_in(body)), None)
+
+
+async def _act(services: Services, action: Action) -> Answer:
+    return await services.assistant.ask(Question(action=action, asker=operator()))

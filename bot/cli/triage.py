@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bot.cli import options
-from bot.cli.deciding import confirm, decide, require_terminal
+from bot.cli.deciding import decide, require_terminal
 from bot.cli.output import show, show_answer
 from bot.settings import Settings, SettingsError, load_settings
 from bot.wiring import Services
@@ -79,6 +79,5 @@ async def _save(services: Services, report: Report, yes: bool) -> bool:
     show(offer.body, services.settings, err=True)
     for card in offer.proposals:
         if card.is_open:
-            verb = "approve" if confirm(services, card, yes) else "reject"
-            return await decide(services, card, verb)
-    return bool(offer.proposals)
+            return await decide(services, card, yes)
+    return any(card.is_written for card in offer.proposals)

@@ -18,7 +18,7 @@ from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.report import Case, Concern, Health
 from core.investigation.working_set import CAPACITY, WorkingSet
 from core.investigation.zoom import Resolution, chunk_of
-from core.layout import Buttons
+from core.layout import buttons_in
 from core.memory.findings import Freshness
 from core.phrases import counted, timestamp
 from core.routing.reading import Subject
@@ -176,7 +176,7 @@ def _told(answer: Answer) -> str:
         lines += [f"report_id: {report.id}", f"from_memory: {answer.from_memory}"]
         lines += [f"suspect: {suspect.asset.urn}" for suspect in report.suspects[:3]]
     if answer.route is Route.CLARIFY:
-        buttons = (b for row in answer.body if isinstance(row, Buttons) for b in row.buttons)
+        buttons = buttons_in(answer.body)
         lines += [f"choice: {b.action.args['urn']}" for b in buttons if "urn" in b.action.args]
     return "\n".join([*lines, "", to_text(whole_layout(answer))])
 

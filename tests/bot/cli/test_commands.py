@@ -72,7 +72,8 @@ def test_triage_saves_a_report_only_when_allowed_and_confirmed(monkeypatch):
     assert "Write-back is off" in run("triage", STALE, "--writeback", "--yes").stderr
     monkeypatch.setenv("MYCELIUM_WRITEBACK_ENABLED", "true")
     assert "add --yes" in run("triage", STALE, "--writeback").stderr
-    assert "Write this" in run_at_terminal("triage", STALE, "--writeback", typed="n").stderr
+    declined = run_at_terminal("triage", STALE, "--writeback", typed="show\nn")
+    assert "The exact text of" in declined.stderr and declined.returncode == 0
     assert not is_saved()
     assert run("triage", STALE, "--writeback", "--yes").exit_code == 0
     assert is_saved()

@@ -8,7 +8,7 @@ import pytest
 from blocks.text import to_text
 from core.catalog.models import Direction, Part
 from core.conversation import Question, Route
-from core.layout import Action, Buttons, Mention, spans_in
+from core.layout import Action, Mention, buttons_in, spans_in
 from core.routing.reading import Intent
 from tests.support import metadata as m
 
@@ -21,8 +21,7 @@ def text(answer):
 
 
 def button(answer, label):
-    rows = (block for block in answer.body if isinstance(block, Buttons))
-    return next(b.action for row in rows for b in row.buttons if b.label == label)
+    return next(b.action for b in buttons_in(answer.body) if b.label == label)
 
 
 def press(intent, urn=PARCELS, **args):

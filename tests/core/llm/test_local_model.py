@@ -1,0 +1,34 @@
+"""Opt-in: the prose loop against a real local server. docs/models.md says how to run it."""
+
+import os
+
+import pytest
+
+from blocks.text import to_text
+from core.conversation import Question
+from core.llm import failures
+from core.llm.providers import connect
+
+SERVER = os.environ.get("MYCELIUM_TEST_MODEL_URL", "").rstrip("/")
+pytestmark = pytest.mark.skipif(not SERVER, reason="MYCELIUM_TEST_MODEL_URL is not set")
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+@pytest.mark.parametrize(
+    ("question", "origin"),
+    [
+        ("why is daily_revenue stale?", "load_payments"),
+        ("station_availability looks wrong", "dock_events"),
+        ("rider_retention looks wrong", "riders"),
+    ],
+)
+async def test_the_facts_stand_whatever_the_model_says(
+    make_assistant, sample, monkeypatch, provider, question, origin
+):
+    monkeypatch.setattr(failures, "TIMEOUT_SECONDS", 300)  # it may run on a slow CPU
+    model = connect(provider, "none", "local", SERVER + "/v1" * (provider == "openai"))
+    answer = await make_assistant(sample, model).ask(Question(question))
+    await model.close()
+    print(to_text(answer.body), answer.cost)
+    assert answer.report.suspects[0].asset.name == origin
+    assert answer.cost.model_calls >= 1 and "could not be reached" not in to_text(answer.body)
