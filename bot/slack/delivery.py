@@ -18,6 +18,7 @@ from core.conversation import Answer, Route
 from core.errors import InputError
 from core.investigation.report import Report
 from core.layout import Action, Button, Buttons, Link, Mention, joined, note, paragraph
+from core.routing.context import ThreadContext
 from core.store.jobs import Job, Jobs
 
 _SHAREABLE = (Route.LOOKUP, Route.INVESTIGATION, Route.MEMORY)
@@ -33,6 +34,7 @@ class Outcome:
     cards: tuple[str, ...] = ()
     picture: str = ""  # the id of the report to draw
     shared: "Outcome | None" = None  # what "Share to channel" posts
+    context: ThreadContext | None = None  # what follow-ups to a shared answer start from
 
 
 _OUTCOME = TypeAdapter(Outcome)
@@ -61,7 +63,8 @@ class Delivery:
             return Outcome(await render(body) if body else None, True, cards)
         # What a private report offers for approval waits until the report is shared.
         credit = note("Shared by ", Mention("a colleague", person_id=request.user))
-        shared = Outcome(await render((*body, credit)), False, cards, picture)
+        context = await self._assistant.threads.load(request.conversation)
+        shared = Outcome(await render((*body, credit)), False, cards, picture, context=context)
         share = Buttons((Button("Share to channel", Action("slack.share", {"job": job.key})),))
         return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
 
@@ -84,9 +87,9 @@ class Delivery:
         elif request.place.channel and not request.is_private:
             await slot.clear()
         places = self._card_places(request)
-        shown = [await self.approvals.show(id, places, doubt_since(job)) for id in outcome.cards]
-        if request.is_private and outcome.cards and not message:
-            message = await self._receipt(request, outcome.cards[0], shown[0])
+        shown = [await self._show(job, card, places) for card in outcome.cards]
+        if shown and request.user and not message:
+            await self._send_receipt(request, outcome.cards[0], shown[0])
         if message and outcome.is_private:
             await self._poster.whisper(request, message, replaces)
         if outcome.picture:
@@ -114,13 +117,21 @@ class Delivery:
             await self._poster.respond(request, message, "in_channel")
             return
         thread = Place(posted.channel, request.place.thread_ts or posted.ts)
-        threads = self._assistant.threads
-        if context := await threads.load(request.conversation):  # so that follow-ups work
-            await threads.save(thread.key, context, self._assistant.clock())
+        if shared.context:
+            await self._assistant.threads.save(thread.key, shared.context, self._assistant.clock())
         for proposal_id in shared.cards:
             await self.approvals.show(proposal_id, [thread], doubt_since(job))
         if shared.picture and job.attempts == 1:
             await self._draw(thread, shared.picture)
+
+    async def _show(self, job: Job, proposal_id: str, places: list[Place]) -> PostedCard | None:
+        try:
+            return await self.approvals.show(proposal_id, places, doubt_since(job))
+        except SlackRefusal as error:
+            if job.kind != Kind.SWEEP:
+                raise
+            log.warning("A proposal was not posted: %s", error)  # the others still are
+            return None
 
     def _card_places(self, request: Request) -> list[Place]:
         if request.kind is Kind.CARDS:
@@ -128,17 +139,25 @@ class Delivery:
         places = (request.place, Place(self._proposal_channel), Place(request.user))
         return [place for place in places if place.channel]
 
-    async def _receipt(
+    async def _send_receipt(
         self, request: Request, proposal_id: str, posted: PostedCard | None
-    ) -> Message | None:
-        """Someone who acted in private may not have the proposal's own message in view."""
-        card = await self._assistant.writeback.card(proposal_id)
-        if not (card and card.is_open and posted):
-            return await self._poster.render(card.body) if card else None
-        link = Link("The proposal", self._poster.permalink(posted.place, posted.ts))
-        is_here = posted.place.channel == request.place.channel or not request.place.channel
-        why = "" if is_here else " I am not in this conversation, so it is posted elsewhere."
-        return await self._poster.render((paragraph(link, f" is waiting for approval.{why}"),))
+    ) -> None:
+        """For someone who acted in private, and so does not have the proposal's message in view."""
+        is_in_view = posted and request.place in (
+            posted.place,
+            Place(posted.place.channel, posted.ts),
+        )
+        if is_in_view and not request.is_private:
+            return
+        if not (card := await self._assistant.writeback.card(proposal_id)):
+            return
+        body = card.body
+        if card.is_open and posted:
+            link = Link("The proposal", self._poster.permalink(posted.place, posted.ts))
+            is_here = request.place.channel in ("", posted.place.channel)
+            where = "" if is_here else " It is posted elsewhere."
+            body = (paragraph(link, f" is waiting for approval.{where}"),)
+        await self._poster.whisper(request, await self._poster.render(body))
 
     async def _ping(self, job: Job, place: Place, message: Message) -> None:
         """Slack notifies nobody of a mention that an edit adds."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
@@ -120,14 +121,20 @@ class SlackHandler:
         question = await self._question(job, request)
         if isinstance(question, Answer):
             return question, False
-        answered = asyncio.Event()
+        answered, due = asyncio.Event(), time.monotonic() + PROGRESS_AFTER_SECONDS
         progress: list[asyncio.Task[bool]] = []
+
+        async def show_progress() -> bool:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(answered.wait(), due - time.monotonic())
+            return not answered.is_set() and await self._post_progress(job, request, slot)
+
         async with AsyncExitStack() as held:
 
             async def on_slow_work() -> None:
                 if not progress:
                     step_aside()
-                    progress.append(asyncio.create_task(self._wait(job, request, slot, answered)))
+                    progress.append(asyncio.create_task(show_progress()))
                     await held.enter_async_context(self._slow_work)
 
             try:
@@ -172,17 +179,15 @@ class SlackHandler:
         await self._assistant.threads.save(question.thread, ThreadContext(), now)
         return await self._commands.read(request, question)
 
-    async def _wait(self, job: Job, request: Request, slot: Slot, answered: asyncio.Event) -> bool:
-        """Says that the work goes on, if it takes long enough; returns whether it did."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(answered.wait(), PROGRESS_AFTER_SECONDS)
-        if answered.is_set() or request.kind is Kind.ALERT or not request.place.channel:
+    async def _post_progress(self, job: Job, request: Request, slot: Slot) -> bool:
+        if request.kind is Kind.ALERT or not request.place.channel:
             return False
         message = await self._poster.line("Looking into it…")
         try:
-            await (
-                self._poster.whisper(request, message) if request.is_private else slot.fill(message)
-            )
+            if request.is_private:
+                await self._poster.whisper(request, message)
+            else:
+                await slot.fill(message)
         except SlackError as error:
             log.warning("The progress message failed: %s", error)
             slot.doubt(job.created_at)

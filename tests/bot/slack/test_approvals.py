@@ -3,6 +3,7 @@ import pytest
 from bot.settings import Settings, SettingsError
 from bot.slack.proposals import request_approval
 from core.conversation import Question
+from core.store.jobs import Jobs
 
 PROPOSE = "set the description of stores to: One row per shop."
 WRITTEN = "One row per shop."
@@ -84,6 +85,22 @@ async def test_the_sweep_updates_an_expired_card(site):
     site.clock.advance(days=8)
     await site.start()
     assert "expired" in card.words.lower() and "Approve" not in card.buttons
+    assert await Jobs(site.bot.services.db).unfinished() == []
+
+
+async def test_a_proposal_is_found_and_approved_from_home(live):
+    slack = live.slack
+    await live.command(PROPOSE)
+    [card] = slack.state.visible(slack.channel)
+    await slack.open_home(live.owner)
+    await live.settle()
+    await slack.click_home(live.owner, "Open 1")
+    await live.settle()
+    [copy] = slack.state.visible(slack.state.direct_channel(live.owner))
+    await slack.click(live.owner, copy, "Approve")
+    await live.settle()
+    assert WRITTEN in await live.description()
+    assert "Undo" in card.buttons and "Undo" in slack.ephemerals(live.owner)[-1].buttons
 
 
 async def test_an_agents_proposal_waits_in_the_proposal_channel(site):

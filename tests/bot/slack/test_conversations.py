@@ -75,6 +75,7 @@ async def test_a_threads_text_is_read_for_saving(live):
 async def test_a_private_answer_is_shared_once_and_can_be_followed_up(live):
     slack = live.slack
     private = await live.command(OWNERS)
+    await live.command("who owns payments?")
     assert said_by_bot(slack, slack.channel) == []
     for _ in range(2):
         await slack.click(live.asker, private, "Share to channel")
@@ -83,7 +84,8 @@ async def test_a_private_answer_is_shared_once_and_can_be_followed_up(live):
     assert "Olga Berg" in shared.words and f"<@{live.asker}>" in shared.words
     await slack.say(live.owner, "what columns does it have?", shared)
     await live.settle()
-    assert "amount_cents" in slack.replies(shared)[0].words
+    [columns] = slack.replies(shared)
+    assert "amount_cents" in columns.words and "stores" in columns.words
 
 
 async def test_a_private_report_shows_nothing_in_public_until_it_is_shared(live):
