@@ -60,6 +60,15 @@ _CHANGED = re.compile(
 )
 
 
+_RECOVERED = re.compile(
+    r"(?i)(?<!not )(?<!as )\b(?:resolved|recovered|back to normal|(?:is )?now passing)\b"
+)
+_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)|succe(?:ss|eded|ssful(?:ly)?)|completed)\b")
+_FAILED = re.compile(
+    r"(?i)(?<!\b0 )(?<!\bno )\b(?:fail|error|anomal|warn|breach|miss|stale)[a-z]*\b(?!\W{1,4}0\b)"
+)
+
+
 @dataclass(frozen=True)
 class Clue:
     name: str
@@ -73,6 +82,14 @@ def concern_of(alert: str) -> Concern:
     if _CHANGED.search(text):
         return Concern.CHANGED
     return Concern.STALE if _STALE.search(text) else Concern.WRONG
+
+
+def is_good_news(alert: str) -> bool:
+    """A notice that something passed or was resolved. Only its opening can say "resolved"."""
+    text = re.sub(r"https?://\S+", "", alert)
+    return bool(
+        _RECOVERED.search(text[:160]) or (_PASSED.search(text) and not _FAILED.search(text))
+    )
 
 
 def looks_like_alert(text: str) -> bool:

@@ -185,7 +185,8 @@ class Message:
             stop = index
             while stop < end and stop not in taken and self._is_content(stop):
                 stop += 1
-            if stop > index and (name := name_of(self.tokens, index, min(stop, index + 6))).weight:
+            name = name_of(self.tokens, index, min(stop, index + 6))
+            if name.weight or (name.text and is_beside_column_noun(self.tokens, name)):
                 yield name
             elif index not in taken and self.tokens[index].shape in (Shape.IDENTIFIER, Shape.URN):
                 yield name_of(self.tokens, index, index + 1)

@@ -16,6 +16,7 @@ CONCERNS = frozenset(concern.value for concern in Concern)
 SURE = 0.7  # at or above this, a guess is answered with no hedge
 LIKELY = 0.35  # below this it is not answered at all: the asset's card is shown
 _MAX_ASKS = 3
+_BRIEF_WORDS = 5
 
 Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
 Rank = Callable[[str], Ranking]
@@ -67,7 +68,8 @@ def read_asks(message: Message, rank: Rank) -> list[Ask]:
 def _label(clause: Clause, rank: Rank) -> Ask:
     found = nominees(clause.masked)
     if len(found) == 1:
-        return Ask(found[0], clause)
+        is_brief = len(clause.masked.split()) <= _BRIEF_WORDS or found[0] in (AGAIN, Intent.PATH)
+        return Ask(found[0], clause) if is_brief else _confirm(found[0], clause, rank)
     if not clause.masked:
         return Ask(HELP, clause)
     ranking = [(label, p) for label, p in rank(clause.masked) if label in found or not found]
@@ -80,6 +82,16 @@ def _label(clause: Clause, rank: Rank) -> Ask:
     return Ask(
         label, clause, confidence, tuple(other for other, _ in ranking[:6] if other != label)
     )
+
+
+def _confirm(label: str, clause: Clause, rank: Rank) -> Ask:
+    """A pattern sees a few words. In a longer clause, the rest may say something else."""
+    ranking = rank(clause.masked)
+    (rival, odds), own = ranking[0], dict(ranking)[label]
+    if odds < 0.5 or own > 0.15 or rival in (HELP, CHATTER) or {label, rival} <= CONCERNS:
+        return Ask(label, clause)
+    first, second = (rival, label) if odds >= SURE else (label, rival)
+    return Ask(first, clause, 0.5, (second,))
 
 
 def _lookups(asks: list[Ask]) -> list[Ask]:

@@ -102,6 +102,10 @@ def _stretches(tokens: Sequence[Token]) -> Iterator[Name]:
             continue
         inner_stops = 0
         for end, last in enumerate(tokens[start : start + _MAX_WORDS], start + 1):
+            if end > start + 1 and any(
+                _SEPARATOR.search(t.text) for t in (first, last) if t.shape is Shape.IDENTIFIER
+            ):
+                break  # a qualified name is complete by itself
             if last.shape is Shape.URN or (last.shape is Shape.MARK and last.word not in "-–—:"):
                 break
             if last.shape is Shape.MARK or (last.word in stop and last.shape is Shape.FAMILIAR):

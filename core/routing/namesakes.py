@@ -27,7 +27,7 @@ def of_kind(assets: Sequence[Asset], kind: Kind) -> list[Asset]:
 
 
 def on_platform(asset: Asset, platform: str) -> bool:
-    return any(twin.platform.casefold() == platform for twin in asset.twins)
+    return any(twin.platform.casefold() == platform != "" for twin in asset.twins)
 
 
 def narrowed(slot: Slot, wanted: Sequence[Kind], current: urns.Urn | None) -> list[Asset]:

@@ -115,6 +115,9 @@ async def _complete(
         if intent in _BY_TOPIC and unknown.name.weight < Weight.DELIBERATE and not holders:
             return replace(lookup, topic=clause.topic)
     is_topical = not lead and not clause.column and intent in _BY_TOPIC
+    is_listing = intent is Intent.GROUPING and not lead and not clause.refers_back
+    if is_listing and (clause.words & language().groupings or not finder.message.has_subject):
+        return replace(lookup, topic=" ".join(sorted(clause.words & language().groupings)))
     if is_topical and not finder.message.has_subject:
         return replace(lookup, topic=clause.topic)
     return _about(lookup, await finder.subject_of(clause, need))

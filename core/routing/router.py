@@ -10,7 +10,7 @@ from core.conversation import SILENCE, Answer, Route, reply
 from core.investigation.report import Case, Concern
 from core.lookups.answering import parts_for
 from core.routing import dialogue, replies
-from core.routing.alerts import concern_of
+from core.routing.alerts import concern_of, is_good_news
 from core.routing.classifier import Classifier
 from core.routing.finder import Finder
 from core.routing.intents import (
@@ -64,6 +64,8 @@ class Router:
         question, pending = turn.question, turn.context.pending
         if question.action:
             routed = await _pressed(turn, question.action.name, question.action.args)
+        elif question.investigate and not question.addressed:
+            routed = await _watched(turn)
         else:
             routed = await self._typed(turn)
         if isinstance(routed, Case):
@@ -81,7 +83,9 @@ class Router:
         if not question.addressed and not _is_for_the_bot(question.text, drafts):
             return SILENCE
         labels = {label for draft in drafts for label in nominees(draft)}
-        if labels == {HELP} and not (finder.alert or question.investigate):
+        if all(nominees(d) == [HELP] for d in drafts) and not (
+            finder.alert or question.subject or question.investigate
+        ):
             return replies.help_answer() if question.addressed else SILENCE
         labels |= {turn.context.intent} if AGAIN in labels else set()
         await finder.search(
@@ -100,6 +104,15 @@ class Router:
         ):
             return SILENCE
         return routed
+
+
+async def _watched(turn: Turn) -> Routed:
+    """An alert that nobody asked about gets a report or nothing."""
+    alert = turn.question.alert
+    subject = None if is_good_news(alert) else await Finder(turn, "").alerted(())
+    if not isinstance(subject, Subject):
+        return SILENCE
+    return Case(subject.asset, concern_of(alert), alert, subject.column)
 
 
 def _is_for_the_bot(text: str, clauses: Sequence[str]) -> bool:

@@ -150,7 +150,8 @@ def _words(text: str) -> Iterator[Token]:
             yield Token("", clitic.lstrip("-"), Shape.FAMILIAR)
             return
     parts = re.split(r"[/-]", word)
-    if len(parts) > 1 and all(part in known.vocabulary for part in parts):  # up-to-date
-        yield from (Token(part, part, Shape.FAMILIAR) for part in parts)
+    is_compound = len(parts) == 2 and word.replace("-", "").isalpha() and parts[0] in known.cues
+    if is_compound or (len(parts) > 1 and known.vocabulary.issuperset(parts)):  # up-to-date
+        yield from (token for part in parts for token in _words(part))
     else:
         yield Token(text, word, Shape.IDENTIFIER if _IDENTIFIER.search(text) else Shape.UNFAMILIAR)
