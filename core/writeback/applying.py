@@ -75,9 +75,7 @@ class Run:
                 await self._mark(index, Mark.FOUND if mark is Mark.PENDING else Mark.WRITTEN)
         for index, step in owed:
             entity = entities[step.write.urn]
-            # A tag that is missing has nobody's work in its place.
-            is_free = isinstance(step.write, SetTag) and observed(step.write, entity) == ""
-            if not (is_free or step.is_as_proposed(entity)):
+            if not step.is_safe_over(entity):
                 since = "it was proposed"
                 if self.proposal.status.marks[index].may_stand:
                     since = "my interrupted attempt, which may have arrived"
@@ -94,7 +92,7 @@ class Run:
                 continue
             entity = entities[step.write.urn]
             value = observed(step.write, entity)
-            if value == step.after:
+            if value == step.after or (mark is Mark.SENT and step.has_begun_on(entity)):
                 owed.append((index, step))
             elif value in (value_of(step.undo), step.before):
                 await self._mark(index, Mark.PENDING, "restored" if mark is Mark.UNDO_SENT else "")

@@ -54,10 +54,17 @@ class Step:
                 return f"{name} on {self.name}"
         return f"the incident “{self.name}”"
 
-    def is_as_proposed(self, entity: Entity) -> bool:
-        return observed(self.write, entity) == self.before and (
-            displayed(self.write, entity) == self.shown
-        )
+    def is_safe_over(self, entity: Entity) -> bool:
+        """Whether writing it would replace only what the approver was shown."""
+        value = observed(self.write, entity)
+        if isinstance(self.write, SetTag):  # a missing tag has nobody's work in its place
+            return value is not None
+        is_unchanged = value == self.before and displayed(self.write, entity) == self.shown
+        return is_unchanged or self.has_begun_on(entity)
+
+    def has_begun_on(self, entity: Entity) -> bool:
+        """DataHub rewrites a document's text, state and assets one by one, and may stop."""
+        return isinstance(self.write, SaveDocument) and entity.description == self.write.text
 
 
 def plan(write: Write, entity: Entity, name: str) -> Step:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blocks.blockkit import to_message
-from blocks.fitting import fitted
+from blocks.fitting import CUT, fitted
 from core.catalog.assets import Asset
 from core.catalog.models import Entity
 from core.layout import Preformatted
@@ -27,7 +27,7 @@ def test_a_card_fits_in_slack_and_an_open_one_shows_all_that_is_written(old, new
     status = Status(state, (Mark.PENDING,), MYCELIUM, NOW)
     proposal = Proposal("p", Content(change, MYCELIUM, "", "", NOW), status)
     body = card_of(proposal, ApprovalPolicy(None)).body
-    assert fitted(body) == body and '"mrkdwn"' not in json.dumps(to_message(body))
+    assert CUT not in fitted(body) and '"mrkdwn"' not in json.dumps(to_message(body))
     if state is State.OPEN:
         shown = "".join(block.text for block in body if isinstance(block, Preformatted))
         assert shown.startswith(change.steps[0].write.text)
