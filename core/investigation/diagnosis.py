@@ -106,10 +106,7 @@ class Diagnosis:
 
     def is_healthy(self, urn: Urn) -> bool:
         """Only on evidence: neither silence nor a failed read is health."""
-        reading = self.readings.get(urn)
-        if not reading or reading.is_unread or not reading.reassurance:
-            return False
-        return not self.shows_fault(urn)
+        return urn in self._healthy
 
     def shows_fault(self, urn: Urn) -> bool:
         return any(sign.is_fault for sign in self.signs.get(urn, ()))
@@ -135,11 +132,22 @@ class Diagnosis:
 
     def is_unbroken(self, origin: Urn) -> bool:
         """Whether its fault can be followed to the subject without meeting a healthy asset."""
-        return not any(map(self.is_healthy, self.paths[origin]))
+        return self._shows_at(origin, self.graph.subject) and not self.is_healthy(
+            self.graph.subject
+        )
+
+    def _shows_at(self, origin: Urn, urn: Urn) -> bool:
+        below = self.graph.downstreams
+        return urn in reach([origin], lambda at: () if self.is_healthy(at) else below[at])
 
     @cached_property
     def _assets(self) -> Mapping[Urn, Asset]:
         return {urn: reading.asset for urn, reading in self.readings.items()}
+
+    @cached_property
+    def _healthy(self) -> set[Urn]:
+        vouched = (urn for urn, r in self.readings.items() if r.reassurance and not r.is_unread)
+        return {urn for urn in vouched if not self.shows_fault(urn)}
 
     @cached_property
     def _columns(self) -> ColumnLineage:
@@ -230,9 +238,7 @@ class Diagnosis:
             return True
         # Bad values in one column can stop a build or skew a join, but not from behind a table
         # that is healthy.
-        return urn in reach(
-            [ancestor], lambda at: () if self.is_healthy(at) else self.graph.downstreams[at]
-        )
+        return self._shows_at(ancestor, urn)
 
     @cached_property
     def _unfitting(self) -> set[Urn]:

@@ -29,6 +29,7 @@ class Forager:
     pheromone: Mapping[tuple[Urn, Urn], float]  # by (upstream, downstream)
     readings: dict[Urn, Reading] = field(default_factory=dict)  # in the order of their visit
     ending: str = ""  # why it stopped, where it left something unvisited
+    _diagnoses: dict[frozenset[Urn], Diagnosis] = field(default_factory=dict)
 
     async def forage(self) -> Diagnosis:
         if len(self.graph.nodes) <= tuning.ONE_BATCH:
@@ -45,15 +46,12 @@ class Forager:
         for _ in range(tuning.MAX_WAVES):
             if unaided and alarmed is None and self._has_lost_scent(unaided):
                 alarmed = await self._alarmed(self._scores(instinct, unaided))
-                instinct = self._instinct(late | alarmed)
-            scores = self._scores(instinct, unaided)
-            wave = _best(scores, tuning.WAVE)
+                for urn in alarmed - late:
+                    instinct[urn] += tuning.W_PRIOR * tuning.PRIOR_BROKEN
+            wave = _best(self._scores(instinct, unaided), tuning.WAVE)
+            extra = self._trail_slots(instinct, learned, unaided, wave) if learned else []
             unaided += wave
-            if learned:
-                aided = self._scores(instinct, self.readings)
-                aided = {u: s + learned.get(u, 0) for u, s in aided.items() if u not in wave}
-                gained = {u: score for u, score in aided.items() if score > scores[u]}
-                wave = _best(gained, tuning.TRAIL_SLOTS) + wave
+            wave = extra + wave
             try:
                 await self._visit([urn for urn in wave if urn not in self.readings])
             except CatalogError:
@@ -79,8 +77,26 @@ class Forager:
             self.readings[urn] = Reading.of(asset, self.turn.data_now, self.turn.conventions)
 
     def _diagnose(self, urns: Collection[Urn]) -> Diagnosis:
-        readings = {urn: self.readings[urn] for urn in urns}
-        return Diagnosis(self.case, self.graph, readings, self.turn.data_now)
+        if (key := frozenset(urns)) not in self._diagnoses:
+            readings = {urn: reading for urn, reading in self.readings.items() if urn in key}
+            self._diagnoses[key] = Diagnosis(self.case, self.graph, readings, self.turn.data_now)
+        return self._diagnoses[key]
+
+    def _trail_slots(
+        self,
+        instinct: Mapping[Urn, float],
+        learned: Mapping[Urn, float],
+        unaided: Sequence[Urn],
+        wave: Sequence[Urn],
+    ) -> list[Urn]:
+        """The best by the whole score: on the trails, or anywhere once they have shown a fault."""
+        has_paid = not self._diagnose(self.readings).faults.keys() <= set(unaided)
+        scores = {
+            urn: score + learned.get(urn, 0)
+            for urn, score in self._scores(instinct, self.readings).items()
+            if (has_paid or urn in learned) and urn not in wave
+        }
+        return _best(scores, tuning.TRAIL_SLOTS)
 
     def _has_lost_scent(self, visited: Sequence[Urn]) -> bool:
         faults = self._diagnose(visited).faults.keys() - {self.graph.subject}
@@ -163,8 +179,10 @@ class Forager:
             elif diagnosis.is_healthy(urn) and urn != self.graph.subject:
                 pull *= tuning.HEALTHY_DAMPING
             for upstream in self.graph.nodes[urn].upstreams:
-                is_aside = traced and upstream not in traced.columns
-                heapq.heappush(heap, (pull * (tuning.HEALTHY_DAMPING if is_aside else 1), upstream))
+                if upstream not in affinity:
+                    is_aside = traced and upstream not in traced.columns
+                    share = tuning.HEALTHY_DAMPING if is_aside else 1
+                    heapq.heappush(heap, (pull * share, upstream))
         return affinity
 
     def _is_settled(self, diagnosis: Diagnosis, unvisited: set[Urn], broken: set[Urn]) -> bool:

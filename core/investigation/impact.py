@@ -11,7 +11,9 @@ from core.investigation import tuning
 from core.investigation.report import Impact, Suspect
 from core.phrases import counted
 
-_CRITICAL = re.compile(r"(?i)(?<!non.)(?<!not.)(?<![a-z])(tier.?[01]|critical|p[01])(?![a-z\d])")
+_CRITICAL = re.compile(
+    r"(?i)(?<!non.)(?<!not.)(?<![a-z])(tier[\W_]?[01]|critical|p[01])(?![a-z\d])"
+)
 _READERS = (Kind.DASHBOARD, Kind.CHART, Kind.ML_MODEL, Kind.DATASET)  # in the order shown
 
 

@@ -56,20 +56,15 @@ class Investigator:
 
 
 def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:
-    graph, cards = forager.graph, forager.cards
+    graph = forager.graph
     if unvisited := [node for urn, node in graph.nodes.items() if urn not in forager.readings]:
         yield (
             f"{len(unvisited):,} of {counted(len(graph.nodes) - 1, 'upstream asset')} went"
             f" unvisited, because {forager.ending}; the nearest is {unvisited[0].asset.name}."
         )
-    known = {urn for asset in cards.values() for urn in asset.urns}
-    named = {up for urn in graph.nodes for twin in cards[urn].twins for up in twin.upstreams}
     if lineage.unread:
         yield LINEAGE_UNREAD
     elif omitted := lineage.omitted.get(Direction.UPSTREAM):
         yield f"The lineage was too large to read whole: {omitted:,} more assets lie upstream."
-    elif ghosts := named - known:
-        count = counted(len(ghosts), "upstream asset that is", "upstream assets that are")
-        yield f"I passed over {count} deleted, or unknown to DataHub."
     elif len(graph.nodes) == 1:
         yield f"What feeds {graph.ref(graph.subject).name}: no upstream lineage is recorded."

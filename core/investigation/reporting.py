@@ -39,7 +39,7 @@ def write_up(
         concern=case.concern,
         column=case.column,
         as_of=diagnosis.now,
-        verdict=_verdict(diagnosis, suspects, is_blind),
+        verdict=_verdict(diagnosis, suspects, upstream_total, is_blind),
         severity=level,
         suspects=suspects,
         checked=tuple(urn for reading in readings.values() for urn in reading.asset.urns),
@@ -95,12 +95,15 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
     )
 
 
-def _verdict(diagnosis: Diagnosis, suspects: Sequence[Suspect], is_blind: bool) -> str:
+def _verdict(
+    diagnosis: Diagnosis, suspects: Sequence[Suspect], upstream: int, is_blind: bool
+) -> str:
     graph = diagnosis.graph
     name, is_trust = graph.ref(graph.subject).name, diagnosis.case.concern is Concern.TRUST
     if not suspects:
-        upstream = len(diagnosis.readings) - 1
-        checked = name + (f" and {counted(upstream, 'upstream asset')}" if upstream else "")
+        visited = len(diagnosis.readings) - 1
+        share = f"{visited:,} of " if visited < upstream else ""
+        checked = name + (f" and {share}{counted(upstream, 'upstream asset')}" if upstream else "")
         other = "other " if diagnosis.case.excluded else ""
         if is_blind:
             return f"No {other}cause was found, but I could not read all of the evidence on {name}."

@@ -1,0 +1,161 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.catalog.assets import Asset, Conventions
+from core.catalog.models import (
+    Assertion,
+    Entity,
+    Incident,
+    MetadataTest,
+    Operation,
+    Profile,
+    Result,
+)
+from core.investigation.evidence import Weight
+from core.investigation.rules import examine, reassurance
+from tests.support.estate import DAY, HOUR, LAST_NIGHT, NOW, history, urn
+from tests.support.metadata import daily, job_urn
+
+STRONG, WEAK, CONTEXT = Weight.STRONG, Weight.WEAK, Weight.CONTEXT
+
+
+def signs(of=None, **fields):
+    return examine(Asset.of(Entity(of or urn("t"), "t", **fields)), NOW, Conventions())
+
+
+def weights(**fields):
+    return [sign.weight for sign in signs(**fields)]
+
+
+def results(*details, **options):
+    return tuple(Result(*result) for result in reversed(history(*details, **options)))
+
+
+def check(*details, **options):
+    return (Assertion("urn:li:assertion:a", "unique id", results=results(*details, **options)),)
+
+
+def profiles(*counts, last=LAST_NIGHT):
+    return tuple(map(Profile, daily(last, len(counts)), counts))[::-1]
+
+
+def writes(missed):
+    return tuple(Operation(at, "INSERT") for at in daily(LAST_NIGHT - missed * DAY, 8))[::-1]
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected", "words"),
+    [
+        ("....x", STRONG, "fails “unique id”"),
+        ("x", STRONG, "fails"),
+        ("..xxxx", STRONG, "fails"),
+        ("x..x.xxx", STRONG, "fails"),
+        ("...x.", CONTEXT, "recovered"),
+        ("xxxxxx", CONTEXT, "chronic"),
+        (".xxxxxxxxx", CONTEXT, "chronic"),
+        ("x.x..x.x", CONTEXT, "on and off"),
+        ("....e", CONTEXT, "could not run"),
+    ],
+)
+def test_only_a_new_assertion_failure_is_a_fault(marks, expected, words):
+    [sign] = signs(assertions=check(marks))
+    assert sign.weight is expected
+    assert words in sign.summary
+
+
+def test_a_check_that_stopped_running_is_neither_a_fault_nor_a_comfort():
+    assert weights(assertions=check("..x", last=NOW - 20 * DAY)) == [CONTEXT]
+    idle = Entity(urn("t"), "t", assertions=check("...", last=NOW - 20 * DAY))
+    assert reassurance(Asset.of(idle), NOW, Conventions()) == ""
+
+
+def test_a_failure_is_dated_from_its_beginning():
+    assert signs(assertions=check("..xxx"))[0].at == LAST_NIGHT - 2 * DAY
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected"),
+    [("..x", STRONG), (".xs", STRONG), ("..r", CONTEXT), (".x.", CONTEXT), ("xxxxxxxx", CONTEXT)],
+)
+def test_a_job_is_judged_by_its_last_finished_run(marks, expected):
+    assert [sign.weight for sign in signs(job_urn("load"), runs=results(marks))] == [expected]
+
+
+def test_a_job_that_stopped_running_is_late():
+    [sign] = signs(job_urn("load"), runs=results(".....", last=NOW - 3 * DAY))
+    assert sign.summary == "is late: it usually runs every day"
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"),
+    [
+        ((1000, 1010, 1020, 400), "holds 400 rows, 60% below its usual 1,010"),
+        ((1000, 1010, 1020, 0), "100% below"),
+        ((1000, 1010, 1020, 400, 405, 410), "holds 410 rows"),
+        ((1000, 1010, 1020, 2040), "102% above"),
+        ((1000, 1000, 1000, 400, 1000, 1000, 400), "60% below"),
+    ],
+)
+def test_a_step_in_volume_is_a_fault(counts, words):
+    [sign] = signs(profiles=profiles(*counts))
+    assert sign.is_fault
+    assert words in sign.summary
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        (1000, 1010, 1020, 990),
+        (1000, 400),
+        (100, 130, 170, 220, 290, 380),
+        (1000, 1000, 1000, 400, 1000),
+        (300, 1000, 1000, 1000, 1000, 1000, 1000, 300),
+        (900, 300, 1500, 600, 1900, 450),
+        (4, 4, 4, 2),
+        (0, 0, 0, 0),
+    ],
+    ids=["steady", "short", "growth", "recovered", "weekly dip", "noisy", "tiny", "empty"],
+)
+def test_ordinary_volume_is_no_sign(counts):
+    assert not signs(profiles=profiles(*counts))
+
+
+@given(st.lists(st.integers(0, 10**12), max_size=15))
+def test_a_volume_sign_always_rests_on_history(counts):
+    assert len(counts) > 3 or not signs(profiles=profiles(*counts))
+    assert len(signs(profiles=profiles(*counts))) <= 1
+
+
+def test_an_empty_load_is_seen_without_profiles():
+    loads = map(Operation, daily(LAST_NIGHT, 5), ["INSERT"] * 5, [900, 1100, 1000, 950, 0])
+    assert "loaded 0 rows" in signs(operations=tuple(loads)[::-1])[0].summary
+
+
+@pytest.mark.parametrize(
+    ("active", "age", "expected"),
+    [(True, HOUR, [STRONG]), (False, HOUR, [CONTEXT]), (True, 90 * DAY, [CONTEXT])],
+)
+def test_only_a_live_incident_is_a_fault(active, age, expected):
+    incident = Incident("urn:li:incident:i", "Vendor outage", active, NOW - age)
+    assert weights(incidents=(incident,)) == expected
+
+
+def test_deprecation_is_a_fault_only_once_writes_stop():
+    assert weights(deprecation="", operations=writes(missed=0)) == [CONTEXT]
+    [stopped] = signs(deprecation="Use v2", operations=writes(missed=3))
+    assert (stopped.weight, stopped.summary) == (STRONG, "is deprecated (“Use v2”) and has stopped")
+    assert weights(deprecation="", last_modified=NOW - 20 * DAY) == [WEAK]
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        (MetadataTest("urn:li:test:a", "No nulls", False, "Data Quality"), [WEAK]),
+        (MetadataTest("urn:li:test:quality_checks", "quality_checks", False), [WEAK]),
+        (MetadataTest("urn:li:test:quality_owner", "Has an owner", False, "Governance"), [CONTEXT]),
+        (MetadataTest("urn:li:test:a", "No nulls", True, "Data Quality"), []),
+    ],
+)
+def test_a_quality_test_is_weak_and_any_other_is_context(test, expected):
+    assert weights(tests=(test,)) == expected
