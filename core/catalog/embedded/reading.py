@@ -128,7 +128,7 @@ class Reader:
             "parent": ref(parent) if parent else None,
             "properties": tuple(self._properties(held)),
             "email": info.email,
-            "groups": tuple(map(ref, dict.fromkeys(groups))),
+            "groups": tuple(map(ref, sorted(set(groups)))),
             "related": info.entities + tuple(related.asset for related in info.related_assets),
             "published": kind is not Kind.DOCUMENT or info.state.state == "PUBLISHED",
             "is_primary": held.siblings.primary,

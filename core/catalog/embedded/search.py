@@ -1,7 +1,6 @@
 """Answers a `Query` from the index, without visiting the rows of entities that only count."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from core.catalog.embedded.index import KIND_CODES, KIND_SLOTS, SEARCHABLE, facet
@@ -9,21 +8,16 @@ from core.catalog.embedded.store import Store, json_list
 from core.catalog.models import Query
 from core.catalog.urns import Urn
 
+_Found = tuple[list[Urn], int]  # the best URNs, and how many match in all
 _WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")
-_MOST_RANKED = 1000  # scoring text is slow, and a word that is in more entities says little
-# Each of these gives matches as `id`, with a `score` and `uses` by which the best sort first.
-_BY_NAME = """WITH wanted AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS form,
-        json_extract(value, '$[1]') AS low, json_extract(value, '$[2]') AS high FROM json_each(?))
-    SELECT id, -max(length(low)) AS score, uses FROM wanted CROSS JOIN names USING (form)
-    WHERE text BETWEEN low AND high GROUP BY id"""
-_BY_WORDS = """SELECT rowid AS id, {score} AS score,
-    (SELECT uses FROM entities WHERE id = words.rowid) AS uses FROM words WHERE words MATCH ?"""
-_BY_KIND = """SELECT id, 0 AS score, uses FROM entities
-    WHERE live AND kind IN (SELECT value FROM json_each(?))"""
+_MOST_RANKED = 1000  # scoring is slow, and a word that is in more entities than this says little
+_MOST_NAMES = 5  # of one entity
+_RANGES = """WITH ranges AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS wanted,
+    json_extract(value, '$[1]') AS low, json_extract(value, '$[2]') AS high
+    FROM json_each(:ranges))"""
 
 
-def search(store: Store, query: Query) -> tuple[list[Urn], int]:
-    """The best URNs, and how many match in all."""
+def search(store: Store, query: Query) -> _Found:
     filters = _all(
         _any([facet("owner", urn) for urn in query.owners]),
         _any([facet("label", urn) for urn in query.labels]),
@@ -31,58 +25,72 @@ def search(store: Store, query: Query) -> tuple[list[Urn], int]:
         _any([facet("column", name.casefold()) for name in query.columns]),
     )
     if query.phrases:
-        return _by_phrases(store, query, filters)
-    if ranges := _name_ranges(query):
-        sql, args = _BY_NAME, [json_list(ranges)]
-        if filters:
-            sql += " HAVING id IN (SELECT rowid FROM words WHERE words MATCH ?)"
-            args.append(filters)
-    elif filters:
-        sql, args = _BY_WORDS.format(score=0), [filters]
-    else:
-        sql, args = _BY_KIND, [json_list(query.kinds or SEARCHABLE)]
-    return _best(store, query, *_narrowed(query, sql, args))
+        words = _any([" ".join(f'"{w}"' for w in _WORD.findall(each)) for each in query.phrases])
+        matches = [_all(f"{{{f}}}: {words}", filters) for f in ("name", "name text columns")]
+        return _by_words(store, query, matches, "bm25(words, 10, 3, 1, 0)") if words else ([], 0)
+    if query.names or query.prefixes or query.suffixes or query.ids:
+        return _by_name(store, query, filters)
+    return _by_words(store, query, [filters], "0") if filters else _by_kind(store, query)
 
 
-def _by_phrases(store: Store, query: Query, filters: str) -> tuple[list[Urn], int]:
-    words = _any([" ".join(f'"{word}"' for word in _WORD.findall(each)) for each in query.phrases])
-    if not words:
-        return [], 0
+def _by_name(store: Store, query: Query, filters: str) -> _Found:
+    """The longest name that was asked for comes first, then the most used entity."""
+    rows = (
+        f"names WHERE form = wanted AND text BETWEEN low AND high AND {_allowed(query, 'names.id')}"
+    )
+    if filters:
+        rows += " AND +id IN (SELECT rowid FROM words WHERE words MATCH :filters)"
+    args = _arguments(query, ranges=json_list(_name_ranges(query)), filters=filters)
+    best = f"""SELECT value AS id, -max(length(low)) AS score FROM ranges CROSS JOIN json_each((
+        SELECT json_group_array(id) FROM (SELECT id FROM {rows}
+        ORDER BY uses DESC, id LIMIT :limit * {_MOST_NAMES}))) GROUP BY value"""
+    urns = _ranked(store, f"{_RANGES} {best}", args)
+    if len(urns) < query.limit:
+        return urns, len(urns)
+    return urns, store.value(
+        f"{_RANGES} SELECT count(DISTINCT id) FROM ranges CROSS JOIN {rows}", args
+    )
 
-    def matches(fields: str) -> tuple[str, list[Any]]:
-        sql = _BY_WORDS.format(score="bm25(words, 10, 3, 1, 0)")
-        return _narrowed(query, sql, [_all(f"{{{fields}}}: {words}", filters)])
 
-    sql, args = anywhere = matches("name text columns")
-    total = store.value(f"SELECT count(*) FROM ({sql})", *args)
+def _by_words(store: Store, query: Query, matches: list[str], score: str) -> _Found:
+    """`matches` ends with the whole search. Those before it pick the best out of a crowd."""
+    rows = f"words WHERE words MATCH :match AND {_allowed(query, 'words.rowid')}"
+    total = store.value(f"SELECT count(*) FROM {rows}", _arguments(query, match=matches[-1]))
+    best = f"SELECT rowid AS id, {score} AS score FROM {rows} LIMIT max(:limit, {_MOST_RANKED})"
     urns: dict[Urn, None] = {}
-    for sql, args in [matches("name"), anywhere] if total > _MOST_RANKED else [anywhere]:
+    for match in matches if total > _MOST_RANKED else matches[-1:]:
         if len(urns) < min(total, query.limit):
-            some = f"{sql} LIMIT {max(_MOST_RANKED, query.limit)}"
-            urns |= dict.fromkeys(_best(store, query, some, args)[0])
+            urns |= dict.fromkeys(_ranked(store, best, _arguments(query, match=match)))
     return list(urns)[: query.limit], total
 
 
-def _narrowed(query: Query, sql: str, args: Sequence[Any]) -> tuple[str, list[Any]]:
+def _by_kind(store: Store, query: Query) -> _Found:
+    rows = "entities WHERE live AND kind IN (SELECT value FROM json_each(:kinds))"
+    if query.platforms:
+        rows += " AND platform IN (SELECT value FROM json_each(:platforms))"
+    args = _arguments(query, kinds=json_list(query.kinds or SEARCHABLE))
+    best = f"SELECT id, 0 AS score FROM {rows} ORDER BY uses DESC, id LIMIT :limit"
+    return _ranked(store, best, args), store.value(f"SELECT count(*) FROM {rows}", args)
+
+
+def _ranked(store: Store, scored_ids: str, args: dict[str, Any]) -> list[Urn]:
+    sql = f"""SELECT urn AS item FROM ({scored_ids}) CROSS JOIN entities USING (id)
+        ORDER BY score, uses DESC, id LIMIT :limit"""
+    return store.column(sql, args)
+
+
+def _allowed(query: Query, id_column: str) -> str:
     codes = ", ".join(str(KIND_CODES[kind]) for kind in query.kinds or SEARCHABLE)
-    sql = f"SELECT * FROM ({sql}) AS hit WHERE id % {KIND_SLOTS} IN ({codes})"
-    if not query.platforms:
-        return sql, [*args]
-    sql += (
-        " AND (SELECT platform FROM entities WHERE id = hit.id) IN (SELECT value FROM json_each(?))"
-    )
-    return sql, [*args, json_list(name.rpartition(":")[2].casefold() for name in query.platforms)]
+    condition = f"{id_column} % {KIND_SLOTS} IN ({codes})"
+    if query.platforms:
+        condition += f""" AND (SELECT platform FROM entities WHERE id = {id_column})
+            IN (SELECT value FROM json_each(:platforms))"""
+    return condition
 
 
-def _best(store: Store, query: Query, sql: str, args: list[Any]) -> tuple[list[Urn], int]:
-    total, *urns = store.column(
-        f"""WITH hits AS MATERIALIZED ({sql}) SELECT count(*) AS item FROM hits UNION ALL
-        SELECT (SELECT urn FROM entities WHERE id = best.id) FROM (
-            SELECT id FROM hits ORDER BY score, uses DESC, id LIMIT ?) AS best""",
-        *args,
-        query.limit,
-    )
-    return urns, total
+def _arguments(query: Query, **others: str) -> dict[str, Any]:
+    platforms = json_list(name.rpartition(":")[2].casefold() for name in query.platforms)
+    return {"limit": query.limit, "platforms": platforms, **others}
 
 
 def _all(*expressions: str) -> str:

@@ -39,7 +39,7 @@ END;
 -- The rest is derived from those two; see index.py.
 CREATE TABLE IF NOT EXISTS entities (
     id INTEGER PRIMARY KEY, urn TEXT UNIQUE, kind TEXT, platform TEXT, live INTEGER, uses INTEGER);
-CREATE INDEX IF NOT EXISTS entities_by_kind ON entities (kind);
+CREATE INDEX IF NOT EXISTS entities_by_kind ON entities (kind, platform, live, uses);
 CREATE TABLE IF NOT EXISTS links (
     urn TEXT, role TEXT, target TEXT, PRIMARY KEY (urn, role, target)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS links_by_target ON links (target, role);
@@ -91,7 +91,9 @@ class Store:
             yield
 
     def value(self, sql: str, *args: Any) -> Any:
-        row = self.db.execute(sql, args).fetchone()
+        """Takes the values of `?`, or one dictionary of those of `:name`."""
+        named = args and isinstance(args[0], dict)
+        row = self.db.execute(sql, args[0] if named else args).fetchone()
         return row[0] if row else None
 
     def column(self, sql: str, *args: Any) -> list[Any]:
