@@ -73,7 +73,7 @@ async def open_demo(settings: Settings) -> AsyncIterator[str]:
         bot = await stack.enter_async_context(running(settings))
         slack.connect(bot.port)
 
-        page = Page(slack, story, bot.services.assistant, bot.idle)
+        page = Page(slack, story, bot)
         runner = web.AppRunner(page.application(url), access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

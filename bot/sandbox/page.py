@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal
 
@@ -14,8 +13,8 @@ from bot.sandbox import panel
 from bot.sandbox.state import Json, Message
 from bot.sandbox.story import Story
 from bot.sandbox.workspace import Workspace
+from bot.server import Bot
 from bot.slack.requests import Place
-from core.assistant import Assistant
 from core.catalog.urns import UI_PATHS
 from core.conversation import MAX_QUESTION_CHARS
 from core.errors import InputError
@@ -40,17 +39,11 @@ class _Act(BaseModel):
 
 
 class Page:
-    def __init__(
-        self,
-        slack: Workspace,
-        story: Story,
-        assistant: Assistant,
-        idle: Callable[[], Awaitable[object]],
-    ) -> None:
+    def __init__(self, slack: Workspace, story: Story, bot: Bot) -> None:
         self._slack = slack
         self._story = story
-        self._assistant = assistant
-        self._idle = idle
+        self._bot = bot
+        self._assistant = bot.services.assistant
 
     def application(self, url: str) -> web.Application:
         port = url.rpartition(":")[2]
@@ -154,7 +147,7 @@ class Page:
             case "home":
                 await slack.open_home(act.user)
             case "step":
-                await self._play(act.step)
+                await self._story.play(act.step, self._bot)
         return web.json_response({"error": " ".join(errors.values())})
 
     async def _say(self, user: str, text: str, thread: Message | None) -> None:
@@ -169,14 +162,3 @@ class Page:
             raise InputError("As in Slack, commands do not work in threads. Use @mycelium.")
         else:
             await self._slack.command(user, self._slack.encode("".join(rest)))
-
-    async def _play(self, number: int) -> None:
-        story = self._story
-        if not 0 <= number <= min(story.played, len(story.steps) - 1):
-            raise InputError("Take the steps in order.")
-        try:
-            await story.steps[number].play(self._assistant.catalog)
-            await self._slack.settle(self._idle)
-        finally:
-            story.played = max(story.played, number + 1)
-            self._slack.state.touch()

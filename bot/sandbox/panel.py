@@ -7,12 +7,19 @@ from core.catalog.protocol import Catalog
 from core.catalog.urns import Urn, id_of
 from core.investigation.report import Report
 
+_PATHS_LIT = 3  # as many suspects as a report shows
+
 
 async def entry(catalog: Catalog, urn: Urn) -> Json | None:
     entity = (await catalog.get([urn], [Part.SCHEMA, Part.DOCUMENTS]))[urn]
     if not entity.exists:
         return None
     asset = Asset.of(entity)
+    # Reports come first, so that one is seen to land however many documents there are.
+    documents = sorted(
+        asset.merged(lambda twin: twin.documents),
+        key=lambda document: not document.title.startswith("Investigation"),
+    )
     return {
         "name": asset.name,
         "sort": asset.sort,
@@ -21,12 +28,12 @@ async def entry(catalog: Catalog, urn: Urn) -> Json | None:
         "owners": [owner.name for owner in asset.owners],
         "labels": [label.name for label in asset.merged(lambda twin: (*twin.tags, *twin.terms))],
         "columns": [[c.name, c.type.lower(), c.description] for c in asset.columns],
-        "documents": [[d.title, d.text] for d in asset.merged(lambda twin: twin.documents)],
+        "documents": [[document.title, document.text] for document in documents],
     }
 
 
 def foraging(report: Report, messages: list[Message]) -> Json:
-    lit = {step.urn for suspect in report.suspects for step in suspect.path}
+    lit = {step.urn for suspect in report.suspects[:_PATHS_LIT] for step in suspect.path}
     # What it cost is not stored: it is in the footer of the message that showed the report.
     footers = (
         text

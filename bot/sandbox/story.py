@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from blocks.blockkit import action_of
 from bot.sandbox.state import Message
 from bot.sandbox.workspace import Workspace
+from bot.server import Bot
 from core.catalog.assets import Asset, distinct_assets
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.models import Direction, Entity, Owner, Part, Query
@@ -34,7 +35,7 @@ class Step:
     title: str
     about: str
     actor: str  # who is at the keyboard
-    play: Callable[[Catalog], Awaitable[object]]
+    play: Callable[[Bot], Awaitable[object]]
     shows: Urn = ""  # in the side panel, instead of the asset in hand
 
 
@@ -94,6 +95,17 @@ class Story:
             *(f"@mycelium {text}" for text in (QUESTIONS if self.subject == FEATURED else ())),
         ]
 
+    async def play(self, number: int, bot: Bot) -> None:
+        """Returns once the bot has answered. A step may be played again."""
+        if not 0 <= number <= min(self.played, len(self.steps) - 1):
+            raise InputError("Take the steps in order.")
+        try:
+            await self.steps[number].play(bot)
+            await self._slack.settle(bot.idle)
+        finally:
+            self.played = max(self.played, number + 1)
+            self._slack.state.touch()
+
     def _steps(self) -> list[Step]:
         plot, visitor, owner = self._plot, self._visitor, self._owner
         why = f"why is {plot.name} stale?"
@@ -120,13 +132,13 @@ class Story:
                 "Try to approve it",
                 "The report is offered to the catalogue, but not just anyone may say yes.",
                 visitor,
-                lambda _: self._approve(visitor),
+                lambda bot: self._approve(bot, visitor),
             ),
             Step(
                 "Approve it as the owner" if plot.owner else "Approve it as an approver",
                 "One emoji, and the document lands in the entry on the right.",
                 owner,
-                lambda _: self._approve(owner),
+                lambda bot: self._approve(bot, owner),
             ),
             Step(
                 "Ask the same again",
@@ -160,16 +172,24 @@ class Story:
         }
         self._alert = await self._slack.say(self._monitor, "", attachments=[attachment])
 
-    async def _approve(self, user: str) -> None:
-        for message in reversed(self._slack.replies(self._alert) if self._alert else []):
+    async def _approve(self, bot: Bot, user: str) -> None:
+        if not self._proposal():  # only a report that found a cause is offered unasked
+            await self._ask("save this report", self._alert)
+            await self._slack.settle(bot.idle)
+        if not (proposal := self._proposal()):
+            raise InputError("No proposal is waiting under the alert, so this step was skipped.")
+        await self._slack.react(user, proposal, "white_check_mark", added=False)
+        await self._slack.react(user, proposal, "white_check_mark")
+
+    def _proposal(self) -> Message | None:
+        for message in self._slack.replies(self._alert) if self._alert else ():
             actions = filter(None, map(action_of, message.buttons.values()))
             if any(action.name == "proposal.approve" for action in actions):
-                await self._slack.react(user, message, "white_check_mark", added=False)
-                await self._slack.react(user, message, "white_check_mark")
-                return
-        raise InputError("No proposal is waiting under the alert, so this step was skipped.")
+                return message
+        return None
 
-    async def _rename(self, catalog: Catalog) -> None:
+    async def _rename(self, bot: Bot) -> None:
+        catalog = bot.services.assistant.catalog
         assert isinstance(catalog, EmbeddedCatalog)
         assert self._plot.upstream
         for urn in self._plot.upstream.urns:

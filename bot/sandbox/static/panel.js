@@ -6,7 +6,7 @@ const WIDTH = 320, ROW = 56, HEIGHT = 38, GAP = 8, PER_ROW = 3, CHARACTER = 6.6;
 
 export function drawEntry(entry) {
   if (!entry) return h("p.quiet", "The catalogue has no such entry.");
-  const part = (title, items) => items.length > 0 && [h("h4", title), items];
+  const part = (title, items) => items.length > 0 && [h("h4", title), h("div.part", items)];
   return [
     h("h3", entry.name),
     h("p.quiet", `${entry.sort} · ${entry.id}`),
@@ -27,7 +27,7 @@ function place(nodes) {
   for (let depth = 0; depth <= deepest; depth++) {
     const row = nodes
       .filter((node) => node.depth === depth)
-      .sort((a, b) => b.lit - a.lit || b.visited - a.visited)
+      .sort((a, b) => b.lit - a.lit || !readerOf(a) - !readerOf(b) || b.visited - a.visited)
       .slice(0, PER_ROW)
       .sort((a, b) => (readerOf(a)?.x ?? 0) - (readerOf(b)?.x ?? 0));
     const width = Math.min(230, (WIDTH - GAP * (row.length - 1)) / row.length);
