@@ -17,7 +17,7 @@ _PART_OF = {
     **dict.fromkeys(("schemaMetadata", "editableSchemaMetadata"), Part.SCHEMA),
     **dict.fromkeys(("fineGrainedLineages", "inputOutput", "inputFields"), Part.COLUMN_LINEAGE),
     **dict.fromkeys(("operations", "datasetProfiles", "assertions", "runs"), Part.SIGNALS),
-    **dict.fromkeys(("active", "resolved", "testResults"), Part.SIGNALS),
+    **dict.fromkeys(("active", "resolved", "testResults", "privileges"), Part.SIGNALS),
     **dict.fromkeys(("relatedDocuments", "institutionalMemory"), Part.DOCUMENTS),
     "lineage": Part.UPSTREAMS,
     "health": Part.ALARM,
@@ -68,6 +68,8 @@ def _unread(node: Json) -> frozenset[Part]:
     }
     if any(other["urn"].startswith(RESTRICTED) for other in related(node, "lineage")):
         failed.add("lineage")
+    if any(allowed is False for allowed in (node.get("privileges") or {}).values()):
+        failed.add("privileges")
     return frozenset(_PART_OF.get(field, Part.CARD) for field in failed)
 
 

@@ -62,6 +62,19 @@ def entity_read(
     return _entity_read(name, frozen, frozenset(parts), documents)
 
 
+def every_operation(documents: bool) -> dict[str, str]:
+    """By name, with every fragment in at least one of them."""
+    return {
+        name: entity_read(
+            name, {"entities" if name == "Get" else "a": tuple(Kind)}, tuple(Part), documents
+        )
+        if "...Slot" in text
+        else operation(name)
+        for name, text in definitions().items()
+        if not text.startswith("fragment") and (documents or "Document" not in name)
+    }
+
+
 def repeated(name: str, count: int) -> str:
     """A query of one field and one variable, `count` times over: `$q0` gives `q0`, and so on."""
     head, _, field = definitions()[name].removesuffix("}").partition("{")

@@ -267,7 +267,16 @@ def _health(gms, urn):
 
 @field("operations")
 def _operations(gms, urn, limit=None, **_):
-    return gms.catalog.series(urn, "operation")[:limit]
+    is_allowed = _privileges(gms, urn)["canViewDatasetOperations"]
+    return gms.catalog.series(urn, "operation")[:limit] if is_allowed else []
+
+
+@field("Dataset.privileges")
+def _privileges(gms, urn):
+    return {
+        f"canViewDataset{what}": f"VIEW_DATASET_{what.upper()}" in gms.view_privileges
+        for what in ("Operations", "Profile")
+    }
 
 
 @field("datasetProfiles")

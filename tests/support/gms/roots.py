@@ -26,7 +26,9 @@ ROOTS["Query.entityExists"] = lambda gms, urn: urn in gms.stored.urns
 ROOTS["Query.me"] = lambda gms: {"corpUser": Node(ACTOR)}
 ROOTS["Query.appConfig"] = lambda gms: {"appVersion": f"v{gms.version}"}
 ROOTS["Query.entities"] = lambda gms, urns, **_: [_entity(gms, urn) for urn in urns]
-ROOTS["Query.getGrantedPrivileges"] = lambda gms, input: {"privileges": sorted(gms.privileges)}
+ROOTS["Query.getGrantedPrivileges"] = lambda gms, input: {
+    "privileges": [*gms.privileges, *gms.view_privileges]
+}
 
 
 @root("Query.entity")

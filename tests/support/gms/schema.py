@@ -50,7 +50,7 @@ _TYPES = {
         fineGrainedLineages: [FineGrainedLineage!] viewProperties: ViewProperties
         operations(limit: Int): [Operation!] testResults: TestResults
         datasetProfiles(limit: Int, filter: FilterInput): [DatasetProfile!]
-        assertions(count: Int): EntityAssertionsResult""",
+        assertions(count: Int): EntityAssertionsResult privileges: EntityPrivileges""",
     **{
         f"{t} {_LINKED}": f"""{_ASSET} {_LINEAGE} {_HEALTH} {_PLACED} inputFields: InputFields
             properties: {t}Properties editableProperties: {t}EditableProperties
@@ -188,6 +188,7 @@ _TYPES = {
     "SearchAcrossLineageResult": "degree: Int! entity: Entity!",
     "AuthenticatedUser": "corpUser: CorpUser!",
     "AppConfig": "appVersion: String",
+    "EntityPrivileges": "canViewDatasetOperations: Boolean canViewDatasetProfile: Boolean",
     "Privileges": "privileges: [String!]!",
 }
 _SUBRESOURCE = "subResourceType: SubResourceType subResource: String"

@@ -57,6 +57,7 @@ class Gms:
         self.latency = latency  # seconds added to each request
         self.outage = None  # a fault for every request, until `recover`
         self.privileges = set(_EDITOR)
+        self.view_privileges = {f"VIEW_DATASET_{w}" for w in ("OPERATIONS", "PROFILE", "USAGE")}
         self.restricted = set()  # URNs that the token may not view
         self.before_write = None  # called as each write arrives: a way to lose a race
         # By `Type.field` or `field`. An entity's take (gms, urn, **args); roots (gms, **args).
@@ -216,7 +217,15 @@ class Gms:
         resolver = self.resolvers.get(f"{info.parent_type.name}.{name}") or self.resolvers.get(name)
         return resolver(self, *subject, **arguments) if resolver else None
 
+    def _restli(self, body):
+        """How DataHub's own client ingests and deletes."""
+        deletion = {"entityUrn": body.get("urn"), "changeType": "DELETE"}
+        self.catalog.ingest(body.get("proposals") or [body.get("proposal", deletion)])
+        return web.json_response({"value": {}})
+
     def _openapi(self, http, entities):
+        if http.path in ("/aspects", "/entities"):
+            return self._restli(entities)
         if not (http.path.startswith("/openapi/v3/entity/") and entities):
             return web.Response(status=404)
         asked = [(e["urn"], name, e[name]) for e in entities for name in e if name != "urn"]
