@@ -164,6 +164,8 @@ class EmbeddedCatalog:
                     loader.finish(lambda share: report(1 - (1 - share) * (1 - _READING_SHARE)))
                     store.set_meta("fingerprint", fingerprint)
                     self._catch_up(store)
+                if not store.value("SELECT 1 FROM entities"):
+                    _log.warning("%s describes no entity, so nothing will be found.", source.name)
             elif self._journal.after(store.meta("written") or 0):
                 with store.transaction(writing=True):
                     self._catch_up(store)

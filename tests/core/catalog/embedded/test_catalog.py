@@ -164,6 +164,27 @@ def test_processes_that_start_together_import_once(tmp_path):
     assert outputs == [b"1000 False", b"1000 False", b"1000 True"]
 
 
+async def test_a_crash_during_an_import_loses_nothing(reopen, tmp_path):
+    running = reopen(RECORDS)
+    await running.write(WRITES[0])
+    (tmp_path / "catalog.json").write_text(json.dumps(RECORDS + md.dataset(USERS)))
+    script = """if True:
+        import os, pathlib
+        from core.catalog.embedded.catalog import EmbeddedCatalog
+        die_when_indexed = lambda done, total: done == total and os._exit(9)
+        EmbeddedCatalog.open("catalog.json", pathlib.Path("data"), None, die_when_indexed)"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    assert (await read(running)).description == "Approved"
+    assert not (await read(running, USERS)).exists
+    assert (await read(reopen(), USERS)).exists
+    assert (await read(running)).description == "Approved"
+
+
+def test_an_export_of_nothing_is_pointed_out(reopen, caplog):
+    reopen([])
+    assert "describes no entity" in caplog.text
+
+
 def test_now_is_the_newest_activity_unless_it_is_pinned(make_catalog):
     hour = timedelta(hours=1)
     assert make_catalog(RECORDS).as_of is None
