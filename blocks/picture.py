@@ -71,7 +71,8 @@ def _arrange(
     subject: Urn, nodes: Mapping[Urn, Node], trail: set[tuple[Urn, Urn]]
 ) -> tuple[list[list[Urn]], set[tuple[Urn, Urn]]]:
     """Rows from the subject upwards: the paths, then whichever neighbours fit, faults first."""
-    rows, edges, seen = [[subject]], set(), {subject}
+    rows, seen = [[subject]], {subject}
+    edges: set[tuple[Urn, Urn]] = set()
     on_trail = {upstream for upstream, _ in trail}
     while True:
         below = rows[-1]

@@ -98,7 +98,7 @@ class Diagnosis:
         """Down to the subject, through faults where there is a choice."""
 
         def toll(urn: Urn) -> float:
-            if self.column_trace and urn not in self.column_trace.columns:
+            if self.is_aside(urn):
                 return 1000
             return 1 if urn in self.faults else 100 if self.is_healthy(urn) else 3
 
@@ -129,6 +129,19 @@ class Diagnosis:
         """The one that says most about an asset which shows a fault."""
         bearing = (self.unexplained(urn) or self.faults[urn]) if urn in self.faults else ()
         return (bearing or self.signs[urn])[0]
+
+    def is_aside(self, urn: Urn) -> bool:
+        """Off the named column's lineage: it can reach that column only by a join or a filter."""
+        return self.column_trace is not None and urn not in self.column_trace.columns
+
+    def is_firm(self, origin: Urn) -> bool:
+        # Where the whole subject is late or short, any of its inputs can be the reason.
+        symptoms = self.signs.get(self.graph.subject, ())
+        is_wide = self.case.concern is Concern.STALE or any(
+            sign.is_fault and sign.rule in (Rule.LATE, Rule.VOLUME) for sign in symptoms
+        )
+        is_strong = self.chief_sign(origin).weight is Weight.STRONG
+        return is_strong and (is_wide or not self.is_aside(origin))
 
     def is_unbroken(self, origin: Urn) -> bool:
         """Whether its fault can be followed to the subject without meeting a healthy asset."""
@@ -186,9 +199,7 @@ class Diagnosis:
         keep(where(lambda u, _: excluded.isdisjoint(self._assets[u].urns)), "but you ruled it out")
         symptoms = faults.get(self.graph.subject, [])
         if traced := self.column_trace:
-            # Where the whole subject is late or short, any of its inputs can be the reason.
-            is_wide = any(s.rule in (Rule.LATE, Rule.VOLUME) for s in symptoms)
-            feeds = where(lambda u, s: traced.touches(u, s) or (is_wide and not s.columns))
+            feeds = where(lambda u, s: not s.columns or traced.touches(u, s))
             keep(feeds, f"but that does not feed {self.case.column}")
         elif symptoms and all(s.columns and s.rule is Rule.ASSERTION for s in symptoms):
             names = tuple(sorted({name for sign in symptoms for name in sign.columns}))
@@ -230,6 +241,8 @@ class Diagnosis:
             return cause.rule is effect.rule  # no accident upstream drops or retires anything
         if cause.last_good and effect.began and cause.last_good > effect.began + tuning.CLOCK_SLACK:
             return False  # the ancestor was still well after this had gone wrong
+        if effect.columns and self.is_aside(ancestor) and not self.is_aside(urn):
+            return False
         if not _checks_columns(cause) or effect.rule is Rule.INCIDENT:
             return True
         if effect.columns and (trace := self._columns.trace(urn, effect.columns)).is_recorded:
@@ -243,7 +256,8 @@ class Diagnosis:
     @cached_property
     def _unfitting(self) -> set[Urn]:
         """Asked about staleness: origins that delay nothing, where another origin does."""
-        if self.case.concern is not Concern.STALE:
+        # With a column named too, wrong values are as much the question as late ones.
+        if self.case.concern is not Concern.STALE or self.case.column:
             return set()
         origins = set(filter(self.unexplained, self.faults))
         stalled = {urn for urn, signs in self.faults.items() if any(s.stops_data for s in signs)}
@@ -267,7 +281,8 @@ class Diagnosis:
             fit = is_new or signs[0].rule is Rule.COLUMN
         recency = newest if self.case.concern is Concern.CHANGED else -newest
         telling = -list(Rule).index(signs[0].rule)
-        return (fit, self.is_unbroken(urn), len(self.effects(urn)), telling, len(signs), recency)
+        link = (self.is_unbroken(urn), len(self.effects(urn)))
+        return (self.is_firm(urn), fit, *link, telling, len(signs), recency)
 
 
 def _checks_columns(sign: Sign) -> bool:

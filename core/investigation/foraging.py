@@ -12,7 +12,7 @@ from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis, Reading
-from core.investigation.evidence import EVIDENCE_PARTS, Weight
+from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph, reach
 from core.investigation.lateness import schedule
 from core.investigation.report import Case, Concern
@@ -44,7 +44,11 @@ class Forager:
         unaided: list[Urn] = []
         weak_waves, self.ending = 0, "the budget ran out"
         for _ in range(tuning.MAX_WAVES):
-            if unaided and alarmed is None and self._has_lost_scent(unaided):
+            # One request is kept for the blast radius.
+            spare = tuning.MAX_REQUESTS - 1 - self.turn.cost.catalog_requests
+            if unaided and spare < 1:
+                break
+            if unaided and spare > 1 and alarmed is None and self._has_lost_scent(unaided):
                 alarmed = await self._alarmed(self._scores(instinct, unaided))
                 for urn in alarmed - late:
                     instinct[urn] += tuning.W_PRIOR * tuning.PRIOR_BROKEN
@@ -166,7 +170,6 @@ class Forager:
         # Faults that nothing yet explains pull hardest.
         pulls = dict.fromkeys([self.graph.subject, *diagnosis.faults], tuning.AFFINITY_DECAY**2)
         pulls |= dict.fromkeys(diagnosis.origins, 1.0)
-        traced = diagnosis.column_trace
         heap = sorted((-pull, urn) for urn, pull in pulls.items())
         affinity: dict[Urn, float] = {}
         while heap:
@@ -180,8 +183,7 @@ class Forager:
                 pull *= tuning.HEALTHY_DAMPING
             for upstream in self.graph.nodes[urn].upstreams:
                 if upstream not in affinity:
-                    is_aside = traced and upstream not in traced.columns
-                    share = tuning.HEALTHY_DAMPING if is_aside else 1
+                    share = tuning.HEALTHY_DAMPING if diagnosis.is_aside(upstream) else 1
                     heapq.heappush(heap, (pull * share, upstream))
         return affinity
 
@@ -190,7 +192,7 @@ class Forager:
         if not diagnosis.origins or not broken.isdisjoint(unvisited):
             return False
         first = diagnosis.origins[0]
-        if diagnosis.chief_sign(first).weight < Weight.STRONG or not diagnosis.is_unbroken(first):
+        if not diagnosis.is_firm(first) or not diagnosis.is_unbroken(first):
             return False
 
         def step(urn: Urn) -> Sequence[Urn]:

@@ -9,7 +9,6 @@ from core.catalog.models import Direction, Entity, Lineage
 from core.catalog.urns import Urn
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis, Reading
-from core.investigation.evidence import Weight
 from core.investigation.foraging import Forager
 from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
@@ -32,7 +31,7 @@ class Investigator:
         pheromone = await self.trails.weights(turn.now) if is_large else {}
         forager = Forager(turn, case, graph, cards, pheromone)
         diagnosis = await forager.forage()
-        firm = [u for u in diagnosis.origins if diagnosis.chief_sign(u).weight is Weight.STRONG]
+        firm = list(filter(diagnosis.is_firm, diagnosis.origins))
         impact = await blast_radius(turn.catalog, cards[[*firm, graph.subject][0]], case.subject)
         for origin in firm[:3]:  # those that the report cites
             await self.trails.reinforce(diagnosis.paths[origin], turn.now)

@@ -7,7 +7,7 @@ from core.catalog.models import Part
 from core.catalog.urns import Kind, Urn
 from core.investigation import advice, tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import Rule, Sign, Weight
+from core.investigation.evidence import Rule, Sign
 from core.investigation.graph import reach
 from core.investigation.impact import severity
 from core.investigation.report import (
@@ -84,13 +84,15 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
         reasoning += f" It accounts for the faults of {counted(len(effects), 'asset')} below it."
     if not diagnosis.is_unbroken(urn):
         reasoning += " Some assets on its path look healthy, so the link is inferred from lineage."
+    if diagnosis.is_aside(urn):
+        reasoning += f" It does not feed {diagnosis.case.column}, unless by a join or a filter."
     return Suspect(
         asset=graph.ref(urn),
         evidence=_evidence(signs),
         path=tuple(map(graph.ref, diagnosis.paths[urn])),
         owners=diagnosis.readings[urn].asset.owners,
         sort=graph.nodes[urn].sort,
-        is_weak=signs[0].weight < Weight.STRONG,
+        is_weak=not diagnosis.is_firm(urn),
         reasoning=reasoning,
     )
 

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-# The budget. With the search for the subject, memory's re-check, the shape, the alarms and the
-# blast radius, five waves keep an investigation within twelve requests.
+# The budget.
+MAX_REQUESTS = 12  # for the whole answer: a second or so of a live DataHub's time
 ONE_BATCH = 100  # the most that is prudent in one DataHub request
 WAVE = 50  # reaches three or four hops above a fault, and leaves room for the trail slots
-MAX_WAVES = 5
+MAX_WAVES = 5  # what is left after the subject, memory, the shape, alarms and the blast radius
 WEAK_WAVES = 3  # in a row with no new fault: healthy tables can hide a cause from one or two
 TRAIL_SLOTS = 25  # added to a wave, never taken from it, so that a stale trail hides nothing
 ALARMS_READ = 2000  # only once a wave finds nothing: DataHub runs a few queries for each

@@ -182,9 +182,24 @@ async def test_a_failed_load_does_not_explain_a_lost_column(diagnose):
 async def test_a_named_column_is_followed(diagnose):
     estate = (two_columns(), failing("prices", "amount"), shrunk("places"))
     report = await diagnose(*estate, column="Total")
-    assert suspects(report) == ["prices"]
-    assert reasons(report)["places"].endswith("does not feed Total")
-    assert suspects(await diagnose(*estate, column="city")) == ["places"]
+    # Lost rows can still reach the column through a join, so they stay as a weak suspect.
+    assert [(s.asset.name, s.is_weak) for s in report.suspects] == [
+        ("prices", False),
+        ("places", True),
+    ]
+    other = await diagnose(*estate, column="city")
+    assert suspects(other) == ["places"]
+    assert reasons(other)["prices"].endswith("does not feed city")
+
+
+async def test_a_stale_table_with_a_bad_column_has_two_firm_suspects(diagnose):
+    estate = (two_columns(), failing("prices", "amount"))
+    sla = m.properties(urn("places"), {"acme.sla": "2 hours"})
+    report = await diagnose(*estate, sla, concern=Concern.STALE, column="total")
+    assert [(s.asset.name, s.is_weak) for s in report.suspects] == [
+        ("places", False),
+        ("prices", False),
+    ]
 
 
 async def test_a_failing_check_explains_only_the_columns_that_it_feeds(diagnose):

@@ -70,6 +70,14 @@ async def test_it_gives_up_after_three_weak_waves_and_says_what_is_left(tree, db
     assert turn.cost.catalog_requests == 6
 
 
+async def test_requests_already_spent_count_against_the_budget(tree, db):
+    catalog = tree(stalled=PATH)
+    (turn := turn_on(catalog)).cost.catalog_requests = 9
+    report = await report_on(catalog, db, "t1", turn=turn)
+    assert turn.cost.catalog_requests == 12
+    assert "because the budget ran out" in report.not_determined[0]
+
+
 async def test_an_alarm_draws_it_to_a_distant_table(tree, db):
     assert suspects(await report_on(tree(failing("t127")), db, "t1")) == ["t127"]
 
