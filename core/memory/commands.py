@@ -25,6 +25,7 @@ class Command:
 FINDING_ID = re.compile(r"\b[0-9a-f]{12}\b", re.IGNORECASE)
 _PLEASANTRIES = "hey|hi|ok|okay|so|btw|fyi|actually|no|please|pls|can you|could you"
 _TOLD = r"(?!.*\?$)(.*)"  # the rest, unless it is a question
+_UNKNOWN = r"(?! (?:(?:not|never) (?:yet )?(?:found|known|clear)|still|unknown|unclear)\b)"
 _LEAD_IN = rf"[\s*_`>,:]*+(?:(?:{_PLEASANTRIES})\b[\s,:]*+){{0,3}}"
 _ASKING = r"(?!(?:when|what|who|why|how|where|if|to)\b)"
 _PATTERNS = [
@@ -36,9 +37,9 @@ _PATTERNS = [
         (
             Verb.CAUSE,
             True,
-            rf"(?:the )?(?:real|actual) (?:root )?cause(?: was\b| is\b| ?:):?{_TOLD}",
+            rf"(?:the )?(?:real|actual) (?:root )?cause(?: was\b| is\b| ?:){_UNKNOWN}:?{_TOLD}",
         ),
-        (Verb.CAUSE, False, rf"(?:the )?root cause was\b:?{_TOLD}"),
+        (Verb.CAUSE, False, rf"(?:the )?root cause was\b{_UNKNOWN}:?{_TOLD}"),
         (Verb.FORGET, True, r"forget(?: ?[:：](.*)| `?([0-9a-f]{12})`?\W*$)"),
         (Verb.FORGET, False, r"forget(?:$|\s++(?!(?:about )?it\W*$)(.*))"),
         (
@@ -89,7 +90,8 @@ def _read_date(text: str) -> datetime:
     from dateutil.parser import parse
 
     try:
-        moment = parse(text.upper(), default=datetime(2000, 1, 1, 23, 59, 59, tzinfo=UTC))
+        whole = text.upper() if ":" in text else f"{text} 23:59:59"
+        moment = parse(whole, default=datetime(2000, 1, 1, tzinfo=UTC))
         return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(f"{text} is not a date. Write it as year-month-day.") from None

@@ -1,10 +1,11 @@
 """What memory holds. A `Finding` is stored as JSON, so a new field needs a default."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+
+import orjson
 
 from core.catalog.models import Ref
 from core.catalog.urns import Urn
@@ -151,8 +152,7 @@ class Freshness:
 
 
 def digest_of(value: object) -> str:
-    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 def finding_id(*parts: str) -> str:

@@ -1,8 +1,11 @@
 """A SHA-256 for each facet of an entity, and words for what differs between two of them."""
 
+import asyncio
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
+from hashlib import sha256
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Entity, Part, Result
@@ -12,6 +15,7 @@ from core.phrases import shortened, timestamp
 
 GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS})
 _DETAILS_NAMED = 6
+_short_id = lru_cache(maxsize=1024)(id_of)  # a wide table names one upstream hundreds of times
 
 # key -> (value, label). Labels only word a change: they are not hashed.
 FacetState = Mapping[str, tuple[str, str]]
@@ -48,8 +52,12 @@ def ground(entity: Entity) -> Ground:
     return Ground(entity.urn, entity.name, digests, states)
 
 
-def grounds_of(assets: Iterable[Asset]) -> dict[Urn, Ground]:
-    return {twin.urn: ground(twin) for asset in assets for twin in asset.twins}
+async def hashed(entities: Iterable[Entity]) -> dict[Urn, Ground]:
+    return await asyncio.to_thread(lambda: {entity.urn: ground(entity) for entity in entities})
+
+
+async def grounds_of(assets: Iterable[Asset]) -> dict[Urn, Ground]:
+    return await hashed([twin for asset in assets for twin in asset.twins])
 
 
 def digest_state(state: FacetState) -> str:
@@ -75,7 +83,7 @@ def differing(then: Ground, now: Ground) -> list[Facet]:
 def describe(now: Ground, before: Mapping[Facet, FacetState]) -> str:
     """What happened to the facets in `before`, which holds their earlier states."""
     if Facet.EXISTENCE in before:
-        return "it is back in the catalogue" if now.states[Facet.EXISTENCE] else "it was deleted"
+        return "it is now in the catalogue" if now.states[Facet.EXISTENCE] else "it was deleted"
     # A column that comes or goes takes its description along; once is enough to say so.
     moved = before[Facet.SCHEMA].keys() ^ now.states[Facet.SCHEMA] if Facet.SCHEMA in before else ()
     details = [
@@ -143,8 +151,8 @@ def _lineage(entity: Entity) -> FacetState:
     state = {urn: ("upstream", f"upstream {id_of(urn)}") for urn in entity.upstreams}
     for edge in entity.column_edges:
         source, target = edge.upstream, edge.downstream
-        label = f"the link from {id_of(source.urn)}.{source.name} to {target.name}"
-        state[digest_of([source.urn, source.name, target.urn, target.name])] = "upstream", label
+        label = f"the link from {_short_id(source.urn)}.{source.name} to {target.name}"
+        state[f"{source.urn} {source.name} > {target.urn} {target.name}"] = "upstream", label
     return state
 
 
@@ -153,7 +161,7 @@ def _description(entity: Entity) -> FacetState:
     return _collect(
         (
             description_key(column),
-            digest_of(text.split()),
+            sha256(" ".join(text.split()).encode(errors="replace")).hexdigest(),
             f"the description of {column}" if column else "its description",
         )
         for column, text in texts

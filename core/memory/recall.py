@@ -1,5 +1,6 @@
 """Recall before every investigation: answer from memory, investigate the gap, or start afresh."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
@@ -24,7 +25,7 @@ from core.memory.findings import (
     State,
     digest_of,
 )
-from core.memory.grounding import GROUND_PARTS, Ground, Grounds, ground, grounds_of
+from core.memory.grounding import Grounds, grounds_of, hashed
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.rechecking import PrimedCatalog, judge, retire_drifted
 from core.memory.resolver import resolve_report
@@ -101,7 +102,7 @@ class Recall:
             entities = await primed.get(sorted(then), EVIDENCE_PARTS)
         except CatalogError:
             return Freshness(finding, unchecked=("the grounds",))
-        now = {urn: ground(entity) for urn, entity in entities.items()}
+        now = await hashed(entities.values())
 
         def work(ledger: Ledger) -> Freshness:
             freshness = judge(ledger, finding, then, now)
@@ -124,7 +125,9 @@ class Recall:
             return None
         if not _is_whole(stored) and (not stored.suspects or _age(turn, finding) > _PARTIAL_FOR):
             return None  # a fault may since have begun where nothing was hashed
-        result = self.investigator.reassess(turn, case, stored, primed.entities)
+        result = await asyncio.to_thread(
+            self.investigator.reassess, turn, case, stored, primed.entities
+        )
         if result.report.id == stored.id:
             return None  # a retry of the request that made it
         if _signature(result.report) != finding.signature:
@@ -137,10 +140,12 @@ class Recall:
         if await self.db.transaction(lambda tx: voters(tx, turn, result.report, is_right=False)):
             return None
 
+        refreshed = await grounds_of(result.assets.values()) if check.routine else {}
+
         def record(ledger: Ledger) -> None:
-            ledger.lock(finding.subject.urn)
-            if check.routine:
-                ledger.set_grounds(finding.id, {u: ground(e) for u, e in primed.entities.items()})
+            if refreshed:
+                ledger.lock(finding.subject.urn)
+                ledger.set_grounds(finding.id, refreshed)
             note_sighting(ledger.tx, turn, result.report, finding.id, from_memory=True)
 
         await with_ledger(self.db, record)
@@ -170,10 +175,10 @@ class Recall:
             signature=_signature(report),
         )
 
-        absent = await _absent_upstreams(turn, result)
+        grounds = await grounds_of(result.assets.values())
 
         def record(ledger: Ledger) -> Outcome:
-            outcome = resolve_report(ledger, new, absent | grounds_of(result.assets.values()))
+            outcome = resolve_report(ledger, new, grounds)
             note_sighting(ledger.tx, turn, report, outcome.finding.id, from_memory=False)
             return outcome
 
@@ -213,20 +218,6 @@ def _age(turn: Turn, finding: Finding) -> timedelta:
 def _is_whole(report: Report) -> bool:
     visited = sum(node.visited for node in report.graph)
     return visited > report.upstream_total and LINEAGE_UNREAD not in report.lineage_gaps
-
-
-async def _absent_upstreams(turn: Turn, result: Investigation) -> dict[Urn, Ground]:
-    """A report also rests on the absence of the deleted upstreams that it passed over."""
-    named = {
-        up for asset in result.assets.values() for twin in asset.twins for up in twin.upstreams
-    }
-    if not (passed := sorted(named - set(result.report.checked))) or not _is_whole(result.report):
-        return {}
-    try:
-        entities = await turn.catalog.get(passed, GROUND_PARTS)
-    except CatalogError:
-        return {}
-    return {urn: ground(e) for urn, e in entities.items() if e.removed or not e.exists}
 
 
 def _when_and_where(turn: Turn, finding: Finding) -> Line:

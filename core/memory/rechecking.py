@@ -23,6 +23,7 @@ from core.memory.grounding import (
     differing,
     digest_state,
     ground,
+    hashed,
     incident_entry,
 )
 from core.memory.ledger import Ledger, with_ledger
@@ -92,7 +93,12 @@ def judge(ledger: Ledger, finding: Finding, then: Grounds, now: Grounds) -> Fres
             states = ledger.states([old.digests[facet] for facet in moved])
             words = describe(new, {facet: states[old.digests[facet]] for facet in named or moved})
             (changes if named else routine).append(f"{old.name}: {words}")
-    return Freshness(finding, *(tuple(dict.fromkeys(x)) for x in (changes, unchecked, routine)))
+    return Freshness(finding, _once(changes), _once(unchecked), _once(routine))
+
+
+def _once(lines: Sequence[str]) -> tuple[str, ...]:
+    """Twins often change alike."""
+    return tuple(dict.fromkeys(lines))
 
 
 async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -> list[Freshness]:
@@ -103,8 +109,9 @@ async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -
     urns = sorted({urn for grounds in held.values() for urn in grounds})
     entities = await catalog.get(urns, GROUND_PARTS) if urns else {}
 
+    now = await hashed(entities.values())
+
     def work(ledger: Ledger) -> list[Freshness]:
-        now = {urn: ground(entity) for urn, entity in entities.items()}
         return [judge(ledger, finding, held[finding.id], now) for finding in findings]
 
     return await with_ledger(db, work)

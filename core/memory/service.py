@@ -122,7 +122,7 @@ class Memory:
         await rechecking.absorb(self._db, turn.catalog, changes)
 
     async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
-        """The newest findings about an asset, held ones last, each with its grounds hashed again."""
+        """The newest findings about an asset, held ones last, each hashed again."""
         known = await facts.known_about(self._db, asset.urns)
         return await facts.checked(self._db, turn, known, [*known.live, *known.held][:limit])
 
@@ -138,7 +138,7 @@ class Memory:
         assets = distinct_assets(entities[urn] for urn in urns)
         source = Source(SourceKind.AGENT, agent, agent)
         new = new_finding(turn, FindingKind.FACT, assets[0], claim, source)
-        return await learn(self._db, turn, new, assets[0], grounds_of(assets))
+        return await learn(self._db, turn, new, assets[0], await grounds_of(assets))
 
     async def freshness(self, turn: Turn, finding_id: str) -> Freshness:
         """Changes nothing. Raises `InputError` for an unknown id."""

@@ -155,4 +155,6 @@ def _seal(finding: Finding, held: Ground) -> str:
     """One digest over the digests of the facets that bear on the finding."""
     told_by_anyone = replace(finding, source=replace(finding.source, kind=SourceKind.DEPLOYMENT))
     facets = bearing(told_by_anyone, held.urn)
-    return digest_of({facet: digest for facet, digest in held.digests.items() if facet in facets})
+    return digest_of(
+        {facet.value: digest for facet, digest in held.digests.items() if facet in facets}
+    )

@@ -10,69 +10,13 @@ from enum import Enum, auto
 from core.catalog.assets import Asset
 from core.catalog.urns import id_of, platform_of
 
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "it",
-        "its",
-        "this",
-        "that",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "being",
-        "gets",
-        "get",
-        "got",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "did",
-        "will",
-        "at",
-        "on",
-        "in",
-        "of",
-        "to",
-        "for",
-        "by",
-        "from",
-        "and",
-        "each",
-        "every",
-        "per",
-        "about",
-        "around",
-        "approximately",
-        "roughly",
-        "always",
-        "usually",
-        "normally",
-        "currently",
-        "actually",
-        "now",
-        "really",
-        "just",
-        "also",
-        "table",
-        "dataset",
-        "model",
-        "view",
-        "asset",
-        "please",
-        "fyi",
-        "s",
-        "o",
-        "clock",
-    ]
+_FILLER_TEXT = (
+    "a an the it its this that is are was were be been being gets get got has have had do does did"
+    " will at on in of to for by from and each every per about around approximately roughly"
+    " always usually normally currently actually now really just also table dataset model view"
+    " asset please fyi s o clock"
 )
+_FILLER = frozenset(_FILLER_TEXT.split())
 _NEGATIONS = frozenset({"not", "no", "never", "without", "nobody", "none", "neither"})
 # Words for one thing, by their stem.
 _SYNONYMS = {
@@ -83,29 +27,18 @@ _SYNONYMS = {
 }
 _OPPOSITES = {"exclud": "contain", "unsaf": "saf", "unreliabl": "reliabl", "unus": "us"}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "mo": 2592000, "y": 31536000}
-_SCALES = {
-    "k": 10**3,
-    "thousand": 10**3,
-    "m": 10**6,
-    "million": 10**6,
-    "b": 10**9,
-    "billion": 10**9,
+_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "billion": 9}  # powers of ten
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: number for number, word in enumerate([*_UNITS.split(), "fifteen"])} | {
+    word: 10 * number for number, word in enumerate(_TENS.split(), 2)
 }
-_SPELLED = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_SPELLED_NUMBER = re.compile(r"\b({0})(?:[ -]({0}))?\b".format("|".join(_SPELLED)))
+# A reason or a means adds to a statement without narrowing it.
+_ASIDE = re.compile(
+    r"\b(?:because|so that|due to)\b.*"
+    r"|(?<!owned )(?<!maintained )\b(?:by|via|using) (?:the )?[a-z]\w*"
+)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -131,6 +64,7 @@ _SPAN = re.compile(
 _AMOUNT = re.compile(rf"{_NUMBER}(?: ?({'|'.join(_SCALES)}))?\b")
 _WEEKDAY = re.compile(r"\b(mon|tues|wednes|thurs|fri|satur|sun|week)days?\b|\b(weekend)s?\b")
 _ZONE = re.compile(r"\b(utc|[ecmp][sd]t|ces?t|bst|ist|jst)\b")
+_CONTACT = re.compile(r"\b(contact|steward|on.?call)(?: (?:of|for))? *(?:is|are|:) (?P<who>.+)")
 _OWNER = [
     re.compile(pattern)
     for pattern in [
@@ -150,53 +84,66 @@ class Relation(Enum):
 
 @dataclass(frozen=True)
 class Statement:
-    words: frozenset[str]  # stems, without the asset's name, filler, negation or values
+    stems: tuple[str, ...]  # without the asset's name, filler, negation, values or asides
     values: Mapping[str, tuple[str, ...]]  # by sort: time, number, owner and so on
     negated: bool
+    asides: frozenset[str]
+
+    @property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.stems)
 
 
 def read_statement(text: str, asset: Asset) -> Statement:
     text = _without_name(_plain(text), asset)
-    text = re.sub(rf"\b({'|'.join(_SPELLED)})\b", lambda m: str(_SPELLED.index(m[0])), text)
+    text = _SPELLED_NUMBER.sub(lambda m: str(sum(_SPELLED.get(w, 0) for w in m.groups())), text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
+    asides = frozenset(re.findall(r"\w+", " ".join(_ASIDE.findall(text)))) - _FILLER
+    text = _ASIDE.sub(" ", text)
     negations = sum(word in _NEGATIONS for word in re.findall(r"\w+", text))
     values: dict[str, tuple[str, ...]] = {}
-    for pattern in _OWNER:
-        if (match := pattern.search(text)) and (who := name_words(match["who"])):
-            values["owner"] = tuple(sorted(who))
-            text = f"{text[: match.start()]} own"
-            break
-    text = _take_values(text, values)
+    text = _take_values(_take_person(text, values), values)
     stems = [_stem(word) for word in re.findall(r"\w+", text) if word not in _FILLER | _NEGATIONS]
     negations += sum(stem in _OPPOSITES for stem in stems)
-    words = frozenset(_OPPOSITES.get(stem) or _SYNONYMS.get(stem, stem) for stem in stems)
-    return Statement(words, values, negations % 2 == 1)
+    words = tuple(_OPPOSITES.get(stem) or _SYNONYMS.get(stem, stem) for stem in stems)
+    return Statement(words, values, negations % 2 == 1, asides)
 
 
 def compare(new: Statement, old: Statement) -> tuple[Relation, str]:
     """How the new one stands to the old, and for a clash, why."""
-    if new.words != old.words:
-        # Extra words may narrow a statement ("on staging", "for refunds"), so they never clash.
-        says_more = old.words and old.words < new.words and new.negated == old.negated
-        keeps_values = all(new.values.get(sort) == held for sort, held in old.values.items())
-        return (Relation.EXTENDS if says_more and keeps_values else Relation.UNRELATED), ""
-    shared = new.values.keys() & old.values.keys()
-    different = sorted(s for s in shared if not _agree(s, new.values[s], old.values[s]))
-    if new.negated != old.negated:
-        denial, claim = (new, old) if new.negated else (old, new)
-        if not different and denial.values.keys() <= claim.values.keys():
-            return Relation.CLASHES, "one denies the other"
-        return Relation.UNRELATED, ""
-    if different:
-        # Two times on different days, or in different zones, can both be right.
-        is_qualified = bool({"day", "time zone"} & set(different)) and "time" in different
-        if new.negated or is_qualified:
-            return Relation.UNRELATED, ""
-        return Relation.CLASHES, f"they give a different {different[0]}"
-    if new.values.keys() <= old.values.keys():
+    if reason := _clash(new, old):
+        return Relation.CLASHES, reason
+    if new.stems == old.stems and _covers(old, new):
         return Relation.SAME, ""
-    return (Relation.EXTENDS if old.values.keys() < new.values.keys() else Relation.UNRELATED), ""
+    # Extra words may narrow a statement ("in staging"), so only an aside or a value extends one.
+    if new.stems == old.stems and _covers(new, old):
+        return Relation.EXTENDS, ""
+    return Relation.UNRELATED, ""
+
+
+def _clash(one: Statement, other: Statement) -> str:
+    if one.words != other.words or (one.negated and other.negated):
+        return ""
+    shared = one.values.keys() & other.values.keys()
+    different = sorted(s for s in shared if not _agree(s, one.values[s], other.values[s]))
+    if one.negated or other.negated:
+        denial, claim = (one, other) if one.negated else (other, one)
+        is_covered = denial.values.keys() <= claim.values.keys() and denial.asides <= claim.asides
+        return "one denies the other" if is_covered and not different else ""
+    # Two times on different days, or in different zones, can both be right.
+    if not different or ("time" in different and {"day", "time zone"} & set(different)):
+        return ""
+    return f"they give a different {different[0]}"
+
+
+def _covers(fuller: Statement, other: Statement) -> bool:
+    """Whether it says all that the other does. A denial says more the less it is qualified."""
+    if fuller.negated or other.negated:
+        return fuller == other
+    held = fuller.values
+    agrees = all(sort in held and _agree(sort, held[sort], v) for sort, v in other.values.items())
+    return agrees and fuller.asides >= other.asides
 
 
 def name_words(name: str) -> frozenset[str]:
@@ -207,7 +154,7 @@ def name_words(name: str) -> frozenset[str]:
 
 
 def _agree(sort: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    if sort == "owner":  # a first name stands for the whole
+    if sort in ("owner", "person"):  # a first name stands for the whole
         return set(ours) <= set(theirs) or set(theirs) <= set(ours)
     return ours == theirs
 
@@ -227,6 +174,15 @@ def _without_name(text: str, asset: Asset) -> str:
     return " ".join(re.sub(pattern, " ", text).split())
 
 
+def _take_person(text: str, values: dict[str, tuple[str, ...]]) -> str:
+    for pattern in (*_OWNER, _CONTACT):
+        if (match := pattern.search(text)) and (who := name_words(match["who"])):
+            sort, role = ("person", match[1]) if pattern is _CONTACT else ("owner", "own")
+            values[sort] = tuple(sorted(who))
+            return f"{text[: match.start()]} {role}"
+    return text
+
+
 def _take_values(text: str, values: dict[str, tuple[str, ...]]) -> str:
     def keep(sort: str, value: object) -> str:
         values[sort] = (*values.get(sort, ()), str(value))
@@ -244,7 +200,7 @@ def _take_values(text: str, values: dict[str, tuple[str, ...]]) -> str:
     text = _SPAN.sub(
         lambda m: keep("frequency" if m[1] else "duration", amount(m[2], _SECONDS[m[3]])), text
     )
-    text = _AMOUNT.sub(lambda m: keep("number", amount(m[1], _SCALES.get(m[2], 1))), text)
+    text = _AMOUNT.sub(lambda m: keep("number", amount(m[1], 10 ** _SCALES.get(m[2], 0))), text)
     text = _WEEKDAY.sub(lambda m: keep("day", m[1] or m[2]), text)
     text = _ZONE.sub(lambda m: keep("time zone", m[1]), text)
     for unordered in values.keys() & {"time", "day"}:

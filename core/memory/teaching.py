@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset, distinct_assets
-from core.catalog.urns import Urn
+from core.catalog.urns import Kind, Urn
 from core.conversation import Answer, Route, reply
 from core.errors import InputError
 from core.investigation.report import Report
@@ -29,14 +29,21 @@ from core.memory.findings import (
 from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.resolver import resolve_statement
-from core.memory.statements import read_statement
+from core.memory.statements import name_words, read_statement
 from core.memory.trails import Trails
 from core.memory.wording import attribution, claim_line, claim_list, review_card
 from core.people import Person
+from core.routing.reading import Subject
 from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
 from core.writeback.policy import ApprovalPolicy
+
+# The words up to the first verb or kind of asset, where a sentence's subject stands.
+_OPENING = re.compile(
+    r".+?(?: (?:table|view|model|dashboard|job)\b|(?= (?:is|are|was|were|has|have|gets?)\b))",
+    re.IGNORECASE,
+)
 
 
 def checked_claim(text: str) -> str:
@@ -81,22 +88,40 @@ class Teaching:
 
     async def remember(self, turn: Turn, person: Person, text: str) -> Answer:
         claim = checked_claim(text)
-        subject = await self.router.find_subject(turn, claim, GROUND_PARTS)
+        subject = await self._subject_of(turn, claim)
+        refusal = paragraph(
+            "I did not keep that. Name the asset in the catalogue that it is about."
+        )
         if isinstance(subject, Answer):
-            if subject.route is not Route.NOT_FOUND:
-                return subject
-            lead = paragraph("I did not keep that: a fact must be about an asset in the catalogue.")
-            return replace(subject, body=(lead, *subject.body))
+            is_unknown = subject.route is Route.NOT_FOUND
+            return replace(subject, body=(refusal, *subject.body)) if is_unknown else subject
         asset = subject.asset
+        if asset.kind is Kind.USER:
+            return Answer(Route.MEMORY, (refusal,), private=True)
         if not subject.parts >= GROUND_PARTS:
             asset = Asset.of((await turn.catalog.get([asset.urn], GROUND_PARTS))[asset.urn])
         said = read_statement(claim, asset)
-        if not said.words and not said.values:
+        if not (said.words or said.values or said.asides):
             raise InputError(f"What should I remember about {asset.name}? Say it in one message.")
         new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
-        outcome = await learn(self.db, turn, new, asset, grounds_of([asset]))
+        outcome = await learn(self.db, turn, new, asset, await grounds_of([asset]))
         caveat = (note(*subject.caveat),) if subject.caveat else ()
         return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *caveat), (asset.urn,))
+
+    async def _subject_of(self, turn: Turn, claim: str) -> Subject | Answer:
+        """A fact may go on to name a person, or a script that the catalogue lacks."""
+        found = await self.router.find_subject(turn, claim, GROUND_PARTS)
+        if isinstance(found, Answer):
+            is_astray = found.route is Route.NOT_FOUND
+        else:
+            is_astray = found.asset.kind in (Kind.USER, Kind.GROUP)
+        if not is_astray or not (opening := _OPENING.match(claim)):
+            return found
+        offered = turn.context.pending
+        first = await self.router.find_subject(turn, opening[0], GROUND_PARTS)
+        if isinstance(first, Answer):
+            return found if turn.context.pending is offered else first
+        return first if name_words(first.asset.name) <= name_words(opening[0]) else found
 
     async def cause(self, turn: Turn, person: Person, text: str, report: Report) -> Answer:
         claim = checked_claim(f"The real cause was {checked_claim(text)}")
@@ -111,7 +136,7 @@ class Teaching:
             origins=tuple(origin.urn for origin in path[:1]),
         )
         is_retry = await with_ledger(self.db, lambda ledger: ledger.decided(new.id))
-        outcome = await learn(self.db, turn, new, asset, grounds_of([asset, *path[:1]]))
+        outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *path[:1]]))
         body = _told(turn, outcome, asset)
         if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
             if not is_retry:
@@ -213,6 +238,6 @@ def _path_from_named(text: str, subject: Asset, assets: Sequence[Asset]) -> list
     named = [
         (len(path) == 1, match.start(), len(path), urn)
         for urn, path in paths.items()
-        if (match := re.search(rf"(?i)(?<!\w){re.escape(path[0].name)}(?!\w)", text))
+        if (match := re.search(rf"(?i)(?<!\w)(?<!not ){re.escape(path[0].name)}(?!\w)", text))
     ]
     return paths[min(named)[-1]] if named else []

@@ -1,6 +1,5 @@
 import asyncio
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 
@@ -94,12 +93,13 @@ async def test_a_routine_load_keeps_the_finding_but_a_load_of_the_suspect_does_n
     assert not answer.report.suspects
 
 
-async def test_an_upstream_that_comes_back_is_drift(chat):
-    chat.catalog.ingest(m.removed(RAW))
+async def test_an_upstream_that_was_only_a_name_and_then_appears_is_drift(chat):
+    ghost = m.dataset_urn("shop.main.refunds")
+    chat.catalog.ingest(m.lineage(STG, [RAW, ghost]))
     await chat.investigate()
-    chat.catalog.ingest(m.removed(RAW, False))
+    chat.catalog.ingest(m.dataset(ghost))
 
-    assert "raw_payments: it is back in the catalogue" in words(await chat.investigate())
+    assert "upstream shop.main.refunds is new" in words(await chat.investigate())
 
 
 async def test_a_finding_is_investigated_again_after_a_week(make_chat, chat, clock):
@@ -156,19 +156,16 @@ async def test_questions_at_the_same_moment_leave_one_finding(make_chat, any_db)
 
 async def test_a_third_outbreak_says_so_and_links_the_earlier_threads(chat, clock):
     for week in range(3):
-        chat.catalog.ingest(m.operations(STORES, m.daily(clock() - timedelta(days=3), 4)))
-        await chat.investigate(STORES, thread=f"week-{week}")
-        answer = await chat.investigate(STORES, thread=f"week-{week}")
         clock.advance(days=7)
-        if not week:  # it was healthy at first
-            chat.catalog.ingest(m.operations(STORES, [NOW]))
-            assert "time in 30 days" not in words(answer)
-    chat.catalog.ingest(m.operations(STORES, m.daily(clock() - timedelta(days=3), 4)))
-
-    answer = await chat.investigate(STORES)
+        chat.catalog.ingest(m.operations(STORES, m.daily(clock(), 7)))
+        chat.catalog.ingest(m.incident(STORES, f"Outage {week}", clock()))
+        await chat.investigate(STORES, "wrong", thread=f"week-{week}")
+        answer = await chat.investigate(STORES, "wrong", thread=f"week-{week}")
+        assert ("time in 30 days" in words(answer)) == (week > 0)
+        chat.catalog.ingest(m.incident(STORES, f"Outage {week}", clock(), resolved=clock()))
 
     assert "Third time in 30 days that stores has had a fault" in words(answer)
-    assert {"https://chat.example/week-1", "https://chat.example/week-2"} <= set(links(answer))
+    assert {"https://chat.example/week-0", "https://chat.example/week-1"} <= set(links(answer))
     clock.advance(days=31)
     assert "time in 30 days" not in words(await chat.investigate(STORES))
 

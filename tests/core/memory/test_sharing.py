@@ -153,7 +153,7 @@ async def test_a_broken_block_is_passed_over(pair, edit):
 
 async def test_a_block_survives_markup_in_the_claim_and_an_editors_line_ends(pair):
     europe, asia = pair
-    fact = "revenue uses ``` and <!channel> in “notes”"
+    fact = "revenue uses ``` and <!channel> in its café notes"
     await publish(europe, fact, edit=lambda block: block.replace("\n", " \r\n") + "\r\n\r\nThanks")
 
     await asia.investigate()

@@ -25,6 +25,11 @@ async def test_a_fact_is_shown_with_its_source_wherever_it_is_relevant(chat):
     assert "02:15" not in await chat.hear("who owns stores?")
 
 
+async def test_a_fact_may_name_things_that_the_catalogue_lacks(chat):
+    await chat.say("remember: the stores table is loaded by sync_shops_v2")
+    assert [finding.subject.name for finding in await chat.findings()] == ["stores"]
+
+
 async def test_a_lookup_pays_for_memory_only_where_there_are_facts(chat):
     before = (await chat.say("who owns revenue?")).cost.catalog_requests
     await chat.say(f"remember: {FACT}")
