@@ -5,8 +5,19 @@ from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
-from core.conversation import Answer, Route
-from core.layout import Bullets, Layout, Line, Link, Span, joined, paragraph
+from core.conversation import Answer, Route, reply
+from core.layout import (
+    Action,
+    Bullets,
+    Button,
+    Buttons,
+    Layout,
+    Line,
+    Link,
+    Span,
+    joined,
+    paragraph,
+)
 from core.memory.service import Memory
 from core.people import DirectoryError, Person
 from core.turn import Turn
@@ -90,10 +101,17 @@ class Decisions:
             allowed = await self.policy.entitled(turn, asker, await _assets(turn, waiting))
         except DirectoryError as error:
             raise Refusal(f"I could not check what you may approve. {error}") from error
-        lines = [_listed(p) for p, may in zip(waiting, allowed, strict=True) if may]
-        block = Bullets(tuple(lines[:_MOST_LISTED]), "Waiting for your approval", len(lines))
-        body = block if lines else paragraph("No proposal is waiting for your approval.")
-        return Answer(Route.WRITEBACK, (body,), private=True)
+        theirs = [p for p, may in zip(waiting, allowed, strict=True) if may]
+        if not (listed := theirs[:_MOST_LISTED]):
+            return reply(Route.WRITEBACK, "No proposal is waiting for your approval.", private=True)
+        lines = tuple(map(_listed, listed))
+        # Its own message may be in a channel that they cannot read.
+        buttons = tuple(
+            Button(f"Open {number}", Action("proposal.view", {"id": proposal.id}))
+            for number, proposal in enumerate(listed, 1)
+        )
+        body = Bullets(lines, "Waiting for your approval", len(theirs), numbered=True)
+        return Answer(Route.WRITEBACK, (body, Buttons(buttons)), private=True)
 
     async def tidy_up(self, turn: Turn, may_write: bool) -> list[Proposal]:
         """Expires what is overdue, and finishes what a crash left and nobody came back to."""

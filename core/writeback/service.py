@@ -170,6 +170,8 @@ class WriteBack:
                 return await decisions.edit(turn, proposal, asker, args.get("text", ""))
             case "renew":
                 return await decisions.renew(turn, proposal)
+            case "view":
+                return Answer(Route.WRITEBACK, self._card(proposal).body, private=True)
             case "show":
                 page = int(args["page"]) if args.get("page", "").isdecimal() else 1
                 return Answer(Route.WRITEBACK, exact_text(proposal, page), private=True)

@@ -268,6 +268,15 @@ async def test_pending_lists_only_what_the_asker_may_approve(desk):
     assert "No proposal" in listed["Cy"]
 
 
+async def test_a_pending_proposal_can_be_opened_and_approved_from_the_list(desk):
+    await desk.dictate("New.")
+    answer = await desk.press("pending", by="Bo")
+    for _ in ["Open 1", "Approve"]:
+        assert answer.private
+        answer = await desk.say(by="Bo", action=answer.body[-1].buttons[0].action)
+    assert await desk.description() == "New."
+
+
 async def test_while_it_is_off_nothing_is_proposed_offered_or_written(desk):
     card = await desk.dictate("New.")
     desk.restart(mycelium_writeback_enabled=False)

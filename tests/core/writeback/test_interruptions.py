@@ -26,22 +26,20 @@ class Killed(BaseException):
 
 
 class Fuse:
-    """Kills the turn as it begins its nth transaction or catalogue call."""
+    """Kills the turn as it begins its nth guarded call."""
 
     left = -1
 
-    def guard(self, monkeypatch, owner, *names):
-        for name in names:
-            monkeypatch.setattr(owner, name, self._guarded(getattr(owner, name)))
+    def guard(self, monkeypatch, owner, name):
+        call = getattr(owner, name)
 
-    def _guarded(self, call):
         async def guarded(*args):
             self.left -= 1
             if self.left == 0:
                 raise Killed
             return await call(*args)
 
-        return guarded
+        monkeypatch.setattr(owner, name, guarded)
 
 
 @pytest.fixture
@@ -70,8 +68,11 @@ async def test_a_crash_at_any_step_leaves_exactly_one_write_of_each_kind(
     desk, gms, kind, monkeypatch
 ):
     fuse, crashes = Fuse(), Counter()
+    # Dying at a read leaves the same behind as dying at the next change, so reads are let through.
+    unguarded = desk.db.transaction
+    monkeypatch.setattr(desk.db, "all", lambda *query: unguarded(lambda tx: tx.all(*query)))
     fuse.guard(monkeypatch, desk.db, "transaction")
-    fuse.guard(monkeypatch, desk.assistant.catalog, "get", "write")
+    fuse.guard(monkeypatch, desk.assistant.catalog, "write")
 
     async def decide(verb, card, step):
         fuse.left, key = step, f"{verb} {card.id}"
@@ -96,7 +97,7 @@ async def test_a_crash_at_any_step_leaves_exactly_one_write_of_each_kind(
         assert await cycle(step) == undisturbed, f"killed at step {step}"
         if not crashes[step]:
             break
-    assert step > 10
+    assert step > 5
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
