@@ -102,7 +102,9 @@ class Assistant:
             return understood
         if isinstance(understood, Case):
             return await self._investigate(turn, understood)
-        return await self.memory.annotate(turn, await answer_lookups(turn, understood))
+        answer = await answer_lookups(turn, understood)
+        self.router.follow(turn, understood, answer)
+        return await self.memory.annotate(turn, answer)
 
     async def _investigate(self, turn: Turn, case: Case) -> Answer:
         await turn.expect_slow_work()

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.routing.encoder import Encoder, fetch_encoder
+from core.routing.encoder import Encoder, load_encoder, model_files
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def features(masked: str) -> list[int]:
 class Classifier:
     def __init__(self) -> None:
         self._encoder: Encoder | None = None
-        self._fetching: threading.Thread | None = None
+        self._files: list[str] | None = None  # fetched, and not yet loaded
 
     @cached_property
     def _weights(self) -> dict[str, NDArray[Any]]:
@@ -46,17 +46,21 @@ class Classifier:
             return dict(file)
 
     def warm_up(self) -> None:
-        """Blocks only for the shipped weights. MiniLM joins in whenever it has arrived."""
+        """Never waits for the network: MiniLM joins in whenever it has arrived."""
+        self._files = None if self._encoder else model_files(may_download=False)
+        if not (self._encoder or self._files):
+            # A daemon, so that a stalled download cannot hold up the bot's exit. It must not load
+            # the model too: a process that ends with a thread inside onnxruntime aborts.
+            threading.Thread(target=self._download, name="minilm", daemon=True).start()
         self.rank("")
-        if not self._fetching:
-            # A daemon, so that a stalled download cannot hold up the bot's exit.
-            self._fetching = threading.Thread(target=self._fetch, name="minilm", daemon=True)
-            self._fetching.start()
 
-    def _fetch(self) -> None:
-        self._encoder = fetch_encoder()
+    def _download(self) -> None:
+        self._files = model_files(may_download=True)
 
     def rank(self, masked: str) -> list[tuple[str, float]]:
+        if files := self._files:
+            self._files = None
+            self._encoder = load_encoder(files)
         return rank_with(self._weights, masked, self._encoder)
 
 

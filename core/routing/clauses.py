@@ -31,6 +31,12 @@ class Clause:
         return max(self.slots, key=_standing, default=None)
 
     @property
+    def is_named(self) -> bool:
+        """Whether it surely names an asset, known or not."""
+        mention = self.lead.mention if self.lead else None
+        return bool(mention and (mention.is_data or mention.name.weight is Weight.DELIBERATE))
+
+    @property
     def refers_back(self) -> bool:
         return bool(self.words & language().pronouns)
 
@@ -83,6 +89,15 @@ class Message:
         if column_name:
             mentions = [m for m in mentions if not m.name.overlaps(column_name)]
         slots = self._slots(start, end, names, mentions, column_name, refers_back)
+        if hosts:  # another clause names an asset, so a mere odd word in this one does not
+            slots = [
+                s
+                for s in slots
+                if s.mention.assets
+                or s.mention.name.weight > 1
+                or s.kind
+                or words & language().meaning
+            ]
         masks = {slot.start: (slot.end, "C in X" if slot.mention.column else "X") for slot in slots}
         if column_name:
             masks[column_name.start] = (column_name.end, "C")
@@ -94,7 +109,9 @@ class Message:
             tuple(slots),
             tuple(mentions),
             column,
-            topic or self._last_content_word(start, end),
+            topic
+            or " ".join(slot.mention.name.text for slot in slots)
+            or self._last_content_word(start, end),
             words,
         )
 
@@ -120,7 +137,12 @@ class Message:
             )
             is_called = is_beside_column_noun(self.tokens, name)
             is_marked = is_placed or is_called or after > name.end
-            if own and own.is_exact and own.name == name and not (is_marked and (others or is_it)):
+            if (
+                own
+                and own.is_exact
+                and own.name.key == name.key
+                and not (is_marked and (others or is_it))
+            ):
                 continue
             if not name.weight and not is_marked:
                 is_generic = word_at(self.tokens, name.start) in known.generic - known.cues
@@ -161,6 +183,8 @@ class Message:
             return sorted(slots, key=lambda slot: slot.start)
         weak = [m for m in mentions if not m.name.weight and m.is_data]
         candidates = [slot for m in named + strays + weak for slot in placed([m])]
+        if not candidates and not self.has_subject:
+            candidates = placed([Mention(name) for name in names if self._is_titled(name)][-1:])
         is_alone = len(candidates) == 1 and self._is_all_there_is(candidates[0], start, end)
         if refers_back or column:
             candidates = [s for s in candidates if s.prominence > 1 and s.mention.name.weight]
@@ -172,6 +196,12 @@ class Message:
             return (slot.prominence + 2 * is_named, slot.mention.name.weight, slot.start)
 
         return sorted(candidates, key=likelihood)[-1:]
+
+    def _is_titled(self, name: Name) -> bool:
+        """Familiar words between an article and a noun, as in "the top sources dashboard"."""
+        known = language()
+        noun = known.kinds.get(word_at(self.tokens, name.end))
+        return noun is not None and word_at(self.tokens, name.start - 1) in known.articles
 
     def _is_all_there_is(self, slot: Slot, start: int, end: int) -> bool:
         rest = (*self.tokens[start : slot.start], *self.tokens[slot.end : end])

@@ -37,17 +37,23 @@ class Encoder:
         return np.asarray(mean / np.linalg.norm(mean))
 
 
-def fetch_encoder() -> Encoder | None:
-    """From the hub's cache on this machine, or else from the hub. None where neither has it."""
-    try:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def model_files(may_download: bool) -> list[str] | None:
+    """From the hub's cache on this machine, or else from the hub. None where that fails."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        cached = {name: try_to_load_from_cache(_REPOSITORY, name) for name in _FILES}
-        paths = [
-            path if isinstance(path, str) else hf_hub_download(_REPOSITORY, name)
-            for name, path in cached.items()
-        ]
-        return Encoder(*paths)
-    except Exception as error:  # the hub and onnxruntime share no base class
-        log.info("Routing goes on without MiniLM, which could not be loaded: %s", error)
+    cached = [try_to_load_from_cache(_REPOSITORY, name) for name in _FILES]
+    if len(paths := [path for path in cached if isinstance(path, str)]) == len(_FILES):
+        return paths
+    try:
+        return [hf_hub_download(_REPOSITORY, name) for name in _FILES] if may_download else None
+    except Exception as error:  # the hub's errors and its HTTP client's share no base class
+        log.info("Routing goes on without MiniLM, which could not be fetched: %s", error)
+        return None
+
+
+def load_encoder(paths: list[str] | None) -> Encoder | None:
+    try:
+        return Encoder(*paths) if paths else None
+    except Exception as error:  # onnxruntime's errors derive from Exception itself
+        log.warning("Routing goes on without MiniLM. Delete %s to fetch it again: %s", paths, error)
         return None

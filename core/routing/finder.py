@@ -11,9 +11,9 @@ from core.routing.clauses import Clause, Message
 from core.routing.intents import nominees, says
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.mentions import Mention, match_names, read_urns, search_names
-from core.routing.names import Name, name_of, names_in
+from core.routing.names import Name, Weight, name_of, names_in
 from core.routing.reading import Intent, Subject
-from core.routing.slots import Slot
+from core.routing.slots import Slot, word_at
 from core.routing.subjects import Need, Unknown, resolve, settle, subject_at
 from core.routing.tokens import Shape, Token, tokenize
 from core.turn import Turn
@@ -56,6 +56,7 @@ class Finder:
             message.mentions += [
                 m for m in found if not any(m.name.overlaps(k.name) for k in known)
             ]
+        message.mentions = _promoted(message.mentions, message.tokens)
         has_table = any(m.is_data and m.is_exact and m.name.weight for m in message.mentions)
         if turn.context.subject and Part.SCHEMA in parts and not has_table:
             current = await self.current(parts)
@@ -126,6 +127,27 @@ class Finder:
         if not column and not lead and says("that_column", clause.masked):
             column = turn.context.column
         return replace(current, column=column)
+
+
+def _promoted(mentions: list[Mention], tokens: list[Token]) -> list[Mention]:
+    """Everyday words are a name after all where the catalogue has it and no pattern needs them."""
+    known = language()
+    has_rival = any(mention.is_data and mention.name.weight for mention in mentions)
+
+    def is_name(name: Name) -> bool:
+        words = {token.word for token in tokens[name.start : name.end]}
+        if words <= known.cues | known.stop | known.kinds.keys() | PLATFORMS.keys():
+            return len(words) > 1 and word_at(tokens, name.end) in known.kinds
+        before = name.start - 1 - (word_at(tokens, name.start - 1) in known.articles)
+        is_introduced = word_at(tokens, before) in known.introducers
+        return len(words) > 1 or is_introduced or not (has_rival or words & known.generic)
+
+    return [
+        replace(m, name=replace(m.name, weight=Weight.PLAIN))
+        if not m.name.weight and (m.is_data or m.name.end - m.name.start > 1) and is_name(m.name)
+        else m
+        for m in mentions
+    ]
 
 
 def _column_of_pinned(name: Name, pinned: Subject) -> str:

@@ -54,7 +54,7 @@ def read_asks(message: Message, rank: Rank) -> list[Ask]:
         return [_label(whole, rank)]
     asks = [_label(clause, rank) for clause in clauses]
     inquiries = [a for a in asks if a.label in CONCERNS and a.confidence >= LIKELY]
-    lookups = _lookups(asks)
+    lookups = _lookups(asks, has_complaint=any(ask.confidence >= SURE for ask in inquiries))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
     if lookups and not wants_cause:
         return [_with_subject(ask, asks, whole) for ask in lookups[:_MAX_ASKS]]
@@ -79,6 +79,15 @@ def _label(clause: Clause, rank: Rank) -> Ask:
     if concerned >= ranking[0][1]:
         label = next(other for other, _ in ranking if other in CONCERNS)
     confidence = (concerned if label in CONCERNS else ranking[0][1]) / total
+    lead, best = clause.lead, dict(ranking[:2])
+    if (
+        lead
+        and best.keys() == {Intent.SEARCH, Intent.COLUMN_SEARCH}
+        and "_" in lead.mention.name.text
+    ):
+        # "Which table has X?" means a column where X is spelled like one.
+        label = Intent.SEARCH if lead.mention.is_data else Intent.COLUMN_SEARCH
+        confidence = sum(best.values()) / total
     return Ask(
         label, clause, confidence, tuple(other for other, _ in ranking[:6] if other != label)
     )
@@ -94,7 +103,7 @@ def _confirm(label: str, clause: Clause, rank: Rank) -> Ask:
     return Ask(first, clause, 0.5, (second,))
 
 
-def _lookups(asks: list[Ask]) -> list[Ask]:
+def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
     """The clauses that ask for a lookup, as opposed to those that give the background."""
     kept: list[Ask] = []
     for ask in asks:
@@ -107,7 +116,11 @@ def _lookups(asks: list[Ask]) -> list[Ask]:
             is_terse = len(ask.clause.masked.split()) <= 3 and (is_named or not lead)
             is_about = is_named or ask.clause.refers_back or ask.clause.column
             least = 0.5 if is_request and is_about and kept else SURE
-            if ask.confidence == 1 or (ask.confidence >= least and (is_request or is_terse)):
+            is_likely = ask.confidence >= least and (is_request or is_terse)
+            is_empty = set(ask.clause.masked.split()) <= language().stop  # "... and who?"
+            if ask.confidence == 1 or (
+                is_likely and not is_empty and (is_about or not has_complaint)
+            ):
                 kept.append(ask)
     distinct = {(ask.label, ask.clause.slots, ask.clause.column): ask for ask in kept}
     return list(distinct.values())

@@ -45,7 +45,6 @@ class Language:
         self.inside = words["inside"]
         self.people = words["people"]
         self.fillers = words["fillers"]
-        self.groupings = words["groupings"]
         self.within = words["within"]
         self.conjunctions = words["conjunctions"]
         self.columns = words["columns"]
@@ -70,7 +69,7 @@ class Language:
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         """The words with which people ask. Any other word may well be a name."""
-        written = re.findall(r"[a-z]+", " ".join(text for _, _, text in corpus()))
+        written = re.findall(r"[a-z]{2,}", " ".join(text for _, _, text in corpus()).lower())
         return self._listed | self.cues | frozenset(written)
 
     @cached_property

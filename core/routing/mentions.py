@@ -70,20 +70,25 @@ async def search_names(
     common: list[str] = []
     paths: list[str] = []
     for name in names:
-        is_common = name.weight < Weight.DELIBERATE and name.end - name.start == 1
-        if len(name.segments) > 1:
-            paths += [".".join(name.segments), ".".join(name.segments[-2:]), name.text]
-            paths += [".".join(name.segments[:-1])] * (len(name.segments) > 2)
-            is_common = True
-        (common if is_common else specific).extend(name.spellings + name.inflections)
-        # A dataset that only lineage has named has an id, and no name.
-        paths += (
-            [f".{text}" for text in name.spellings[:2]] if name.weight and not is_common else []
-        )
-    bare = [f".{name.text}" for name in names if name.weight and name.text in common]
+        segments = name.segments
+        if len(segments) > 1:  # its last part is either the asset's name or a column's
+            specific.append(name.text)
+            paths += [name.text, ".".join(segments)]
+            paths += [".".join(segments[:-1])] if len(segments) > 2 else []
+            common += segments[:1] if len(segments) == 2 else []
+        elif name.weight is Weight.DELIBERATE or name.end - name.start > 1:
+            specific += name.spellings + name.inflections
+        else:
+            common += name.spellings + name.inflections
+
+    def endings(texts: list[str]) -> list[str]:
+        # A dataset's name may be its whole path, or missing where only lineage knows of it.
+        weighty = {text.lower() for name in names if name.weight for text in name.spellings[:2]}
+        return [f".{text}" for text in texts if text.lower() in weighty and " " not in text]
+
     queries = [
-        Query(DATA_KINDS, names=_few(specific), ids=_few(p for p in paths if " " not in p)),
-        Query(DATA_KINDS, names=_few(common), ids=_few(bare)),
+        Query(DATA_KINDS, names=_few(specific), ids=_few(paths + endings(specific))),
+        Query(DATA_KINDS, names=_few(common), ids=_few(endings(common))),
         Query(OTHER_KINDS, names=_few(specific + common)),
     ]
     queries = [replace(query, limit=_HITS) for query in queries if query.names or query.ids]
@@ -152,8 +157,12 @@ async def guess(
         Query(searched, phrases=_few(phrases) or (names[0].text,), limit=20),
         Query((Kind.DATASET,), columns=_few(names[0].spellings[:2]), limit=_HITS),
     ]
+    if len(segments := names[0].segments) > 1:  # perhaps only its qualifiers are unusual
+        queries[1] = Query(searched, names=_few(segments[-3:]), ids=_few([".".join(segments[-2:])]))
     results = await catalog.search(queries, parts)
     assets = _assets(results[:2])
+    if len(segments) > 1 and (exact := match_names(names[:1], assets, parts)):
+        return Guesses(exact[0], (), ())
     corrections = (_correct(name, assets, bool(kinds)) for name in names)
     corrected = next(filter(None, corrections), None)
     return Guesses(

@@ -7,7 +7,7 @@ from core.conversation import Answer, Route, reply
 from core.lookups.answering import parts_for
 from core.routing.clauses import Clause
 from core.routing.finder import Finder
-from core.routing.intents import INTENTS, SURE, Ask
+from core.routing.intents import INTENTS, SURE, Ask, says
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS, Mention, search_names
 from core.routing.names import Name, Weight
@@ -116,8 +116,8 @@ async def _complete(
             return replace(lookup, topic=clause.topic)
     is_topical = not lead and not clause.column and intent in _BY_TOPIC
     is_listing = intent is Intent.GROUPING and not lead and not clause.refers_back
-    if is_listing and (clause.words & language().groupings or not finder.message.has_subject):
-        return replace(lookup, topic=" ".join(sorted(clause.words & language().groupings)))
+    if is_listing and (says("all_groupings", clause.masked) or not finder.message.has_subject):
+        return lookup
     if is_topical and not finder.message.has_subject:
         return replace(lookup, topic=clause.topic)
     return _about(lookup, await finder.subject_of(clause, need))

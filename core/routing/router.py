@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from core.catalog.models import Part
-from core.catalog.urns import Kind
+from core.catalog.urns import Kind, id_of, kind_of
 from core.conversation import SILENCE, Answer, Route, reply
 from core.investigation.report import Case, Concern
 from core.lookups.answering import parts_for
-from core.routing import dialogue, replies
+from core.routing import dialogue, overheard, replies
 from core.routing.alerts import concern_of, is_good_news
 from core.routing.classifier import Classifier
 from core.routing.finder import Finder
@@ -24,10 +24,9 @@ from core.routing.intents import (
     Ask,
     nominees,
     read_asks,
-    says,
 )
 from core.routing.mentions import DATA_KINDS, read_urns
-from core.routing.names import Name, Weight
+from core.routing.names import Name
 from core.routing.planning import plan
 from core.routing.reading import Intent, Lookup, Subject
 from core.routing.second_opinion import ask_model
@@ -35,6 +34,8 @@ from core.routing.subjects import Need
 from core.turn import Turn
 
 Routed = Answer | Case | Sequence[Lookup]
+# Loosely asked under an alert, these are better answered by its report.
+_SYMPTOMS = (Intent.UPSTREAM, Intent.HEALTH, Intent.FRESHNESS, Intent.DESCRIPTION)
 
 
 class Router:
@@ -76,32 +77,33 @@ class Router:
             turn.context.pending = pending
         return routed
 
+    def follow(self, turn: Turn, lookups: Sequence[Lookup], answer: Answer) -> None:
+        """Where a search found one table, that is what "it" means next."""
+        last, context = lookups[-1], turn.context
+        names = {id_of(urn).rpartition(".")[2].casefold() for urn in answer.subjects}
+        if not last.subject and len(names) == 1 and kind_of(answer.subjects[0]) in DATA_KINDS:
+            context.subject, context.name = answer.subjects[0], names.pop()
+            context.column = last.topic if last.intent is Intent.COLUMN_SEARCH else ""
+
     async def _typed(self, turn: Turn) -> Routed:
         question = turn.question
         finder = Finder(turn, question.text)
         drafts = [clause.masked for clause in finder.message.clauses()]
-        if not question.addressed and not _is_for_the_bot(question.text, drafts):
+        if not question.addressed and not overheard.is_request(question.text, drafts):
             return SILENCE
-        labels = {label for draft in drafts for label in nominees(draft)}
-        if all(nominees(d) == [HELP] for d in drafts) and not (
-            finder.alert or question.subject or question.investigate
-        ):
+        has_task = finder.alert or question.subject or question.investigate
+        if not has_task and all(nominees(draft) == [HELP] for draft in drafts):
             return replies.help_answer() if question.addressed else SILENCE
+        labels = {label for draft in drafts for label in nominees(draft)}
         labels |= {turn.context.intent} if AGAIN in labels else set()
-        await finder.search(
-            {part for label in labels & INTENTS for part in parts_for(Intent(label))}
-        )
+        await finder.search({p for label in labels & INTENTS for p in parts_for(Intent(label))})
         asks = await asyncio.to_thread(read_asks, finder.message, self._classifier.rank)
-        if not question.addressed and (
-            asks[0].confidence < SURE or asks[0].label in (HELP, CHATTER)
-        ):
+        if question.addressed:
+            return await _fulfil(turn, finder, asks)
+        if not overheard.is_understood(asks[0]):
             return SILENCE
         routed = await _fulfil(turn, finder, asks)
-        if (
-            not question.addressed
-            and isinstance(routed, Answer)
-            and not _is_worth_saying(routed, asks[0])
-        ):
+        if isinstance(routed, Answer) and not overheard.is_worth_saying(routed, asks[0]):
             return SILENCE
         return routed
 
@@ -115,64 +117,25 @@ async def _watched(turn: Turn) -> Routed:
     return Case(subject.asset, concern_of(alert), alert, subject.column)
 
 
-def _is_for_the_bot(text: str, clauses: Sequence[str]) -> bool:
-    """Whether an overheard message is worded as a request, and not to a colleague."""
-    if any(word.startswith("@") for word in text.split()) or any(says("aside", c) for c in clauses):
-        return False
-    is_terse = len(clauses) == 1 and len(clauses[0].split()) <= 4
-    is_known = is_terse and set(nominees(clauses[0])) - CONCERNS
-    return bool(
-        "?" in text
-        or is_known
-        or any(says("request", c) or (says("again", c) and " " in c) for c in clauses)
-    )
-
-
-def _is_worth_saying(answer: Answer, ask: Ask) -> bool:
-    lead = ask.clause.lead
-    if answer.route is Route.HELP or not lead:
-        return False
-    is_plainly_asked = ask.confidence == 1 and ask.label != AGAIN and lead.prominence
-    return bool(
-        lead.mention.assets
-        or lead.mention.name.weight is Weight.DELIBERATE
-        or (is_plainly_asked and lead.kind)
-    )
-
-
 async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
-    question, ask = turn.question, asks[0]
-    lead = ask.clause.lead
-    is_named = bool(
-        lead and (lead.mention.is_data or lead.mention.name.weight is Weight.DELIBERATE)
-    )
-    is_named = is_named or bool(ask.clause.column) or bool(question.subject)
-    is_repeat = ask.label == AGAIN and bool(turn.context.intent)
-    is_vague = ask.label in (HELP, CHATTER, AGAIN, Intent.CARD) or ask.confidence < LIKELY
+    ask, context = asks[0], turn.context
     is_thanks = ask.label == CHATTER and ask.confidence == 1
-    is_new_alert = finder.alert and not (turn.context.subject and ask.clause.masked)
-    if question.investigate or (is_new_alert and is_vague and not is_thanks):
+    is_vague = ask.label in (HELP, CHATTER, AGAIN, Intent.CARD) or ask.confidence < LIKELY
+    is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
+    is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
+    if turn.question.investigate or (is_about_alert and not is_thanks):
         return await _investigate(turn, finder, ask)
     if is_thanks:
         return reply(Route.HELP, "Any time.")
+    is_repeat = ask.label == AGAIN and bool(context.intent)
     if ask.label == AGAIN:
-        ask = replace(ask, label=turn.context.intent or Intent.CARD)
-        if ask.label == Intent.PATH or (
-            ask.clause.column and ask.label in (Intent.OWNER, Intent.COLUMNS)
-        ):
-            ask = replace(ask, label=Intent.CARD)
+        ask = replace(ask, label=_repeated(context.intent, ask))
     elif is_vague:
-        is_it = (
-            ask.clause.refers_back
-            and finder.message.has_subject
-            and ask.label not in (HELP, CHATTER)
-        )
-        is_known = bool(lead and lead.mention.assets and ask.label not in (HELP, CHATTER))
-        if not (is_named or is_it or is_known):
+        if not _has_asset(turn, finder, ask):
             return replies.help_answer(is_puzzled=ask.label != HELP)
-        chosen = await ask_model(turn, ask.clause.masked) if ask.clause.masked else None
-        runners_up = (ask.label, *ask.runners_up)
-        ask = replace(ask, label=chosen or Intent.CARD, confidence=0, runners_up=runners_up)
+        is_bare = ask.label == Intent.CARD or not ask.clause.masked
+        chosen = None if is_bare else await ask_model(turn, ask.clause.masked)
+        ask = Ask(chosen or Intent.CARD, ask.clause, 0, (ask.label, *ask.runners_up))
     if ask.label in CONCERNS:
         return await _investigate(turn, finder, ask)
     lookups = []
@@ -185,15 +148,31 @@ async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
     return lookups
 
 
+def _is_alert_new(turn: Turn, finder: Finder, ask: Ask) -> bool:
+    """A bare mention always turns to the alert; words do until the thread has a subject."""
+    return bool(finder.alert) and not (turn.context.subject and ask.clause.masked)
+
+
+def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
+    clause = ask.clause
+    if clause.is_named or clause.column or turn.question.subject:
+        return True
+    is_it = clause.refers_back and finder.message.has_subject
+    is_known = bool(clause.lead and clause.lead.mention.assets)
+    return ask.label not in (HELP, CHATTER) and (is_it or is_known)
+
+
+def _repeated(last: str, ask: Ask) -> str:
+    is_of_tables = last in (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.USAGE)
+    if last == Intent.PATH or (ask.clause.column and is_of_tables):
+        return Intent.CARD
+    return last or Intent.CARD
+
+
 async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
     question, clause, lead = turn.question, ask.clause, ask.clause.lead
-    is_named = bool(lead and (lead.mention.is_data or lead.kind or lead.mention.name.weight > 1))
-    if (
-        finder.alert
-        and not is_named
-        and not question.subject
-        and not (turn.context.subject and clause.masked)
-    ):
+    is_named = clause.is_named or bool(lead and lead.kind and not finder.alert)
+    if _is_alert_new(turn, finder, ask) and not is_named and not question.subject:
         subject = await finder.alerted(())
     else:
         if finder.message.has_subject and not is_named and not (lead and lead.prominence):
@@ -202,7 +181,7 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
     if isinstance(subject, Answer):
         return subject
     concern = Concern(ask.label) if ask.label in CONCERNS else Concern.WRONG
-    if concern is Concern.WRONG and finder.alert:
+    if finder.alert and (concern is Concern.WRONG or ask.confidence < SURE):
         concern = concern_of(finder.alert)
     text = "\n".join(filter(None, [question.text, finder.alert]))
     return Case(subject.asset, concern, text, subject.column)

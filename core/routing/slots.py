@@ -83,7 +83,9 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         hints=frozenset(
             other.text.casefold().replace(" ", "_")
             for other in names
-            if not other.overlaps(name) and (other.weight or start - 2 <= other.start <= end + 2)
+            if not other.overlaps(name)
+            and other.key not in known.cues
+            and (other.weight or start - 2 <= other.start <= end + 2)
         ),
         fuller=fuller,
         is_another=is_another,

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from core.routing.classifier import WEIGHTS, features
 from core.routing.clauses import Message
-from core.routing.encoder import Encoder, fetch_encoder
+from core.routing.encoder import Encoder, load_encoder, model_files
 from core.routing.language import corpus
 from core.routing.tokens import tokenize
 
@@ -83,7 +83,7 @@ def train(originals: Iterable[Example], encoder: Encoder | None) -> dict[str, ND
 
 
 def main() -> None:
-    if not (encoder := fetch_encoder()):
+    if not (encoder := load_encoder(model_files(may_download=True))):
         raise SystemExit("Training needs MiniLM. Check that Hugging Face's hub can be reached.")
     originals = examples()
     weights: dict[str, Any] = train(originals, encoder)
