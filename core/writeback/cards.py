@@ -46,7 +46,7 @@ _MOST_REPORT_CHARS = 7000
 _HEADLINES = {
     State.OPEN: "Proposal",
     State.APPLYING: "Being written",
-    State.APPLIED: "Written",
+    State.APPLIED: "Done",
     State.PARTIAL: "Not finished",
     State.UNDOING: "Being undone",
     State.UNDONE: "Undone",

@@ -158,12 +158,14 @@ class Decisions:
             why = f"I could not check whether you may {verb} this, so nothing changed. {error}"
             await self.proposals.note_refusal(turn, proposal, asker, why)
             raise Refusal(f"{why} Try again.") from error
+        hint = ""
         is_own = verb == "approve" and person.id == proposal.content.requester.id
         if not person.is_member:
             why = f"Guests, bots and people from outside this workspace cannot {verb} a change."
         elif not allowed:
-            why = f"You cannot {verb} this: that takes an approver"
-            why += f", or an owner of {asset.name} with the same email in Slack." if asset else "."
+            owners = f"an owner of {asset.name} or " if asset else ""
+            why = f"Only {owners}an approver can {verb} this."
+            hint = " If you do own it, your emails in Slack and DataHub must match." * bool(asset)
         elif is_own and self.policy.require_second_person:
             why = (
                 "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
@@ -175,7 +177,7 @@ class Decisions:
         names += [m for m in await self.policy.named_approvers() if m.person_id != person.id]
         if not names:
             raise Refusal(f"{why} Nobody else can yet: add an owner, or set MYCELIUM_APPROVERS.")
-        raise Refusal(f"{why} Ask one of these: ", *joined(names[:_MOST_LISTED]), ".")
+        raise Refusal(f"{why} Ask ", *joined(names[:_MOST_LISTED]), f".{hint}")
 
     async def _could_decide(self, turn: Turn, proposal: Proposal, person: Person) -> bool:
         if person.id == proposal.content.requester.id:

@@ -70,7 +70,7 @@ class ApprovalPolicy:
             ids = await self._approver_ids()
         except DirectoryError:
             ids = [approver for approver in self.approvers if not _is_group(approver)]
-        return [Mention(person_id, person_id=person_id) for person_id in ids]
+        return [Mention("an approver", person_id=person_id) for person_id in ids]
 
     async def _approver_ids(self) -> list[str]:
         ids: list[str] = []
