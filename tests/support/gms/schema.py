@@ -146,7 +146,7 @@ _TYPES = {
     "SchemaField": """fieldPath: String! nativeDataType: String description: String
         nullable: Boolean! isPartOfKey: Boolean tags: GlobalTags glossaryTerms: GlossaryTerms
         schemaFieldEntity: SchemaFieldEntity""",
-    "EditableSchemaMetadata": "editableSchemaFieldInfo: [EditableSchemaFieldInfo!]",
+    "EditableSchemaMetadata": "editableSchemaFieldInfo: [EditableSchemaFieldInfo!]!",
     "EditableSchemaFieldInfo": """fieldPath: String! description: String tags: GlobalTags
         glossaryTerms: GlossaryTerms""",
     "Documentation": "documentations: [DocumentationAssociation!]!",

@@ -1,0 +1,144 @@
+import asyncio
+import copy
+import sqlite3
+from contextlib import closing
+
+import graphql
+import pytest
+
+from bot.sandbox.workspace import Workspace
+from bot.settings import Settings
+from bot.wiring import open_database, sqlite_path
+from tests.support import metadata as m
+from tests.support.commands import run
+from tests.support.deployment import MANIFEST
+from tests.support.gms import serve_gms
+from tests.support.provider import serve_provider
+
+
+@pytest.fixture
+def embedded(make_catalog):
+    return make_catalog(m.dataset(m.dataset_urn("shop.orders")))
+
+
+@pytest.fixture
+async def gms(embedded):
+    async with serve_gms(embedded) as server:
+        yield server
+
+
+@pytest.fixture
+async def slack():
+    async with Workspace(manifest=MANIFEST) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def doctor(slack, gms, monkeypatch):
+    async def examine(**changes):
+        healthy = slack.settings(socket_mode=True) | gms.settings
+        for name, value in (healthy | {"mycelium_writeback_enabled": True} | changes).items():
+            monkeypatch.setenv(name.upper(), str(value or ""))
+        result = await asyncio.to_thread(run, "doctor")
+        result.failures = [line for line in result.output.splitlines() if "FAIL" in line]
+        assert result.exit_code == bool(result.failures)
+        return result
+
+    return examine
+
+
+async def test_a_healthy_site_passes_and_nothing_is_written(doctor, slack, gms):
+    async with serve_provider() as provider:
+        result = await doctor(openai_api_key="key-1", openai_base_url=f"{provider.url}/v1")
+    assert result.failures == []
+    for said in ("version v1.5.0.2", "has documents", "accepts all", "1 dataset", "with this key"):
+        assert said in result.output
+    assert not any(secret in result.output for secret in (slack.bot_token, gms.token, "key-1"))
+    assert (gms.changes, slack.state.messages, len(provider.requests)) == ([], [], 1)
+    assert not Settings().mycelium_data_dir.exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "remedy"),
+    [
+        ({"slack_bot_token": ""}, "SLACK_BOT_TOKEN is not set"),
+        ({"slack_bot_token": "xoxb-wrong"}, "OAuth & Permissions"),
+        ({"slack_app_token": "xapp-wrong"}, "connections:write"),
+        ({"slack_app_token": ""}, "Set SLACK_APP_TOKEN"),
+        ({"datahub_gms_url": ""}, "Set DATAHUB_GMS_URL"),
+        ({"datahub_gms_token": "wrong"}, "Access Tokens"),
+        ({"mycelium_catalog": "absent.json"}, "does not exist"),
+        ({"mycelium_llm": "anthropic"}, "ANTHROPIC_API_KEY is not set"),
+        ({"mycelium_data_dir": __file__}, "Set MYCELIUM_DATA_DIR"),
+    ],
+)
+async def test_a_wrong_setting_is_the_one_failure_and_has_its_remedy(doctor, changes, remedy):
+    [failure] = (await doctor(**changes)).failures
+    assert remedy in failure
+
+
+async def test_missing_scopes_are_named(doctor):
+    manifest = copy.deepcopy(MANIFEST)
+    manifest["oauth_config"]["scopes"]["bot"].remove("reactions:read")
+    async with Workspace(manifest=manifest) as slack:
+        [failure] = (await doctor(**slack.settings())).failures
+    assert "lacks the scopes reactions:read." in failure
+
+
+async def test_a_refused_model_key(doctor):
+    async with serve_provider() as provider:
+        provider.status = 401
+        [failure] = (
+            await doctor(openai_api_key="k", openai_base_url=f"{provider.url}/v1")
+        ).failures
+    assert "refused the API key" in failure
+
+
+async def test_missing_privileges_are_named_and_writing_ones_only_if_needed(doctor, gms):
+    gms.privileges.remove("MANAGE_DOCUMENTS")
+    gms.view_privileges.remove("VIEW_DATASET_PROFILE")
+    reading, writing = (await doctor()).failures
+    assert "lacks View Dataset Profile," in reading
+    assert "lacks Manage Documents." in writing
+    assert (await doctor(mycelium_writeback_enabled=False)).failures == [reading]
+
+
+async def test_old_versions(doctor, embedded):
+    async with serve_gms(embedded, version="1.0.0") as old:
+        result = await doctor(**old.settings)
+        assert (result.failures, "has no documents" in result.output) == ([], True)
+        old.version = "0.15.0"
+        assert "Upgrade to 1.0" in (await doctor(**old.settings)).failures[0]
+
+
+async def test_a_mutation_that_the_servers_schema_lacks_is_named(doctor, gms):
+    changed = graphql.print_schema(gms.schema).replace("addTags(", "attachTags(")
+    gms.schema = graphql.build_schema(changed)
+    [failure] = (await doctor()).failures
+    assert "rejects AddTags: Cannot query field 'addTags'" in failure
+
+
+async def test_a_server_that_is_down_leaves_the_other_checks(doctor, gms):
+    gms.outage = "drop"
+    result = await doctor()
+    assert ["cannot be reached" in failure for failure in result.failures] == [True]
+    assert "Socket Mode" in result.output
+
+
+async def test_sqlite_that_is_current_newer_or_broken(doctor):
+    await (await open_database(Settings())).close()
+    path = sqlite_path(Settings())
+    assert "is up to date" in (await doctor(mycelium_catalog="sample")).output
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("INSERT INTO migrations VALUES ('m999_future')")
+    assert "newer Mycelium" in (await doctor(mycelium_catalog="sample")).failures[0]
+    path.write_text("not a database")
+    assert "db restore" in (await doctor(mycelium_catalog="sample")).failures[0]
+
+
+async def test_an_empty_postgres_is_left_empty(doctor, postgres_url):
+    for _ in range(2):
+        result = await doctor(mycelium_catalog="sample", database_url=postgres_url)
+        assert "PostgreSQL will be set up" in result.output
+    await (await open_database(Settings())).close()
+    assert "up to date" in (await doctor(mycelium_catalog="sample")).output
