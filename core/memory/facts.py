@@ -1,6 +1,6 @@
 """Reads what is known about some assets, re-checked and ready to be shown."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -31,6 +31,9 @@ class Known:
         return {clash.finding_id for finding in self.held for clash in finding.clashes}
 
 
+_Check = Callable[[Turn, Known, Sequence[Finding]], Awaitable[list[Freshness]]]
+
+
 async def known_about(db: Database, urns: Sequence[Urn]) -> Known:
     found = await with_ledger(db, lambda ledger: ledger.about(urns, [State.LIVE, State.HELD]))
     held = [finding for finding in found if finding.state is State.HELD]
@@ -56,7 +59,9 @@ async def remarks(db: Database, turn: Turn, known: Known, kinds: set[FindingKind
     return claim_list("What I have been told", lines, len(findings))
 
 
-async def recall_answer(db: Database, turn: Turn, asset: Asset, moment: datetime | None) -> Answer:
+async def recall_answer(
+    db: Database, turn: Turn, asset: Asset, moment: datetime | None, check: _Check
+) -> Answer:
     name = EntityLink(asset.name, asset.urn)
     if moment:
         past = await with_ledger(db, lambda ledger: browse(ledger, asset.urns, at=moment))
@@ -68,7 +73,7 @@ async def recall_answer(db: Database, turn: Turn, asset: Asset, moment: datetime
     known = await known_about(db, asset.urns)
     reports = [finding for finding in known.live if finding.kind is FindingKind.REPORT]
     told = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]
-    results = await checked(db, turn, known, told[:_SHOWN] + reports[:_SHOWN_UNASKED])
+    results = await check(turn, known, told[:_SHOWN] + reports[:_SHOWN_UNASKED])
     lines = [claim_line(result, turn.now, with_id=True) for result in results]
     count = len(told[:_SHOWN])
     if not known.live:
@@ -78,7 +83,7 @@ async def recall_answer(db: Database, turn: Turn, asset: Asset, moment: datetime
         body = (
             paragraph("What we know about ", name, f" ({asset.sort}):"),
             *claim_list("Taught", lines[:count], len(told)),
-            *claim_list("Investigations, as they stood then", lines[count:], len(reports)),
+            *claim_list("Investigated", lines[count:], len(reports)),
         )
     if known.held:
         body += (

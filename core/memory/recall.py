@@ -1,11 +1,13 @@
 """Recall before every investigation: answer from memory, investigate the gap, or start afresh."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
 from functools import partial
 
+from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.investigation.evidence import EVIDENCE_PARTS
@@ -14,7 +16,7 @@ from core.investigation.report import Case, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD
 from core.investigation.reports import Reports
 from core.layout import Bullets, Layout, Line, Link, note, paragraph
-from core.memory.facts import known_about, remarks
+from core.memory.facts import Known, checked, known_about, remarks
 from core.memory.findings import (
     Finding,
     FindingKind,
@@ -91,6 +93,35 @@ class Recall:
             primed.entities.update({twin.urn: twin for twin in asset.twins})
         await pick_up(self.db, turn, result.assets)
         return replace(result, remarks=(*result.remarks, *await self._remarks(turn, case, result)))
+
+    async def check(self, turn: Turn, known: Known, findings: Sequence[Finding]) -> list[Freshness]:
+        """Hashes the grounds again, and judges the investigations among them at today's time."""
+        ids = [finding.id for finding in findings]
+        primed = PrimedCatalog(turn.catalog)
+        if any(finding.report_id for finding in findings):
+            held = await with_ledger(self.db, lambda ledger: ledger.grounds(ids))
+            urns = sorted({urn for grounds in held.values() for urn in grounds})
+            try:
+                primed.entities.update(await primed.get(urns, EVIDENCE_PARTS))
+            except CatalogError:
+                return [Freshness(f, unchecked=(f.subject.name,)) for f in findings]
+        results = await checked(self.db, replace(turn, catalog=primed), known, findings)
+        return [await self._rejudged(turn, primed, result) for result in results]
+
+    async def _rejudged(self, turn: Turn, primed: PrimedCatalog, check: Freshness) -> Freshness:
+        finding = check.finding
+        if not finding.report_id or not check.is_fresh:
+            return check
+        stored = await self.reports.load(finding.report_id)
+        if not stored or not primed.entities.keys() >= set(stored.checked):
+            return replace(check, unchecked=("its report",))
+        subject = Asset.of(primed.entities[stored.subject.urn])
+        case = Case(subject, stored.concern, "", stored.column, frozenset(stored.excluded))
+        report = self.investigator.reassess(turn, case, stored, primed.entities).report
+        if _signature(report) == finding.signature:
+            return check
+        verdict = f"the result has become {report.severity}: {report.verdict.rstrip('.')}"
+        return replace(check, changes=(*check.routine, verdict))
 
     async def _recheck(
         self, turn: Turn, primed: PrimedCatalog, known: Recollection
@@ -221,7 +252,9 @@ def _is_whole(report: Report) -> bool:
 
 
 def _when_and_where(turn: Turn, finding: Finding) -> Line:
-    when = f"{ago(finding.created_at, turn.now)} ({timestamp(finding.created_at)})"
+    when = ago(finding.created_at, turn.now)
+    if turn.now - finding.created_at >= timedelta(hours=1):
+        when += f" ({timestamp(finding.created_at)})"
     if finding.thread and finding.thread == turn.question.thread:
         return (f"{when} in this thread",)
     if finding.permalink:
@@ -234,7 +267,8 @@ def _remembered(turn: Turn, check: Freshness, assets: int) -> Layout:
     if check.routine:
         held = f"{len(check.routine)} had new loads, and the result is the same"
     found = _when_and_where(turn, check.finding)
-    rechecked = f". I re-checked {counted(assets, 'asset')} just now; {held}."
+    rechecked = f". I re-checked {counted(assets, 'asset')}; {held}."
+    rechecked += " For a new search, say “investigate again”." if turn.question.thread else ""
     return (note("From memory: found ", *found, rechecked),)
 
 

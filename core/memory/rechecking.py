@@ -98,7 +98,7 @@ def judge(ledger: Ledger, finding: Finding, then: Grounds, now: Grounds) -> Fres
 
 def _once(lines: Sequence[str]) -> tuple[str, ...]:
     """Twins often change alike."""
-    return tuple(dict.fromkeys(lines))
+    return tuple({line.casefold(): line for line in lines}.values())
 
 
 async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -> list[Freshness]:

@@ -124,7 +124,7 @@ class Memory:
     async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
         """The newest findings about an asset, held ones last, each hashed again."""
         known = await facts.known_about(self._db, asset.urns)
-        return await facts.checked(self._db, turn, known, [*known.live, *known.held][:limit])
+        return await self._recall.check(turn, known, [*known.live, *known.held][:limit])
 
     async def persist(self, turn: Turn, agent: str, claim: str, urns: Sequence[Urn]) -> Outcome:
         """An agent's claim about the first URN, resting on all of them. Raises `InputError`."""
@@ -148,7 +148,7 @@ class Memory:
         if finding.state is State.DRIFTED:
             return Freshness(finding, finding.changes)
         known = await facts.known_about(self._db, [finding.subject.urn])
-        return (await facts.checked(self._db, turn, known, [finding]))[0]
+        return (await self._recall.check(turn, known, [finding]))[0]
 
     async def counts(self) -> dict[str, int]:
         """Findings by state, and reports by whether they came from memory."""
@@ -202,7 +202,9 @@ class Memory:
         subject = await self._router.find_subject(turn, text)
         if isinstance(subject, Answer):
             return subject
-        answer = await facts.recall_answer(self._db, turn, subject.asset, moment)
+        answer = await facts.recall_answer(
+            self._db, turn, subject.asset, moment, self._recall.check
+        )
         return replace(answer, body=answer.body + (Note(subject.caveat),) * bool(subject.caveat))
 
 

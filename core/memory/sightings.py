@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from core.clock import from_millis, to_millis
 from core.investigation.report import Report
-from core.layout import Layout, Line, Link, Note, joined, note
+from core.layout import Layout, Link, joined, note
 from core.memory.findings import digest_of
-from core.phrases import timestamp
+from core.phrases import ago
 from core.store.database import Transaction
 from core.turn import Turn
 
@@ -53,23 +53,17 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
         " GROUP BY episode, thread ORDER BY seen_at DESC",
         [report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
     )
-    threads = {
-        row["thread"]: Link(timestamp(from_millis(row["seen_at"])), row["permalink"])
-        for row in rows
-        if row["permalink"] and row["thread"] != turn.question.thread
-    }
+    elsewhere = (row for row in rows if row["permalink"] and row["thread"] != turn.question.thread)
+    threads = list({row["thread"]: row for row in elsewhere}.values())
+    links = joined(
+        Link(f"thread {number} ({ago(from_millis(row['seen_at']), turn.now)})", row["permalink"])
+        for number, row in enumerate(threads[:_LINKS_SHOWN], 1)
+    )
+    more = f" and {len(threads) - _LINKS_SHOWN} more." if len(threads) > _LINKS_SHOWN else "."
     if (outbreaks := len({episode, *(row["episode"] for row in rows)})) > 1:
-        line: Line = (
-            f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault.",
-        )
-    elif threads:
-        line = (f"{_nth(len(threads) + 1)} time in 30 days that this same fault has come up.",)
-    else:
-        return ()
-    if threads:
-        more = f" and {len(threads) - _LINKS_SHOWN} more" if len(threads) > _LINKS_SHOWN else ""
-        line += (" Earlier threads: ", *joined(list(threads.values())[:_LINKS_SHOWN]), f"{more}.")
-    return (Note(line),)
+        count = f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault."
+        return (note(count, *((" Earlier: ", *links, more) if links else ())),)
+    return (note("The same fault was asked about in ", *links, more),) if links else ()
 
 
 def voters(tx: Transaction, turn: Turn, report: Report, is_right: bool) -> list[str]:

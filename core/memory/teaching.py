@@ -170,6 +170,10 @@ class Teaching:
         return Answer(Route.MEMORY, (lead, Quote(finding.claim)), (finding.subject.urn,))
 
     async def _meant(self, turn: Turn, text: str) -> Finding | Answer:
+        if len(text) > MAX_CLAIM_CHARS:
+            raise InputError(
+                "No fact is that long. Say “forget” and its id, or a few of its words."
+            )
         key = f"forget {turn.question.key}"
         if earlier := await with_ledger(self.db, lambda ledger: ledger.decided(key)):
             text = earlier.finding_id  # a retry must not go on to the next match

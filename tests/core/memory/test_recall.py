@@ -33,8 +33,11 @@ async def test_a_paraphrase_is_answered_from_memory_after_one_recheck(make_chat,
     assert again.cost.catalog_requests == 2
     assert "From memory: found 20 minutes ago" in words(again)
     assert "https://chat.example/first" in links(again)
-    assert not (await chat.press(again, "Check again")).from_memory
-    assert await chat.operations() == ["ADD", "NOOP"]
+    assert "“investigate again”" in words(again)
+    for afresh in [chat.press(again, "Check again"), chat.say("investigate again", thread="first")]:
+        answer = await afresh
+        assert answer.report and not answer.from_memory
+    assert await chat.operations() == ["ADD", "NOOP", "NOOP"]
 
 
 async def test_the_same_wording_about_another_asset_is_not(chat):
@@ -70,8 +73,12 @@ async def test_after_drift_only_the_gap_is_read_and_the_new_finding_is_remembere
 
 async def test_fresh_does_not_stay_true_because_nothing_changed(chat, clock):
     assert not (await chat.investigate(STORES)).report.suspects
+    [finding] = await chat.findings()
+    assert (await chat.memory.freshness(chat.turn(), finding.id)).is_fresh
     clock.advance(days=3)
 
+    assert not (await chat.memory.freshness(chat.turn(), finding.id)).is_fresh
+    assert "May be out of date" in await chat.hear("what do we know about stores?")
     answer = await chat.investigate(STORES)
 
     assert not answer.from_memory
@@ -172,7 +179,8 @@ async def test_a_third_outbreak_says_so_and_links_the_earlier_threads(chat, cloc
 
 async def test_one_outbreak_in_two_threads_is_not_two_faults(chat):
     await chat.investigate()
-    assert "Second time in 30 days that this same fault" in words(await chat.investigate())
+    said = words(await chat.investigate())
+    assert "The same fault was asked about in thread 1" in said and "30 days" not in said
 
 
 async def test_our_own_write_is_not_drift_but_another_edit_beside_it_is(chat):

@@ -30,6 +30,18 @@ async def test_a_fact_may_name_things_that_the_catalogue_lacks(chat):
     assert [finding.subject.name for finding in await chat.findings()] == ["stores"]
 
 
+async def test_a_fact_about_namesakes_is_kept_once_one_is_chosen(chat):
+    other = m.dataset_urn("depot.public.stores", "postgres")
+    chat.catalog.ingest(m.dataset(other))
+
+    asked = await chat.say("remember: stores is purged after 90 days", thread="t")
+    await chat.say("postgres", thread="t", addressed=False)
+
+    assert asked.route is Route.CLARIFY
+    [finding] = await chat.findings()
+    assert (finding.subject.urn, finding.claim) == (other, "stores is purged after 90 days")
+
+
 async def test_a_lookup_pays_for_memory_only_where_there_are_facts(chat):
     before = (await chat.say("who owns revenue?")).cost.catalog_requests
     await chat.say(f"remember: {FACT}")
@@ -96,6 +108,7 @@ async def test_a_retry_teaches_and_earns_once(chat):
         (f"remember: {FACT}", None, "Only a member"),
         (f"remember: {FACT}", replace(BEN, is_member=False), "Only a member"),
         ("the real cause was a deploy", BEN, "thread of a report"),
+        ("forget " + "a-" * 15_000, BEN, "that long"),
         ("forget 0123456789ab", BEN, "no finding"),
         ("what did we know about revenue on 2026-13-45", BEN, "not a date"),
     ],
