@@ -18,11 +18,12 @@ from core.catalog.flow import Flow
 from core.catalog.models import Assertion, Direction, Entity, Part, Result
 from core.conversation import Cost, Question
 from core.investigation import tuning
-from core.investigation.diagnosis import Diagnosis, Reading
+from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Concern
+from core.investigation.survey import Reading
 from core.memory.trails import Trails
 from core.routing.context import ThreadContext
 from core.store.migrate import migrate

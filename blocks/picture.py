@@ -19,7 +19,7 @@ _PATHS = 3  # as many suspects as the report shows
 _ACROSS = 3
 _LONGEST_PATH = 14
 _BOX_WIDTH, _BOX_HEIGHT, _GAP, _ROW, _MARGIN, _HEADER, _FOOTER = 250, 72, 26, 108, 24, 58, 62
-_SCALE = 3  # drawn large and reduced, since Pillow does not smooth lines
+_SCALE = 2  # pixels to a point, for dense screens
 _INK, _FAINT, _LINE = "#1d1c1d", "#55585e", "#b4b8bf"
 _STYLES = {  # legend, fill, outline, text; origin and fault also differ in lightness
     Health.ORIGIN: ("suspect", "#c62828", "#8e1b1b", "#ffffff"),
@@ -156,7 +156,7 @@ class _Canvas:
             kept = min(kept - 1, int(kept * room / length))
             tail = kept // 2 if size > 13 else 0
             shown = f"{whole[: kept - tail]}...{whole[len(whole) - tail :]}"
-        bold = 1 if size > 13 else 0
+        bold = 0.5 if size > 13 else 0
         self._pen.text(self._scaled(at)[0], shown, colour, font, stroke_width=bold)
 
     def box(self, top: _Point, box: _Box, is_subject: bool) -> None:
@@ -192,7 +192,7 @@ class _Canvas:
 
     def png(self) -> bytes:
         file = io.BytesIO()
-        self._image.reduce(2).save(file, "PNG")
+        self._image.save(file, "PNG")
         return file.getvalue()
 
     @staticmethod

@@ -66,7 +66,7 @@ class ColumnLineage:
             if source != target and source[0] in graph.nodes:
                 self._sources[target].add(source)
 
-    def trace(self, urn: Urn, names: tuple[str, ...]) -> Trace:
+    def trace(self, urn: Urn, names: tuple[str, ...] = (_ANY,)) -> Trace:
         if (urn, names) not in self._traces:
             feeding = reach([(urn, name.casefold()) for name in names], self._feeds)
             columns: dict[Urn, set[str]] = defaultdict(set)
@@ -88,6 +88,11 @@ class ColumnLineage:
             return recorded
         urn, name = column
         upstreams = self._graph.nodes[urn].upstreams
+        if name == _ANY and urn in self._assets and (schema := _schema(self._assets[urn])):
+            own = [(urn, each) for each in schema]
+            read = {up for each in own for up, _ in self._sources.get(each, ())}
+            if read:  # an input that gives no column may still be joined to
+                return [*own, *((up, _ANY) for up in upstreams if up not in read)]
         schemas = {
             up: _schema(self._assets[up]) if up in self._assets else None for up in upstreams
         }

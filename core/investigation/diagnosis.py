@@ -1,73 +1,22 @@
 """From the signs on each asset to the place where the fault began."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Part
 from core.catalog.urns import Urn
 from core.investigation import tuning
-from core.investigation.columns import ColumnLineage, Trace, missing_columns
-from core.investigation.evidence import Rule, Sign, Weight, strongest_first
-from core.investigation.graph import Graph, reach
-from core.investigation.report import Case, Concern, Health
-from core.investigation.rules import examine, reassurance
-
-# These say that something is wrong, where the other rules say what.
-_SYMPTOMS = (Rule.ASSERTION, Rule.INCIDENT)
-_Test = Callable[[Urn, Sign], bool]
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """One checked asset."""
-
-    asset: Asset
-    signs: Sequence[Sign]
-    reassurance: str
-
-    @classmethod
-    def of(cls, asset: Asset, now: datetime, conventions: Conventions) -> "Reading":
-        return cls(asset, examine(asset, now, conventions), reassurance(asset, now, conventions))
-
-    @property
-    def is_unread(self) -> bool:
-        return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
+from core.investigation.evidence import Rule, Sign, Weight
+from core.investigation.relevance import Faults, sift
+from core.investigation.report import Concern, Health
+from core.investigation.survey import Survey
 
 
 @dataclass(frozen=True)
-class Diagnosis:
-    case: Case
-    graph: Graph
-    readings: Mapping[Urn, Reading]
-    now: datetime
-
-    @cached_property
-    def signs(self) -> Mapping[Urn, Sequence[Sign]]:
-        """Each asset's own, and those that show only beside its neighbours'."""
-        signs = {urn: list(reading.signs) for urn, reading in self.readings.items()}
-        for urn, sign in missing_columns(self._assets):
-            signs[urn].append(sign)
-        stalled = [urn for urn in signs if any(s.is_fault and s.stops_data for s in signs[urn])]
-        for urn in stalled:  # grows as it goes
-            for upstream in self._sources(urn):
-                idle = [s for s in signs[upstream] if s.stops_data and s.weight < Weight.STRONG]
-                for sign in idle:
-                    signs[upstream].remove(sign)
-                    signs[upstream].append(replace(sign, weight=Weight.STRONG))
-                stalled += [upstream] if idle else []
-        return {urn: strongest_first(found) for urn, found in signs.items()}
-
-    @cached_property
-    def column_trace(self) -> Trace | None:
-        column = self.case.column
-        return self._columns.trace(self.graph.subject, (column,)) if column else None
-
+class Diagnosis(Survey):
     @property
-    def faults(self) -> Mapping[Urn, Sequence[Sign]]:
+    def faults(self) -> Faults:
         """Those that bear on the question."""
         return self._sifted[0]
 
@@ -104,13 +53,6 @@ class Diagnosis:
 
         return self.graph.routes(toll)
 
-    def is_healthy(self, urn: Urn) -> bool:
-        """Only on evidence: neither silence nor a failed read is health."""
-        return urn in self._healthy
-
-    def shows_fault(self, urn: Urn) -> bool:
-        return any(sign.is_fault for sign in self.signs.get(urn, ()))
-
     def health(self, urn: Urn) -> Health:
         if urn in self.origins:
             return Health.ORIGIN
@@ -130,10 +72,6 @@ class Diagnosis:
         bearing = (self.unexplained(urn) or self.faults[urn]) if urn in self.faults else ()
         return (bearing or self.signs[urn])[0]
 
-    def is_aside(self, urn: Urn) -> bool:
-        """Off the named column's lineage: it can reach that column only by a join or a filter."""
-        return self.column_trace is not None and urn not in self.column_trace.columns
-
     def is_firm(self, origin: Urn) -> bool:
         # Where the whole subject is late or short, any of its inputs can be the reason.
         symptoms = self.signs.get(self.graph.subject, ())
@@ -143,80 +81,9 @@ class Diagnosis:
         is_strong = self.chief_sign(origin).weight is Weight.STRONG
         return is_strong and (is_wide or not self.is_aside(origin))
 
-    def is_unbroken(self, origin: Urn) -> bool:
-        """Whether its fault can be followed to the subject without meeting a healthy asset."""
-        return self._shows_at(origin, self.graph.subject) and not self.is_healthy(
-            self.graph.subject
-        )
-
-    def _shows_at(self, origin: Urn, urn: Urn) -> bool:
-        below = self.graph.downstreams
-        return urn in reach([origin], lambda at: () if self.is_healthy(at) else below[at])
-
     @cached_property
-    def _assets(self) -> Mapping[Urn, Asset]:
-        return {urn: reading.asset for urn, reading in self.readings.items()}
-
-    @cached_property
-    def _healthy(self) -> set[Urn]:
-        vouched = (urn for urn, r in self.readings.items() if r.reassurance and not r.is_unread)
-        return {urn for urn in vouched if not self.shows_fault(urn)}
-
-    @cached_property
-    def _columns(self) -> ColumnLineage:
-        return ColumnLineage(self.graph, self._assets)
-
-    def _sources(self, urn: Urn) -> set[Urn]:
-        """The checked assets that feed it, looking through views and others that show nothing."""
-
-        def step(at: Urn) -> Sequence[Urn]:
-            reading = self.readings.get(at)
-            is_clear = at == urn or (reading and not reading.reassurance)
-            return self.graph.nodes[at].upstreams if is_clear else ()
-
-        return (reach([urn], step) - {urn}) & self.readings.keys()
-
-    @cached_property
-    def _sifted(self) -> tuple[dict[Urn, list[Sign]], dict[Urn, str]]:
-        faults = {urn: [s for s in signs if s.is_fault] for urn, signs in self.signs.items()}
-        faults = {urn: signs for urn, signs in faults.items() if signs}
-        reasons: dict[Urn, str] = {}
-
-        def keep(wanted: Mapping[Urn, list[Sign]], reason: str) -> None:
-            for urn in list(faults):
-                faults[urn] = wanted[urn]
-                if not faults[urn]:
-                    del faults[urn]
-                    reasons[urn] = reason
-
-        def where(holds: _Test) -> dict[Urn, list[Sign]]:
-            return {urn: [s for s in signs if holds(urn, s)] for urn, signs in faults.items()}
-
-        def shown(holds: _Test) -> bool:
-            return any(where(holds).values())
-
-        excluded = self.case.excluded
-        keep(where(lambda u, _: excluded.isdisjoint(self._assets[u].urns)), "but you ruled it out")
-        symptoms = faults.get(self.graph.subject, [])
-        if traced := self.column_trace:
-            feeds = where(lambda u, s: not s.columns or traced.touches(u, s))
-            keep(feeds, f"but that does not feed {self.case.column}")
-        elif symptoms and all(s.columns and s.rule is Rule.ASSERTION for s in symptoms):
-            names = tuple(sorted({name for sign in symptoms for name in sign.columns}))
-            failing = self._columns.trace(self.graph.subject, names)
-            feeds = where(lambda u, s: not _checks_columns(s) or failing.touches(u, s))
-            keep(feeds, f"but that does not feed {names[0] if len(names) == 1 else 'what fails'}")
-        if self.case.concern is Concern.STALE:
-            keep(where(lambda _, s: s.rule is not Rule.TEST), "which would not make data late")
-        if shown(lambda _, s: s.weight is Weight.STRONG):
-            keep(where(lambda _, s: s.weight is Weight.STRONG), "which is weak evidence")
-        if shown(lambda _, s: s.rule not in _SYMPTOMS and self._age(s) <= tuning.CHRONIC):
-            recent = where(lambda _, s: not s.began or self._age(s) <= tuning.LONG_STANDING)
-            keep(recent, "but that began long before this fault")
-        return faults, reasons
-
-    def _age(self, sign: Sign) -> timedelta:
-        return self.now - sign.began if sign.began else timedelta.max
+    def _sifted(self) -> tuple[Faults, Mapping[Urn, str]]:
+        return sift(self)
 
     @cached_property
     def _causes(self) -> Mapping[Urn, Mapping[Sign, set[Urn]]]:
@@ -243,19 +110,19 @@ class Diagnosis:
             return False  # the ancestor was still well after this had gone wrong
         if effect.columns and self.is_aside(ancestor) and not self.is_aside(urn):
             return False
-        if not _checks_columns(cause) or effect.rule is Rule.INCIDENT:
+        if not cause.checks_columns:
             return True
-        if effect.columns and (trace := self._columns.trace(urn, effect.columns)).is_recorded:
+        if effect.columns and (trace := self.column_lineage.trace(urn, effect.columns)).is_recorded:
             return trace.touches(ancestor, cause)
         if effect.rule is Rule.ASSERTION:
             return True
         # Bad values in one column can stop a build or skew a join, but not from behind a table
         # that is healthy.
-        return self._shows_at(ancestor, urn)
+        return self.shows_at(ancestor, urn)
 
     @cached_property
     def _unfitting(self) -> set[Urn]:
-        """Asked about staleness: origins that delay nothing, where another origin does."""
+        """Asked about staleness: origins that delay nothing."""
         # With a column named too, wrong values are as much the question as late ones.
         if self.case.concern is not Concern.STALE or self.case.column:
             return set()
@@ -267,7 +134,10 @@ class Diagnosis:
             if any(sign.stops_data for sign in self.unexplained(origin))
             or (self.is_unbroken(origin) and stalled & {*self.effects(origin)})
         }
-        return origins - delaying if delaying else set()
+        # A fault that shows all the way to the subject matters, whatever was asked.
+        idle = {u for u in origins - delaying if not self.is_unbroken(u)}
+        idle = {u for u in idle if self.graph.subject not in self.effects(u)}
+        return {u for u in idle if delaying or all(s.checks_columns for s in self.faults[u])}
 
     def _likelihood(self, urn: Urn) -> tuple[float, ...]:
         signs = self.unexplained(urn)
@@ -281,9 +151,6 @@ class Diagnosis:
             fit = is_new or signs[0].rule is Rule.COLUMN
         recency = newest if self.case.concern is Concern.CHANGED else -newest
         telling = -list(Rule).index(signs[0].rule)
-        link = (self.is_unbroken(urn), len(self.effects(urn)))
+        is_broad = not all(sign.checks_columns for sign in signs)
+        link = (self.is_unbroken(urn), len(self.effects(urn)), is_broad)
         return (self.is_firm(urn), fit, *link, telling, len(signs), recency)
-
-
-def _checks_columns(sign: Sign) -> bool:
-    return sign.rule is Rule.ASSERTION and bool(sign.columns)

@@ -52,6 +52,10 @@ class Sign:
         return self.weight > Weight.CONTEXT
 
     @property
+    def checks_columns(self) -> bool:
+        return self.rule is Rule.ASSERTION and bool(self.columns)
+
+    @property
     def began(self) -> datetime | None:
         return self.due or self.at
 

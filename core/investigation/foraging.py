@@ -11,12 +11,13 @@ from core.catalog.models import Part
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.investigation import tuning
-from core.investigation.diagnosis import Diagnosis, Reading
+from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph, reach
 from core.investigation.lateness import schedule
 from core.investigation.report import Case, Concern
 from core.investigation.rules import quality_score
+from core.investigation.survey import Reading
 from core.turn import Turn
 
 

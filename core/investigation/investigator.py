@@ -8,12 +8,13 @@ from core.catalog.flow import Flow
 from core.catalog.models import Direction, Entity, Lineage
 from core.catalog.urns import Urn
 from core.investigation import tuning
-from core.investigation.diagnosis import Diagnosis, Reading
+from core.investigation.diagnosis import Diagnosis
 from core.investigation.foraging import Forager
 from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
 from core.investigation.report import Case, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD, write_up
+from core.investigation.survey import Reading
 from core.memory.trails import Trails
 from core.phrases import counted
 from core.turn import Turn

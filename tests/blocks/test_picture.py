@@ -45,6 +45,6 @@ async def test_a_huge_lineage_with_odd_names_stays_a_readable_size(picture):
     chain = [table(f"t{n}", f"t{n + 1}", f"side{n}") + table(f"side{n}") for n in range(40)]
     odd = m.dataset(urn("t40"), name="注文\n\x00é" + "w" * 5000)
     image = await picture(*chain, table("t40", missed=2), odd)
-    assert image.width <= 1300
-    assert image.height <= 2500
+    assert image.width <= 1800
+    assert image.height <= 3400
     assert RED in boxes_from_the_top(image)

@@ -1,12 +1,19 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from core.catalog.models import Direction, Part
+from core.catalog.assets import Conventions
+from core.catalog.flow import Flow
+from core.catalog.models import Direction, Entity, Lineage, Part, Property
 from core.catalog.protocol import CatalogError
+from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import EVIDENCE_PARTS
+from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
-from core.investigation.report import Concern, Health
+from core.investigation.report import Case, Concern, Health
+from core.investigation.survey import Reading
 from core.memory.trails import Trails
 from tests.support import metadata as m
 from tests.support.estate import (
@@ -149,6 +156,13 @@ async def test_the_concern_decides_what_is_suspicious(diagnose):
     assert (await diagnose(*estate, concern=Concern.TRUST)).verdict.startswith("Do not rely on")
 
 
+async def test_bad_values_are_not_offered_as_the_cause_of_staleness(diagnose):
+    estate = (two_columns(), failing("prices", "amount"))
+    assert suspects(await diagnose(*estate, concern=Concern.STALE)) == []
+    echo = failing("mart", "total")
+    assert suspects(await diagnose(*estate, echo, concern=Concern.STALE)) == ["prices"]
+
+
 async def test_a_lost_column_is_blamed_on_the_table_that_lost_it(diagnose):
     report = await diagnose(two_columns(), m.schema(urn("prices"), ["gross", "note"]))
     assert suspects(report) == ["prices"]
@@ -206,6 +220,25 @@ async def test_a_failing_check_explains_only_the_columns_that_it_feeds(diagnose)
     symptom = two_columns() + failing("mart", "total")
     assert suspects(await diagnose(symptom, failing("prices", "amount"))) == ["prices"]
     assert suspects(await diagnose(symptom, failing("prices", "note"))) == ["mart"]
+
+
+async def test_a_failing_column_that_nothing_reads_is_no_cause(diagnose):
+    report = await diagnose(two_columns(), failing("prices", "note"))
+    assert suspects(report) == []
+    assert reasons(report)["prices"].endswith("that column does not reach mart")
+    assert suspects(await diagnose(two_columns(), failing("prices", "amount"))) == ["prices"]
+
+
+async def test_one_bad_column_behind_a_healthy_table_does_not_explain_an_incident(diagnose):
+    report = await diagnose(
+        table("raw"),
+        failing("raw", "note"),
+        table("clean", "raw"),
+        table("joined", "clean"),
+        m.incident(urn("joined"), "Bad deploy", NOW - HOUR),
+        table("mart", "joined"),
+    )
+    assert suspects(report) == ["joined", "raw"]
 
 
 async def test_a_column_with_no_lineage_falls_back_to_tables_and_says_so(diagnose):
@@ -297,3 +330,33 @@ async def test_reassessment_repeats_the_report_and_follows_the_clock(make_catalo
     later = turn_on(make_catalog(table("raw"), NOW + 40 * HOUR))
     assert suspects(investigator.reassess(later, case, report, entities).report) == ["raw"]
     assert later.cost.catalog_requests == 0
+
+
+@given(st.data())
+def test_any_graph_with_a_fault_has_an_origin_that_nothing_above_explains(data):
+    names = [f"t{n}" for n in range(data.draw(st.integers(1, 8)))]
+    some = st.sets(st.sampled_from(names))
+    late = set(map(urn, data.draw(some)))
+    entities = {
+        urn(name): Entity(
+            urn(name),
+            name,
+            upstreams=tuple(map(urn, sorted(data.draw(some)))),
+            properties=(Property("sla", "", ("Daily",)),),
+            last_modified=NOW - 3 * DAY if urn(name) in late else NOW,
+        )
+        for name in names
+    }
+    flow = Flow(Lineage(entities))
+    graph = Graph.above(urn("t0"), flow)
+    readings = {u: Reading.of(flow.assets[u], NOW, Conventions()) for u in graph.nodes}
+    case = Case(flow.assets[urn("t0")], data.draw(st.sampled_from(Concern)), "")
+    diagnosis = Diagnosis(case, graph, readings, NOW)
+
+    origins = set(diagnosis.origins)
+    assert origins | diagnosis.set_aside.keys() == late & graph.nodes.keys()
+    for origin in origins:
+        assert graph.ancestors(origin) & late <= graph.descendants(origin)  # only in a cycle
+        assert origins.isdisjoint(graph.ancestors(origin))
+    for effect in diagnosis.set_aside:
+        assert origins & graph.ancestors(effect)
