@@ -76,7 +76,11 @@ class Forager:
         return self._diagnose(self.readings)
 
     async def _visit(self, urns: Sequence[Urn]) -> None:
-        entities = await self.turn.catalog.get(urns, EVIDENCE_PARTS) if urns else {}
+        parts, subject = EVIDENCE_PARTS, self.graph.subject
+        if subject in urns and self.case.concern is Concern.CHANGED:
+            # DataHub gives one asset's schema history a request: that of the first.
+            parts, urns = parts | {Part.SCHEMA_HISTORY}, sorted(urns, key=subject.__ne__)
+        entities = await self.turn.catalog.get(urns, parts) if urns else {}
         for urn, entity in entities.items():
             asset = Asset.of(entity)
             self.readings[urn] = Reading.of(asset, self.turn.data_now, self.turn.conventions)

@@ -1,7 +1,7 @@
 """One investigation: the lineage's shape, evidence in waves, then the blast radius."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.flow import Flow
@@ -12,7 +12,7 @@ from core.investigation.diagnosis import Diagnosis
 from core.investigation.foraging import Forager
 from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
-from core.investigation.report import Case, Investigation, Report
+from core.investigation.report import Case, Concern, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD, write_up
 from core.investigation.survey import Reading
 from core.memory.trails import Trails
@@ -52,7 +52,13 @@ class Investigator:
                 asset = Asset.of(entity) if entity else case.subject
                 readings[urn] = Reading.of(asset, turn.data_now, turn.conventions)
         diagnosis = Diagnosis(case, graph, readings, turn.data_now)
-        return write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
+        again = write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
+        if case.concern is not Concern.CHANGED:
+            return again
+        # The schema's history is not read again, and what it showed has still happened.
+        events = dict.fromkeys((*again.report.timeline, *report.timeline))
+        timeline = tuple(sorted(events, key=lambda event: event.at))
+        return replace(again, report=replace(again.report, timeline=timeline))
 
 
 def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:

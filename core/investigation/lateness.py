@@ -62,7 +62,8 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
     declared = (found for twin in asset.twins if (found := conventions.sla(twin)))
     sla = next(filter(None, map(_read_sla, declared)), None)
     # A view's dates are those of its definition: its data is as fresh as its sources.
-    if last is None or asset.is_view:
+    is_stored = any("materiali" in subtype.casefold() for subtype in asset.main.subtypes)
+    if last is None or (asset.is_view and not is_stored):
         return Schedule(last, sla.words if sla else "")
     rhythm = _rhythm(writes)
     if not (promise := sla or rhythm):

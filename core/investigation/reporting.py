@@ -113,6 +113,8 @@ def _verdict(
             return f"No {other}cause was found in {checked}, but nothing shows good health either."
         if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
             return f"No cause for doubt was found: I checked {checked}."
+        if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):
+            return f"No {other}cause was found in {checked}; the timeline shows what changed."
         return f"No {other}cause was found: I checked {checked}."
     first, hops = suspects[0], len(suspects[0].path) - 1
     place = f"{first.asset.name} itself"

@@ -14,6 +14,7 @@ from core.investigation.evidence import Rule, Sign, Weight, strongest_first
 from core.investigation.lateness import Schedule, schedule
 from core.phrases import counted, shortened
 
+_CHANGES = {"ADD": "added", "REMOVE": "removed"}
 _ABOUT_DELAY = re.compile(r"(?i)fresh|recency|stale|delay|\blate\b|outage|stuck|paused|\bdown\b")
 
 
@@ -278,6 +279,11 @@ def _tests(asset: Asset, conventions: Conventions) -> Iterator[Sign]:
 
 def _changes(asset: Asset, now: datetime) -> Iterator[Sign]:
     altered = [op.at for op in asset.main.operations if op.type == "ALTER"]
+    recent = [c for c in asset.main.schema_changes if now - c.at <= tuning.RECENT]
+    for at, changes in groupby(recent, lambda change: change.at):
+        said = [f"{change.column} {_CHANGES.get(change.change, 'changed')}" for change in changes]
+        words = ", ".join(said[:3]) + (f" and {len(said) - 3} more" if len(said) > 3 else "")
+        yield Sign(Rule.CHANGE, Weight.CONTEXT, f"had its schema changed: {words}", at, words)
     if asset.is_view and asset.main.last_modified:
         altered.append(asset.main.last_modified)
     if altered and now - max(altered) <= tuning.RECENT:

@@ -291,6 +291,22 @@ async def test_suspects_that_stopped_together_point_to_something_shared(diagnose
     assert report.next_steps[0].startswith("3 suspects stopped at about the same time")
 
 
+async def test_what_changed_lists_harmless_changes_without_blaming_them(make_catalog, db):
+    catalog = make_catalog(
+        [
+            *table("raw"),
+            *m.operations(urn("raw"), [NOW - 2 * DAY], "ALTER"),
+            *table("mart", "raw"),
+            *m.schema(urn("mart"), ["id"], NOW - 90 * DAY),
+        ],
+        NOW,
+    )
+    catalog.ingest(m.schema(urn("mart"), ["id", "vat"], NOW - HOUR))
+    report = await report_on(catalog, db, "mart", Concern.CHANGED)
+    assert [event.summary for event in report.timeline] == ["altered", "vat added"]
+    assert (suspects(report), "timeline" in report.verdict) == ([], True)
+
+
 class Patchy:
     """A catalogue that cannot read one asset's signals, nor anything downstream."""
 

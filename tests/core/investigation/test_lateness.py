@@ -104,6 +104,10 @@ def test_several_statements_in_one_load_are_one_write():
     assert (judge(writes).expected, judge(writes).is_late) == ("usually every day", False)
 
 
+def test_a_materialized_view_can_be_late():
+    assert judge(daily(NOW - 3 * DAY, 8), subtypes=("Materialized View",)).is_late
+
+
 def test_a_broken_rhythm_within_the_sla_is_not_late():
     quiet = judge(daily(NOW - 9 * HOUR, 20, HOUR), sla="Weekly")
     assert (quiet.is_late, quiet.broken_rhythm) == (False, "usually every hour")
