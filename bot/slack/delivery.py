@@ -86,15 +86,15 @@ class Delivery:
                 await self._ping(job, place, message)
         elif request.place.channel and not request.is_private:
             await slot.clear()
+        if outcome.picture:
+            await self.save(job, replace(outcome, picture=""))  # a retry must not add a second
+            await self._draw(place, outcome.picture)
         places = self._card_places(request)
         shown = [await self._show(job, card, places) for card in outcome.cards]
         if shown and request.user and not message:
             await self._send_receipt(request, outcome.cards[0], shown[0])
         if message and outcome.is_private:
             await self._poster.whisper(request, message, replaces)
-        if outcome.picture:
-            await self.save(job, replace(outcome, picture=""))  # a retry must not add a second
-            await self._draw(place, outcome.picture)
 
     async def share(self, job: Job, request: Request) -> None:
         assert request.action
@@ -119,10 +119,10 @@ class Delivery:
         thread = Place(posted.channel, request.place.thread_ts or posted.ts)
         if shared.context:
             await self._assistant.threads.save(thread.key, shared.context, self._assistant.clock())
-        for proposal_id in shared.cards:
-            await self.approvals.show(proposal_id, [thread], doubt_since(job))
         if shared.picture and job.attempts == 1:
             await self._draw(thread, shared.picture)
+        for proposal_id in shared.cards:
+            await self.approvals.show(proposal_id, [thread], doubt_since(job))
 
     async def _show(self, job: Job, proposal_id: str, places: list[Place]) -> PostedCard | None:
         try:

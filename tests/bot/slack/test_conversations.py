@@ -56,7 +56,7 @@ async def test_other_talk_and_other_bots_are_not_even_stored(live):
 async def test_a_bare_mention_under_an_alert_gets_a_report_and_a_picture(live):
     attachments = [{"title": "Freshness check failed", "text": "shop.revenue is late"}]
     alert = await live.slack.say(live.monitor, "", attachments=attachments)
-    report, *_, picture = await live.ask("", alert)
+    report, picture, _ = await live.ask("", alert)
     assert "payments" in report.words
     assert f"<@{live.upstream_owner}>" in report.words
     [file] = picture.extra["files"]
@@ -93,7 +93,7 @@ async def test_a_private_report_shows_nothing_in_public_until_it_is_shared(live)
     assert said_by_bot(live.slack, live.slack.channel) == []
     await live.slack.click(live.asker, private, "Share to channel")
     await live.settle()
-    report, card, picture = said_by_bot(live.slack, live.slack.channel)
+    report, picture, card = said_by_bot(live.slack, live.slack.channel)
     assert "Approve" in card.buttons and picture.extra["files"]
     assert card.thread_ts == picture.thread_ts == report.ts
 
