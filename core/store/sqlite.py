@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-import sqlite_utils
 from filelock import AsyncFileLock
 
 from core.store.database import Database, Params, Row, StoreError, T, Transaction
@@ -49,7 +48,10 @@ class SqliteDatabase(Database):
             self._connection = sqlite3.connect(
                 path, timeout=10, isolation_level=None, check_same_thread=False
             )
-            sqlite_utils.Database(self._connection, execute_plugins=False).enable_wal()
+            if self._connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+                import sqlite_utils  # a tenth of a second, which only a new database pays
+
+                sqlite_utils.Database(self._connection, execute_plugins=False).enable_wal()
             # Survives a killed process; only a power cut can lose the last commits.
             self._connection.execute("PRAGMA synchronous = NORMAL")
         except (OSError, sqlite3.Error) as error:
