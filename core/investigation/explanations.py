@@ -33,14 +33,12 @@ def why(report: Report, node: Node | None) -> Layout:
     suspect = next((s for s in report.suspects if not node or s.asset == node.asset), None)
     if suspect:
         rank = "the likeliest origin" if suspect is report.suspects[0] else "a suspect"
-        lines = tuple((f"It {dated(e, report.as_of)}",) for e in suspect.evidence[:_SHOWN])
+        lines = tuple(
+            (f"It {dated(e, report.as_of)}", *log_link([e])) for e in suspect.evidence[:_SHOWN]
+        )
         path = joined((placed(step, report) for step in suspect.path), " → ")
         return (
-            paragraph(
-                *placed(suspect.asset, report),
-                f" is {rank}. {suspect.reasoning}",
-                *log_link(suspect),
-            ),
+            paragraph(*placed(suspect.asset, report), f" is {rank}. {suspect.reasoning}"),
             Bullets(lines, "Evidence", len(suspect.evidence)),
             *([paragraph(Strong("Path: "), *path)] if len(suspect.path) > 1 else []),
             _as_of(report),

@@ -62,8 +62,8 @@ def dated(evidence: Evidence, now: datetime) -> str:
     return evidence.summary + age
 
 
-def log_link(suspect: Suspect) -> Line:
-    url = next((evidence.url for evidence in suspect.evidence if evidence.url), "")
+def log_link(evidence: Sequence[Evidence]) -> Line:
+    url = next((each.url for each in evidence if each.url), "")
     return (" · ", Link("log", url)) if url else ()
 
 
@@ -140,7 +140,12 @@ def _suspect_line(suspect: Suspect, report: Report) -> Line:
     shown = [dated(evidence, report.as_of) for evidence in suspect.evidence[:2]]
     more = len(suspect.evidence) - len(shown)
     tail = (f"; and {more} more" if more else "") + (" (weak evidence)" if suspect.is_weak else "")
-    return (link(suspect.asset), f" ({suspect.sort}) ", "; ".join(shown) + tail, *log_link(suspect))
+    return (
+        link(suspect.asset),
+        f" ({suspect.sort}) ",
+        "; ".join(shown) + tail,
+        *log_link(suspect.evidence),
+    )
 
 
 def _contacts(report: Report, pings: bool) -> Line:

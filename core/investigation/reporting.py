@@ -76,10 +76,8 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
     elif healthy == len(above):
         reasoning = f"Everything upstream of it ({counted(healthy, 'asset')}) is healthy."
     else:
-        reasoning = (
-            f"No fault upstream of it accounts for this: of {counted(len(above), 'asset')} there,"
-            f" {healthy:,} could be shown to be healthy."
-        )
+        unsure = counted(len(above) - healthy, "asset")
+        reasoning = f"No fault upstream of it accounts for this, though I could not clear {unsure}."
     if effects := diagnosis.effects(urn):
         reasoning += f" It accounts for the faults of {counted(len(effects), 'asset')} below it."
     if not diagnosis.is_unbroken(urn):
