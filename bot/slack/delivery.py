@@ -4,6 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from pydantic import TypeAdapter
 
@@ -14,6 +15,7 @@ from bot.slack.posting import ABSENT, Message, Poster, Slot
 from bot.slack.requests import Kind, Place, Request
 from bot.wiring import Services
 from bot.worker import step_aside
+from core.clock import from_millis
 from core.conversation import Answer, Route
 from core.errors import InputError
 from core.investigation.report import Report
@@ -170,12 +172,14 @@ class Delivery:
         try:
             if not (report := await self._assistant.reports.load(report_id)):
                 return
-            if png := await asyncio.wrap_future(_easel.submit(_picture, report)):
+            drawn = replace(report, id="", as_of=from_millis(0))  # neither is in the picture
+            if png := await asyncio.wrap_future(_easel.submit(_picture, drawn)):
                 await self._poster.upload(place, png, "Lineage", report.verdict)
         except Exception:  # the report stands without it
             log.warning("The lineage picture was not posted", exc_info=True)
 
 
+@lru_cache(maxsize=8)  # in an incident, many people ask about the same asset
 def _picture(report: Report) -> bytes | None:
     from blocks.picture import draw
 

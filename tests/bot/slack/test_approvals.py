@@ -100,7 +100,8 @@ async def test_a_proposal_is_found_and_approved_from_home(live):
     await slack.click(live.owner, copy, "Approve")
     await live.settle()
     assert WRITTEN in await live.description()
-    assert "Undo" in card.buttons and "Undo" in slack.ephemerals(live.owner)[-1].buttons
+    assert "Undo" in card.buttons
+    assert "Approved by" in slack.state.visible(copy.channel)[-1].words
 
 
 async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
