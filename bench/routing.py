@@ -6,7 +6,7 @@ from collections import Counter
 
 from core.routing.classifier import rank_with
 from core.routing.encoder import load_encoder, model_files
-from core.routing.intents import CONCERNS, SURE
+from core.routing.intents import CONCERNS, UNHEDGED
 from core.routing.training import examples, train
 
 _FOLDS = 5
@@ -28,7 +28,7 @@ async def measure() -> str:
                     all=1,
                     first=fits[0],
                     three=any(fits[:3]),
-                    sure=not fits[0] and ranking[0][1] >= SURE,
+                    sure=not fits[0] and ranking[0][1] >= UNHEDGED,
                 )
     lines = [
         f"| {code} | {method} | {tally['all']:,} | "

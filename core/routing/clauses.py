@@ -10,7 +10,7 @@ from core.catalog.assets import Asset
 from core.routing.language import PLATFORMS, language
 from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of
-from core.routing.slots import Slot, is_beside_column_noun, place, word_at
+from core.routing.slots import Slot, column_extent, is_beside_column_noun, place, word_at
 from core.routing.tokens import Shape, Token
 
 _MAX_CLAUSES = 8
@@ -100,7 +100,8 @@ class Message:
             ]
         masks = {slot.start: (slot.end, "C in X" if slot.mention.column else "X") for slot in slots}
         if column_name:
-            masks[column_name.start] = (column_name.end, "C")
+            first, last = column_extent(self.tokens, column_name.start, column_name.end)
+            masks[max(first, start)] = (last, "C")
         runs = list(self._runs(start, end, set()))
         topics = [m.name for m in mentions if m.name.weight and not any(map(m.name.overlaps, runs))]
         topic = " ".join(n.text for n in sorted([*runs, *topics], key=lambda n: n.start))
@@ -135,8 +136,13 @@ class Message:
             is_placed = joiner in (known.within if name.weight else known.inside) and (
                 is_it or any(0 < m.name.start - after <= 4 for m in others)
             )
+            is_generic = word_at(self.tokens, name.start) in known.generic
+            if is_generic and joiner not in known.stop:  # "what values can status take in X"
+                is_placed = word_at(self.tokens, after + 1) in known.inside and bool(others)
             is_called = is_beside_column_noun(self.tokens, name)
             is_marked = is_placed or is_called or after > name.end
+            if others and not is_marked and not any(mention.is_exact for mention in others):
+                continue
             if (
                 own
                 and own.is_exact
@@ -189,7 +195,9 @@ class Message:
         if refers_back or column:
             candidates = [s for s in candidates if s.prominence > 1 and s.mention.name.weight]
         elif self.has_subject and not is_alone:
-            candidates = [s for s in candidates if s.prominence or s.mention in named]
+            candidates = [
+                s for s in candidates if s.prominence > (s.mention in weak) or s.mention in named
+            ]
 
         def likelihood(slot: Slot) -> tuple[int, ...]:
             is_named = slot.mention in named

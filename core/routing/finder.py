@@ -136,10 +136,13 @@ def _promoted(mentions: list[Mention], tokens: list[Token]) -> list[Mention]:
 
     def is_name(name: Name) -> bool:
         words = {token.word for token in tokens[name.start : name.end]}
-        if words <= known.cues | known.stop | known.kinds.keys() | PLATFORMS.keys():
-            return len(words) > 1 and word_at(tokens, name.end) in known.kinds
         before = name.start - 1 - (word_at(tokens, name.start - 1) in known.articles)
         is_introduced = word_at(tokens, before) in known.introducers
+        if words <= known.cues | known.stop | known.kinds.keys() | PLATFORMS.keys():
+            after = word_at(tokens, name.end)
+            is_object = is_introduced and after in ("", "?", ".") and before == name.start - 1
+            is_first = name.start == 0 and after in known.followers and not has_rival
+            return is_object or is_first or (len(words) > 1 and after in known.kinds)
         return len(words) > 1 or is_introduced or not (has_rival or words & known.generic)
 
     return [

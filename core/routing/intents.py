@@ -13,8 +13,9 @@ HELP, CHATTER, AGAIN = "help", "chatter", "again"
 INTENTS = frozenset(intent.value for intent in Intent)
 CONCERNS = frozenset(concern.value for concern in Concern)
 
-SURE = 0.7  # at or above this, a guess is answered with no hedge
-LIKELY = 0.35  # below this it is not answered at all: the asset's card is shown
+UNHEDGED = 0.85  # below this, an answer says that it is a guess and offers the others
+SURE = 0.65  # enough to act on one clause of several, or on overheard words
+LIKELY = 0.3  # below this it is not answered at all: the asset's card is shown
 _MAX_ASKS = 3
 _BRIEF_WORDS = 5
 

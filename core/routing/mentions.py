@@ -18,6 +18,7 @@ from core.routing.names import (
     key_of,
     places_of,
     qualified_match,
+    title_of,
     titles_of,
     words_of,
 )
@@ -127,7 +128,7 @@ async def search_narrowly(
 ) -> Mention:
     """Among more namesakes than one search returns, asks for those that the qualifiers allow."""
     name = mention.name
-    title = min(titles_of(mention.assets[0]), key=len)
+    title = title_of(mention.assets[0])
     platforms = (platform,) if platform else ()
     queries = [
         Query(DATA_KINDS, names=(title,), ids=(f".{title}",), platforms=platforms, limit=_HITS)
@@ -174,7 +175,7 @@ async def guess(
 
 def nearest(name: Name, assets: Iterable[Asset]) -> tuple[Asset, ...]:
     def likeness(asset: Asset) -> float:
-        title = " ".join(words_of(asset.name))
+        title = " ".join(words_of(title_of(asset)))
         typed = [" ".join(words_of(segment)) for segment in name.segments[-2:]]
         return max((fuzz.ratio(t, title) + fuzz.token_set_ratio(t, title)) / 2 for t in typed)
 
@@ -183,7 +184,7 @@ def nearest(name: Name, assets: Iterable[Asset]) -> tuple[Asset, ...]:
     best: dict[tuple[str, Kind], Asset] = {}
     for score, asset in scored:
         if score >= _NEAR_ENOUGH:
-            best.setdefault((key_of(asset.name), asset.kind), asset)
+            best.setdefault((key_of(title_of(asset)), asset.kind), asset)
     return tuple(best.values())[:5]
 
 
@@ -207,7 +208,7 @@ def _correct(name: Name, assets: list[Asset], is_kind_known: bool) -> Mention | 
         asset
         for asset in assets
         if typed
-        and typed <= {word.removesuffix("s") for word in _spelled_out(asset.name)}
+        and typed <= {word.removesuffix("s") for word in _spelled_out(title_of(asset))}
         and (not is_identifier or asset.kind in (Kind.USER, Kind.GROUP))
         and (is_kind_known or asset.kind not in (Kind.JOB, Kind.FLOW, Kind.CONTAINER))
     ]

@@ -46,7 +46,8 @@ class Name:
     @cached_property
     def segments(self) -> list[str]:
         """`db.schema.table.column`, divided."""
-        return [part for part in _SEPARATOR.split(self.text) if part][-8:] or [self.text]
+        parts = _SEPARATOR.split(self.text) if self.end - self.start <= 1 else []
+        return [part for part in parts if part][-8:] or [self.text]
 
     @cached_property
     def spellings(self) -> list[str]:
@@ -92,7 +93,8 @@ def name_of(tokens: Sequence[Token], start: int, end: int) -> Name:
     weight = Weight.PLAIN if shapes - {Shape.FAMILIAR} else Weight.WEAK
     if end - start == 1 and shapes & {Shape.IDENTIFIER, Shape.URN}:
         weight = Weight.DELIBERATE
-    return Name(" ".join(t.text for t in tokens[start:end] if t.text), weight, start, end)
+    text = " ".join(token.text for token in tokens[start:end] if token.text)
+    return Name(text.replace(" :", ":"), weight, start, end)
 
 
 def _stretches(tokens: Sequence[Token]) -> Iterator[Name]:
@@ -140,6 +142,15 @@ def titles_of(asset: Asset) -> set[str]:
     if asset.kind in (Kind.USER, Kind.GROUP):
         titles |= {asset.main.email, asset.main.email.partition("@")[0], urns.id_of(asset.urn)}
     return titles - {""}
+
+
+def title_of(asset: Asset) -> str:
+    """Its name, without the path that some connectors put in front of a table's."""
+    return (
+        _SEPARATOR.split(asset.name)[-1]
+        if asset.kind is Kind.DATASET and " " not in asset.name
+        else asset.name
+    )
 
 
 def places_of(asset: Asset) -> set[str]:

@@ -8,7 +8,7 @@ from core.catalog.models import Direction
 from core.catalog.urns import Kind
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS, OTHER_KINDS
-from core.routing.names import key_of, places_of, words_of
+from core.routing.names import key_of, places_of, title_of, words_of
 from core.routing.slots import Slot
 from core.turn import Turn
 
@@ -80,7 +80,7 @@ def _precedence(asset: Asset) -> tuple[bool, bool, int, bool, bool, str]:
 
 async def unrelated(turn: Turn, assets: Sequence[Asset], may_walk: bool) -> list[Asset]:
     """Those that are not copies along the first one's lineage."""
-    if len({key_of(asset.name.rpartition(".")[2]) for asset in assets}) > 1:
+    if len({key_of(title_of(asset)) for asset in assets}) > 1:
         return list(assets[1:])
     apart = _apart(assets, set(assets[0].urns))
     if not apart or assets[0].kind is not Kind.DATASET:

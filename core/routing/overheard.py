@@ -15,7 +15,9 @@ def is_request(text: str, clauses: Sequence[str]) -> bool:
     if "?" in text or any(says("request", clause) for clause in clauses):
         return True
     # "owner", or "same for X", but not a complaint or a lone word that might be a name.
-    is_terse = len(clauses) == 1 and len(clauses[0].split()) <= 5 and clauses[0] != "X"
+    goes_on = set(text.casefold().split()) & (language().conjunctions | language().copies)
+    is_terse = len(clauses) == 1 and len(clauses[0].split()) <= 5
+    is_terse = is_terse and (clauses[0] != "X" or bool(goes_on))
     return is_terse and bool(set(nominees(clauses[0])) - CONCERNS)
 
 

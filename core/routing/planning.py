@@ -7,10 +7,10 @@ from core.conversation import Answer, Route, reply
 from core.lookups.answering import parts_for
 from core.routing.clauses import Clause
 from core.routing.finder import Finder
-from core.routing.intents import INTENTS, SURE, Ask, says
+from core.routing.intents import INTENTS, UNHEDGED, Ask, says
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS, Mention, search_names
-from core.routing.names import Name, Weight
+from core.routing.names import Name, Weight, key_of, title_of
 from core.routing.reading import Intent, Lookup, Subject
 from core.routing.slots import Slot
 from core.routing.subjects import Need, Unknown, subject_at
@@ -57,6 +57,8 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Lookup 
         clause.column,
         is_platform_loose=intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE),
     )
+    if intent is Intent.DESCRIPTION and clause.lead and _is_only_a_term(clause.lead.mention):
+        need = replace(need, kinds=(Kind.TERM,))
     found = await _complete(turn, finder, lookup, clause, need)
     if isinstance(found, Answer) or not found.subject:
         return found
@@ -65,13 +67,20 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Lookup 
     stays = is_same and intent in _KEEPS_COLUMN and clause.refers_back
     stays = stays and not clause.words & (language().kinds.keys() | {"columns", "fields"})
     if not subject.column and (
-        stays or (is_repeat and subject.asset.name.casefold() == turn.context.name.casefold())
+        stays or (is_repeat and title_of(subject.asset).casefold() == turn.context.name.casefold())
     ):
         subject = replace(subject, column=turn.context.column)
     fitted = _fit(found.intent, subject)
+    if (
+        intent is Intent.DEFINITION
+        and subject.asset.is_view
+        and not subject.column
+        and not clause.words & language().meaning
+    ):
+        fitted = Intent.SQL  # a view's definition
     others = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess is not Intent.PATH)
     alternatives = [other for other in others if other not in (fitted, Intent.CARD)][:3]
-    hedged = tuple(alternatives) if ask.confidence < SURE else ()
+    hedged = tuple(alternatives) if ask.confidence < UNHEDGED else ()
     return replace(found, intent=fitted, subject=subject, alternatives=hedged)
 
 
@@ -109,7 +118,7 @@ async def _complete(
         elif intent is Intent.LABELLED and not (lead and lead.mention.assets):
             return replace(lookup, topic=clause.topic)
     if lead and isinstance(unknown := await finder.resolved(lead, need), Unknown):
-        holders = {asset.name.casefold() for asset in unknown.guesses.holders}
+        holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
         if intent in _ABOUT_A_COLUMN and len(holders) > 1 and not lead.kind:
             return replace(lookup, intent=Intent.COLUMN_SEARCH, topic=unknown.name.text)
         if intent in _BY_TOPIC and unknown.name.weight < Weight.DELIBERATE and not holders:
@@ -121,6 +130,13 @@ async def _complete(
     if is_topical and not finder.message.has_subject:
         return replace(lookup, topic=clause.topic)
     return _about(lookup, await finder.subject_of(clause, need))
+
+
+def _is_only_a_term(mention: Mention) -> bool:
+    """ "What is a trip?" asks for the term, although there is a table called `trips`."""
+    return all(
+        a.kind is Kind.TERM for a in mention.assets if key_of(title_of(a)) == mention.name.key
+    )
 
 
 def _about(lookup: Lookup, subject: Subject | Answer) -> Lookup | Answer:

@@ -26,7 +26,7 @@ from core.routing.intents import (
     read_asks,
 )
 from core.routing.mentions import DATA_KINDS, read_urns
-from core.routing.names import Name
+from core.routing.names import Name, title_of
 from core.routing.planning import plan
 from core.routing.reading import Intent, Lookup, Subject
 from core.routing.second_opinion import ask_model
@@ -215,5 +215,5 @@ def _remember(turn: Turn, subject: Subject | None, label: str) -> None:
     context.intent, context.pending = str(label), None
     # After a detour to a person or a tag, "it" still means the table.
     if subject and subject.asset.kind not in (Kind.USER, Kind.GROUP, Kind.TAG):
-        context.subject, context.name = subject.asset.urn, subject.asset.name
+        context.subject, context.name = subject.asset.urn, title_of(subject.asset)
         context.column = subject.column

@@ -36,6 +36,14 @@ def is_beside_column_noun(tokens: Sequence[Token], name: Name) -> bool:
     return bool({before, word_at(tokens, name.end)} & language().columns)
 
 
+def column_extent(tokens: Sequence[Token], start: int, end: int) -> tuple[int, int]:
+    """Widens "x" to "the x column", so that all its wordings are masked alike."""
+    known = language()
+    start -= word_at(tokens, start - 1) in known.columns
+    start -= word_at(tokens, start - 1) in known.articles - known.pronouns
+    return start, end + (word_at(tokens, end) in known.columns)
+
+
 def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: list[Name]) -> Slot:
     """`taken` holds the tokens that other names in the clause account for."""
     known, name = language(), mention.name
@@ -105,7 +113,8 @@ def _fuller(tokens: Sequence[Token], name: Name, taken: set[int]) -> Name | None
             return token.word in known.variants or (
                 token.word[0] == "v" and token.word[1:].isdigit()
             )
-        return token.shape is Shape.UNFAMILIAR or token.word in words
+        is_serial = token.word.isdigit() and index >= name.end and word_at(tokens, index + 1) in "?"
+        return token.shape is Shape.UNFAMILIAR or token.word in words or is_serial
 
     start, end = name.start, name.end
     while joins(start - 1, frozenset()) and name.start - start < 3:

@@ -15,11 +15,15 @@ from core.routing.classifier import WEIGHTS, features
 from core.routing.clauses import Message
 from core.routing.encoder import Encoder, load_encoder, model_files
 from core.routing.language import corpus
+from core.routing.slots import column_extent
 from core.routing.tokens import tokenize
 
 Example = tuple[str, str, str]  # language, label, masked wording
-_REGULARIZATION = 30  # scikit-learn's C, chosen by cross-validation
+# Both were chosen on held-out wordings.
+_REGULARIZATION = 10  # scikit-learn's C
+_EMBEDDING_SCALE = 1.5  # against the n-grams, which have unit length too
 _UNCHANGED = ("help", "chatter", "card")
+_OF_COLUMNS = ("upstream", "downstream", "labels", "wrong", "trust")
 
 
 def examples() -> list[Example]:
@@ -34,12 +38,16 @@ def fingerprint() -> str:
 
 
 def _masked(wording: str) -> str:
-    words = Message(tokenize(wording), []).plain().split()
+    tokens = tokenize(wording)
+    if at := [index for index, token in enumerate(tokens) if token.text == "C"]:
+        start, end = column_extent(tokens, at[0], at[0] + 1)
+        tokens[start:end] = [tokens[at[0]]]
+    words = Message(tokens, []).plain().split()
     return " ".join(word.upper() if word in ("x", "c") else word for word in words)
 
 
 def _varied(originals: Sequence[Example]) -> Iterator[tuple[str, str]]:
-    """Each wording also with a pronoun, and amid small talk, as it would come in a thread."""
+    """Each wording also with a pronoun, of a column, and amid small talk, as it would come in a thread."""
     chance = random.Random(0)
     for code, label, text in originals:
         yield label, text
@@ -50,6 +58,10 @@ def _varied(originals: Sequence[Example]) -> Iterator[tuple[str, str]]:
                 ["it", "it", "this", "that"] if code == "en" else ["itu", "ini"]
             )
             yield label, text.replace("X", pronoun)
+        if label in _OF_COLUMNS and "C" not in text and "X" in text and chance.random() < 0.5:
+            yield label, text.replace("X", "C in X" if code == "en" else "C di X")
+        if "C in X" in text:
+            yield label, text.replace("C in X", "C")
         talk = [t for c, other, t in originals if c == code and other == "chatter" and "X" not in t]
         aside = chance.choice(talk)
         yield label, f"{aside} {text}" if chance.random() < 0.6 else f"{text} {aside}"
@@ -69,7 +81,8 @@ def train(originals: Iterable[Example], encoder: Encoder | None) -> dict[str, ND
     weights = {"hashes": np.array(vectorizer.feature_names_, dtype=np.uint32)}
     inputs = {"ngram": grams}
     if encoder:
-        inputs["joint"] = hstack([grams, np.array([encoder.encode(t) for t in texts])]).tocsr()
+        embedded = _EMBEDDING_SCALE * np.array([encoder.encode(text) for text in texts])
+        inputs["joint"] = hstack([grams, embedded]).tocsr()
     for head, matrix in inputs.items():
         model = LogisticRegression(C=_REGULARIZATION, max_iter=300, class_weight="balanced")
         model.fit(matrix, labels)
@@ -77,7 +90,7 @@ def train(originals: Iterable[Example], encoder: Encoder | None) -> dict[str, ND
             "labels": model.classes_,
             head: model.coef_.T[:size].astype(np.float16),
             f"{head}_bias": model.intercept_.astype(np.float32),
-            "embedding": model.coef_.T[size:].astype(np.float32),
+            "embedding": (_EMBEDDING_SCALE * model.coef_.T[size:]).astype(np.float32),
         }
     return weights
 
