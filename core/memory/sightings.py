@@ -60,7 +60,9 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
         for number, row in enumerate(threads[:_LINKS_SHOWN], 1)
     )
     more = f" and {len(threads) - _LINKS_SHOWN} more." if len(threads) > _LINKS_SHOWN else "."
-    if (outbreaks := len({episode, *(row["episode"] for row in rows)})) > 1:
+    # Suspects that change within one thread, as after "it's not X", are still one outbreak.
+    here = {row["episode"] for row in rows if row["thread"] == (turn.question.thread or None)}
+    if (outbreaks := 1 + len({row["episode"] for row in rows} - here - {episode})) > 1:
         count = f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault."
         return (note(count, *((" Earlier: ", *links, more) if links else ())),)
     return (note("The same fault was asked about in ", *links, more),) if links else ()

@@ -93,6 +93,7 @@ async def test_a_suspect_can_be_ruled_out(say, text):
     answer = await say(text)
     assert suspects(answer.report) == ["rates"]
     assert "but you ruled it out" in to_text(answer.body)
+    assert "Second time" not in to_text(answer.body)
 
 
 async def test_exclusions_add_up_and_outlast_a_new_check(say):
