@@ -71,13 +71,16 @@ class DataHubCatalog:
         await self.client.close()
 
     async def _read(self, parts: Collection[Part], read: Callable[[Reading], Awaitable[T]]) -> T:
-        documents = self._documents is not False
+        reading = Reading(self.client, parts, documents=self._documents is not False)
         try:
-            return await read(Reading(self.client, parts, documents))
+            result = await read(reading)
         except InvalidQuery:
-            if not documents or await self.has_documents():
+            if not reading.documents or await self.has_documents():
                 raise
-        return await read(Reading(self.client, parts, documents=False))
+            return await read(Reading(self.client, parts, documents=False))
+        if reading.proved_documents:
+            self._documents = True
+        return result
 
 
 async def _search(queries: Sequence[Query], reading: Reading) -> list[Hits]:
@@ -103,8 +106,8 @@ async def _search(queries: Sequence[Query], reading: Reading) -> list[Hits]:
         await page(rest, _FIRST_PAGE)
     entities = await reading.finish([urn for found in urns.values() for urn in found])
     hits = []
-    for slot, found in urns.items():
-        listed = [entities[urn] for urn in dict.fromkeys(found)]
+    for slot in asked:
+        listed = [entities[urn] for urn in dict.fromkeys(urns[slot])]
         # The index lags behind deletions.
         live = tuple(e for e in listed if e.exists and e.published and not e.removed)
         hits.append(Hits(live, totals[slot] - (len(listed) - len(live))))

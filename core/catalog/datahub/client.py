@@ -76,7 +76,7 @@ class GmsClient:
 
     async def query(self, document: str, variables: Json, is_walk: bool = False) -> Response:
         """Identical queries in flight share one request."""
-        body = orjson.dumps({"query": document, "variables": variables})
+        body = _encode({"query": document, "variables": variables})
         if body not in self._in_flight:
             task = self._in_flight[body] = asyncio.create_task(self._graphql(body, is_walk))
             self._tasks.add(task)
@@ -85,9 +85,7 @@ class GmsClient:
 
     async def mutate(self, document: str, variables: Json) -> None:
         try:
-            response = await self._graphql(
-                orjson.dumps({"query": document, "variables": variables})
-            )
+            response = await self._graphql(_encode({"query": document, "variables": variables}))
         finally:
             self._in_flight.clear()  # a read that began before a write cannot confirm it
         if response.errors:
@@ -97,7 +95,7 @@ class GmsClient:
 
     async def rest(self, path: str, payload: Any = None) -> Any:
         """A POST of `payload`, or else a GET."""
-        body = None if payload is None else orjson.dumps(payload)
+        body = None if payload is None else _encode(payload)
         return await self._request(path, body, self._limits.deadline)
 
     async def upsert(self, entity_type: str, entity: Json) -> None:
@@ -240,6 +238,13 @@ class GmsClient:
         )
 
 
+def _encode(payload: Any) -> bytes:
+    try:
+        return orjson.dumps(payload)
+    except orjson.JSONEncodeError:
+        raise CatalogRefusal("That text holds half of a Unicode character. Retype it.") from None
+
+
 def _mark(node: Any, path: list[Any]) -> None:
     for step in path:
         if isinstance(node, dict):
@@ -259,8 +264,8 @@ def _error_from(errors: list[Json]) -> CatalogError:
         return AlreadyExists(f"DataHub said {said}.")
     if code == 403:
         return Forbidden(f"DataHub denied the request: {said}. Check the token's privileges.")
+    if code in (None, 400) and not errors[0].get("path"):
+        return InvalidQuery(f"DataHub did not understand a query: {said}. Run `mycelium doctor`.")
     if code in (400, 404, 409):
         return CatalogRefusal(f"DataHub refused the request: {said}.")
-    if code is None and not errors[0].get("path"):
-        return InvalidQuery(f"DataHub did not understand a query: {said}. Run `mycelium doctor`.")
     return CatalogError(f"DataHub failed: {said}. Try again shortly.")

@@ -1,6 +1,7 @@
 """One read: gathers entities from responses, and fetches those that came as bare URNs."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from core.catalog.urns import Kind, Urn, is_urn, kind_of
 
 _BATCH = 100
 _AT_ONCE = 4  # batches, so that one large read leaves room for other people's questions
+_UNSENDABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _OTHER_TYPES = (
     "mlFeature",
     "mlFeatureTable",
@@ -31,6 +33,7 @@ class Reading:
     def __init__(self, client: GmsClient, parts: Collection[Part], documents: bool) -> None:
         self.parts = frozenset(parts) - {Part.CARD}
         self.documents = documents
+        self.proved_documents = False
         self._client = client
         self._entities: dict[Urn, Entity] = {}
         self._twins: dict[Urn, list[Urn]] = {}
@@ -40,7 +43,7 @@ class Reading:
 
     def can_ask_for(self, urn: Urn) -> bool:
         """One URN that `entities` cannot resolve fails the whole batch."""
-        if not (is_urn(urn) and urn.isprintable()):
+        if not is_urn(urn) or _UNSENDABLE.search(urn):
             return False
         kind = kind_of(urn)
         if kind is Kind.OTHER:
@@ -61,6 +64,7 @@ class Reading:
             variables = variables | {"history": history, "hasHistory": True}
         document = entity_read(name, slots, self.parts, self.documents)
         response = await self._client.query(document, variables, is_walk=name == "Walk")
+        self.proved_documents |= "Document" in document  # the server knew the type
         if has_history:
             self._history = first, response.data.get("getTimeline")
         await asyncio.to_thread(self._keep, response.data, variables.get("urns", ()))

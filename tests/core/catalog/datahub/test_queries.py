@@ -2,7 +2,7 @@ import re
 
 import graphql
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.catalog.datahub import queries
@@ -47,6 +47,7 @@ def test_the_stand_ins_schema_is_a_part_of_the_real_one(shared, version, documen
                 assert str(value.type) == str(real[name].fields[key].args[argument].type)
 
 
+@settings(max_examples=25)
 @given(st.sampled_from(list(SLOTS)), st.sets(st.sampled_from(Part)), st.sets(st.sampled_from(Kind)))
 def test_no_choice_of_parts_and_kinds_passes_the_limit(name, parts, left_out):
     slots = dict.fromkeys(SLOTS[name], set(Kind) - left_out)

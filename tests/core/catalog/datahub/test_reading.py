@@ -48,6 +48,7 @@ async def test_each_call_is_one_request_with_values_only_as_variables(gms, live)
         [Query(names=("orders",)), Query(ids=("shop.raw",)), Query(prefixes=("sal",))]
     )
     await live.lineage([ORDERS, MODEL], BOTH, [Part.ALARM])
+    assert await live.has_documents()
     assert len(gms.requests) == 3
     assert not any("shop" in request.body["query"] for request in gms.requests)
 
@@ -171,3 +172,11 @@ async def test_before_1_4_documents_are_found_missing_once(embedded):
             4,
         )
         assert not await live.has_documents()
+
+
+async def test_any_character_may_be_in_a_urn_but_half_of_one(live, embedded):
+    whole, broken = m.dataset_urn("Übersicht\u00a0%28neu%29 表"), m.dataset_urn("\ud83d")
+    embedded.ingest(m.dataset(whole, name="Übersicht"))
+    found = await live.get([whole, broken])
+    assert (found[whole].name, found[broken].exists) == ("Übersicht", False)
+    assert (await live.search([Query(names=("\ud83d",))]))[0].total == 0
