@@ -93,7 +93,7 @@ async def test_the_same_questions_give_the_same_facts_in_few_requests(both, samp
     check_lookups(await both(sample, map(Question, QUESTIONS)))
 
 
-async def test_so_do_a_quarter_of_the_shared_questions_without_clouds_extras(
+async def test_so_does_every_fourth_shared_question_without_clouds_extras(
     both, open_catalog, shared
 ):
     catalog = open_catalog(shared / "catalogs/showcase-ecommerce")

@@ -5,7 +5,7 @@ import json
 from core.catalog.urns import id_of, key_of, platform_of
 from core.clock import to_millis
 from tests.support.gms.data import EDITABLE, KINDS, Node, kind
-from tests.support.gms.search import matches
+from tests.support.gms.search import matcher
 
 FIELDS = {}
 _MONTH = 30 * 86_400_000
@@ -281,9 +281,11 @@ def _privileges(gms, urn):
 
 @field("datasetProfiles")
 def _profiles(gms, urn, limit=None, filter=None, **_):
+    matches = matcher(filter and [filter])
+
     def is_wanted(profile):
         partition = profile.get("partitionSpec", {}).get("partition", "FULL_TABLE_SNAPSHOT")
-        return not filter or matches({"partitionSpec.partition": [partition]}, [filter])
+        return matches({"partitionSpec.partition": [partition]})
 
     return [each for each in gms.catalog.series(urn, "datasetProfile") if is_wanted(each)][:limit]
 

@@ -326,9 +326,13 @@ def complexity(document, variables=None):
         ]
         return variables is None or all(variables.get(c.name.value) for c in conditions)
 
+    @cache
+    def fragment_cost(name):
+        return cost(fragments[name])
+
     def cost(node):
         if isinstance(node, graphql.FragmentSpreadNode):
-            return cost(fragments[node.name.value])
+            return fragment_cost(node.name.value)
         inner = node.selection_set.selections if node.selection_set else ()
         return isinstance(node, graphql.FieldNode) + sum(map(cost, filter(is_included, inner)))
 

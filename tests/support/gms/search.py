@@ -5,12 +5,13 @@ import re
 from core.catalog.urns import key_of, platform_of
 from tests.support.gms.data import EDITABLE, KINDS, GmsError, kind
 
+# Regular expressions around a filter's values. Only EQUAL minds letter case.
 _CONDITIONS = {
-    "EQUAL": lambda held, wanted: held == wanted,
-    "IEQUAL": lambda held, wanted: held.lower() == wanted.lower(),
-    "CONTAIN": lambda held, wanted: wanted.lower() in held.lower(),
-    "START_WITH": lambda held, wanted: held.lower().startswith(wanted.lower()),
-    "END_WITH": lambda held, wanted: held.lower().endswith(wanted.lower()),
+    "EQUAL": "^({})$",
+    "IEQUAL": "(?i)^({})$",
+    "CONTAIN": "(?i)({})",
+    "START_WITH": "(?i)^({})",
+    "END_WITH": "(?i)({})$",
 }
 # The field under which the name in an entity's key is indexed.
 _KEY_FIELDS = {
@@ -32,7 +33,7 @@ def search(index, text, types, or_filters, fulltext):
     if not fulltext and re.search(r"[:^\[\]{}]", text):
         raise GmsError("Failed to parse the query as Lucene syntax.")
     alternatives = [tokens for part in text.split("|") if (tokens := _tokens(part))]
-    scores = {}
+    matches, scores = matcher(or_filters), {}
     for urn in index.urns:
         if kind(urn) not in KINDS or KINDS[kind(urn)][1] not in types or not index.is_live(urn):
             continue
@@ -40,19 +41,22 @@ def search(index, text, types, or_filters, fulltext):
             index.search_documents[urn] = _document(index, urn)
         fields, names, words = index.search_documents[urn]
         has_words = text in ("*", "") or any(tokens <= words for tokens in alternatives)
-        if has_words and matches(fields, or_filters):
+        if has_words and matches(fields):
             scores[urn] = max((len(tokens & names) for tokens in alternatives), default=0)
     return sorted(scores, key=lambda urn: (-scores[urn], urn))
 
 
-def matches(fields, or_filters):
-    def holds(rule):
-        test = _CONDITIONS[rule.get("condition", "EQUAL")]
-        held = fields.get(rule["field"], ())
-        found = any(test(value, wanted) for value in held for wanted in rule["values"])
-        return found != rule.get("negated", False)
+def matcher(or_filters):
+    """A test of an entity's fields against an OR of ANDs."""
 
-    return not or_filters or any(all(map(holds, each["and"])) for each in or_filters)
+    def prepared(rule):
+        values = "|".join(map(re.escape, rule["values"]))
+        pattern = re.compile(_CONDITIONS[rule.get("condition", "EQUAL")].format(values))
+        field, negated = rule["field"], rule.get("negated", False)
+        return lambda fields: any(map(pattern.search, fields.get(field, ()))) != negated
+
+    choices = [[*map(prepared, each["and"])] for each in or_filters or [{"and": []}]]
+    return lambda fields: any(all(holds(fields) for holds in rules) for rules in choices)
 
 
 def _document(index, urn):

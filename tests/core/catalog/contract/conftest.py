@@ -11,6 +11,7 @@ from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.models import (
     Query,
 )
+from tests.conftest import SHARED
 from tests.support import quickstart
 from tests.support.contract import (
     CREATED,
@@ -20,6 +21,7 @@ from tests.support.gms import serve_gms
 
 LIVE_URL = os.environ.get("MYCELIUM_TEST_GMS_URL", "")
 LIVE_TOKEN = os.environ.get("MYCELIUM_TEST_GMS_TOKEN", "")
+FULL_SCHEMA = SHARED / "datahub/schema-v1.5.0.2.json"  # else the stand-in has its own
 INDEX_SECONDS = float(os.environ.get("MYCELIUM_TEST_INDEX_SECONDS", "10"))
 
 
@@ -45,18 +47,12 @@ class Site:
         return {entity.urn for entity in hits.entities}
 
 
-@pytest.fixture(params=["embedded", "stand-in", "full-schema", "real"])
-def backend(request):
-    if request.param == "real" and not LIVE_URL:
+@pytest.fixture(params=["embedded", "stand-in", "real"])
+async def site(request, make_catalog):
+    name = request.param
+    if name == "real" and not LIVE_URL:
         pytest.skip("MYCELIUM_TEST_GMS_URL is not set")
-    is_full = request.param == "full-schema"
-    schema = request.getfixturevalue("shared") / "datahub/schema-v1.5.0.2.json" if is_full else None
-    return request.param, schema
-
-
-@pytest.fixture
-async def site(backend, make_catalog):
-    name, schema = backend
+    schema = FULL_SCHEMA if FULL_SCHEMA.exists() else None
     async with AsyncExitStack() as stack:
         if name == "real":
             ingest = stack.enter_context(
