@@ -92,9 +92,12 @@ async def labelled(sheet: Sheet) -> None:
     if not wanted:
         sheet.not_found("I found no tag or glossary term named ", Code(name), ".")
         return
-    query = Query(ASSET_KINDS, labels=tuple(wanted), limit=SEARCHED)
+    domain = sheet.lookup.other.asset if sheet.lookup.other else None
+    inside = (domain.urn,) if domain else ()
+    query = Query(ASSET_KINDS, labels=tuple(wanted), domains=inside, limit=SEARCHED)
     assets, total = assets_in(await sheet.search(query, [Part.SCHEMA]))
     which = sheet.inline([*map(named, wanted.values())])
+    which = (*which, " in ", *named(domain)) if domain else which
     if not assets:
         sheet.say(Strong("No asset"), " is labelled ", *which, ".")
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -46,7 +47,7 @@ def _standing(slot: Slot) -> tuple[int, ...]:
     return (mention.name.weight, mention.is_data, mention.is_exact, slot.prominence)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Message:
     tokens: list[Token]
     names: list[Name]
@@ -54,17 +55,21 @@ class Message:
     current: Asset | None = None  # what "it" means, where its columns are known
     has_subject: bool = False  # whether "it" means anything
 
+    @cached_property
     def whole(self) -> Clause:
         return self._clause(0, len(self.tokens))
 
     def plain(self) -> str:
         return self._masked(0, len(self.tokens), {})
 
+    @cached_property
     def clauses(self) -> list[Clause]:
         bounds = list(self._bounds())
+        if len(bounds) == 1:
+            return [self.whole] if self.whole.masked else []
         if len(bounds) > _MAX_CLAUSES:
             bounds[_MAX_CLAUSES // 2 : -_MAX_CLAUSES // 2] = []
-        hosts = [slot.mention for slot in self.whole().slots if slot.mention.is_data]
+        hosts = [slot.mention for slot in self.whole.slots if slot.mention.is_data]
         clauses = (self._clause(start, end, hosts) for start, end in bounds)
         return [clause for clause in clauses if clause.masked]
 
@@ -102,9 +107,9 @@ class Message:
         if column_name:
             first, last = column_extent(self.tokens, column_name.start, column_name.end)
             masks[max(first, start)] = (last, "C")
-        runs = list(self._runs(start, end, set()))
-        topics = [m.name for m in mentions if m.name.weight and not any(map(m.name.overlaps, runs))]
-        topic = " ".join(n.text for n in sorted([*runs, *topics], key=lambda n: n.start))
+        content = [*self._runs(start, end, set()), *(m.name for m in mentions if m.name.weight)]
+        indices = sorted({index for name in content for index in range(name.start, name.end)})
+        topic = " ".join(self.tokens[index].text for index in indices).strip()
         return Clause(
             self._masked(start, end, masks),
             tuple(slots),
@@ -189,7 +194,7 @@ class Message:
             return sorted(slots, key=lambda slot: slot.start)
         weak = [m for m in mentions if not m.name.weight and m.is_data]
         candidates = [slot for m in named + strays + weak for slot in placed([m])]
-        if not candidates and not self.has_subject:
+        if not candidates:
             candidates = placed([Mention(name) for name in names if self._is_titled(name)][-1:])
         is_alone = len(candidates) == 1 and self._is_all_there_is(candidates[0], start, end)
         if refers_back or column:
@@ -208,12 +213,19 @@ class Message:
     def _is_titled(self, name: Name) -> bool:
         """Familiar words between an article and a noun, as in "the top sources dashboard"."""
         known = language()
-        noun = known.kinds.get(word_at(self.tokens, name.end))
-        return noun is not None and word_at(self.tokens, name.start - 1) in known.articles
+        before, after = word_at(self.tokens, name.start - 1), word_at(self.tokens, name.end)
+        words = {token.word for token in self.tokens[name.start : name.end]}
+        if after in known.kinds and before in known.articles:
+            is_plain = words & (known.cues | known.kinds.keys() | PLATFORMS.keys())
+            return not (self.has_subject and is_plain)
+        is_object = before in known.introducers and after in "?." and words <= known.generic
+        return is_object and not self.has_subject
 
     def _is_all_there_is(self, slot: Slot, start: int, end: int) -> bool:
+        """As in "and invoices?" or "invoices owner"."""
         rest = (*self.tokens[start : slot.start], *self.tokens[slot.end : end])
-        is_bare = all(t.shape is Shape.MARK or t.word in language().stop for t in rest)
+        words = [t.word for t in rest if t.shape is not Shape.MARK]
+        is_bare = set(words) <= language().stop or (len(words) == 1 and slot.start == start)
         return is_bare and bool(slot.mention.name.weight)
 
     def _runs(self, start: int, end: int, taken: set[int]) -> Iterator[Name]:

@@ -29,38 +29,36 @@ class Finder:
         self.message = Message(tokens, names_in(tokens), has_subject=has_subject)
         self._pasted = text if looks_like_alert(text) else ""
         self._current: Subject | Answer | None = None
-        self._resolved: dict[tuple[Mention, str], Subject | Answer | Unknown] = {}
+        self._resolved: dict[tuple[Name, str], Subject | Answer | Unknown] = {}
 
     async def search(self, parts: Collection[Part]) -> None:
         """Fills in the message's mentions, reading each asset with `parts`."""
         turn, message = self._turn, self.message
-        draft = message.whole()
-        parts = frozenset({*parts, *([Part.SCHEMA] if self._may_name_column(draft) else [])})
-        linked = [
-            name_of(message.tokens, i, i + 1)
-            for i, t in enumerate(message.tokens)
-            if t.shape is Shape.URN
-        ]
-        names, is_path = message.names, Intent.PATH in nominees(draft.masked)
-        if linked:
-            message.mentions = await read_urns(turn.catalog, linked[:3], parts)
-        if turn.question.subject:
-            await self._pin(turn.question.subject, parts)
-        elif self._pasted and not linked:
-            await self._read_pasted(parts)
-        is_settled = bool(message.mentions or self._current) and not (is_path and len(linked) < 2)
-        is_pronoun = message.has_subject and draft.refers_back and not any(n.weight for n in names)
-        if not is_settled and not is_pronoun:
-            found = await search_names(turn.catalog, names, parts | {Part.UPSTREAMS})
-            known = message.mentions
-            message.mentions += [
-                m for m in found if not any(m.name.overlaps(k.name) for k in known)
-            ]
-        message.mentions = _promoted(message.mentions, message.tokens)
-        has_table = any(m.is_data and m.is_exact and m.name.weight for m in message.mentions)
+        parts = frozenset({*parts, *[Part.SCHEMA] * self._may_name_column(message.whole)})
+        mentions = _promoted(await self._mentions(parts), message.tokens)
+        has_table = any(m.is_data and m.is_exact and m.name.weight for m in mentions)
         if turn.context.subject and Part.SCHEMA in parts and not has_table:
-            current = await self.current(parts)
-            message.current = current.asset if isinstance(current, Subject) else None
+            await self.current(parts)
+        current = self._current.asset if isinstance(self._current, Subject) else None
+        self.message = replace(message, mentions=mentions, current=current)
+
+    async def _mentions(self, parts: frozenset[Part]) -> list[Mention]:
+        turn, message, names = self._turn, self.message, self.message.names
+        tokens, draft = message.tokens, message.whole
+        linked = [name_of(tokens, i, i + 1) for i, t in enumerate(tokens) if t.shape is Shape.URN]
+        known = await read_urns(turn.catalog, linked[:3], parts)
+        if turn.question.subject:  # the text then only says where its name stands
+            self._current = await subject_at(turn, turn.question.subject, parts)
+            if isinstance(self._current, Subject):
+                known += match_names(names, [self._current.asset], parts)
+        elif self._pasted and not linked:
+            known = await self._in_pasted(parts)
+        lacks_an_end = len(linked) < 2 and Intent.PATH in nominees(draft.masked)
+        is_pronoun = message.has_subject and draft.refers_back and not any(n.weight for n in names)
+        if is_pronoun or ((known or self._current) and not lacks_an_end):
+            return known
+        found = await search_names(turn.catalog, names, parts | {Part.UPSTREAMS})
+        return known + [m for m in found if not any(m.name.overlaps(k.name) for k in known)]
 
     def _may_name_column(self, draft: Clause) -> bool:
         known, message = language(), self.message
@@ -72,19 +70,11 @@ class Finder:
         is_placed = bool(draft.words & known.inside)
         return is_dotted or is_placed or len(single) + message.has_subject + has_urn > 1
 
-    async def _pin(self, urn: str, parts: frozenset[Part]) -> None:
-        """The subject is given, so the text only says where its name stands."""
-        message = self.message
-        self._current = current = await subject_at(self._turn, urn, parts)
-        if isinstance(current, Subject):
-            message.current = current.asset
-            message.mentions += match_names(message.names, [current.asset], parts)
-
-    async def _read_pasted(self, parts: frozenset[Part]) -> None:
-        """A test's id means its model, unless the catalogue has something of that very name."""
-        if slot := await find_in_alert(self._turn.catalog, self._pasted, parts):
-            ids = [n for n in self.message.names if n.weight > 1 and looks_like_alert(n.text)]
-            self.message.mentions = [replace(slot.mention, name=name) for name in ids[:1]]
+    async def _in_pasted(self, parts: frozenset[Part]) -> list[Mention]:
+        """A dbt test's id stands for its model."""
+        ids = [name for name in self.message.names if looks_like_alert(name.text)]
+        slot = await find_in_alert(self._turn.catalog, self._pasted, parts) if ids else None
+        return [replace(slot.mention, name=ids[0])] if slot else []
 
     async def current(self, parts: Collection[Part]) -> Subject | Answer:
         """What "it" means: the thread's asset, or else its alert's."""
@@ -104,7 +94,7 @@ class Finder:
         return self._current or replies.which_asset(bool(self.alert))
 
     async def resolved(self, slot: Slot, need: Need) -> Subject | Answer | Unknown:
-        key = (slot.mention, need.column)
+        key = (slot.mention.name, need.column)
         if key not in self._resolved:
             self._resolved[key] = await resolve(self._turn, slot, need)
         return self._resolved[key]

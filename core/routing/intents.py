@@ -10,6 +10,7 @@ from core.routing.reading import Intent
 
 # A label is an Intent, a Concern, or one of these.
 HELP, CHATTER, AGAIN = "help", "chatter", "again"
+SURVEY = "survey"  # of the whole catalogue, such as "which tables are late?"
 INTENTS = frozenset(intent.value for intent in Intent)
 CONCERNS = frozenset(concern.value for concern in Concern)
 
@@ -50,7 +51,7 @@ def nominees(masked: str) -> list[str]:
 
 def read_asks(message: Message, rank: Rank) -> list[Ask]:
     """One for each thing that is asked; never none."""
-    whole, clauses = message.whole(), message.clauses()
+    whole, clauses = message.whole, message.clauses
     if len(clauses) <= 1 or nominees(whole.masked) == [Intent.PATH]:
         return [_label(whole, rank)]
     asks = [_label(clause, rank) for clause in clauses]
@@ -136,7 +137,9 @@ def _with_subject(ask: Ask, asks: list[Ask], whole: Clause) -> Ask:
     nearest = [other.clause for other in (*reversed(asks[:position]), *asks[position + 1 :])]
     for donor in (c for c in nearest if c.lead):
         assert donor.lead
-        if donor.lead.mention.is_data or (whole.lead and donor.lead.mention == whole.lead.mention):
+        if donor.lead.mention.is_data or (
+            whole.lead and donor.lead.mention.name == whole.lead.mention.name
+        ):
             column = clause.column or donor.column
             return replace(ask, clause=replace(clause, slots=(donor.lead,), column=column))
     return ask

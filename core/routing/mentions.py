@@ -38,7 +38,7 @@ _HITS = 30  # more namesakes than this cannot be chosen among anyway
 _NEAR_ENOUGH = 62  # of 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # comparing whole assets would be slow
 class Mention:
     name: Name
     assets: tuple[Asset, ...] = ()  # that answer to it; none where it is unknown

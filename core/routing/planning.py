@@ -7,163 +7,157 @@ from core.conversation import Answer, Route, reply
 from core.lookups.answering import parts_for
 from core.routing.clauses import Clause
 from core.routing.finder import Finder
-from core.routing.intents import INTENTS, UNHEDGED, Ask, says
+from core.routing.fitting import (
+    BY_TOPIC,
+    GROUPINGS,
+    LABELS,
+    MEANING,
+    OF_A_COLUMN,
+    PEOPLE,
+    SEARCHES,
+    fitted,
+)
+from core.routing.intents import Ask, says
 from core.routing.language import language
-from core.routing.mentions import DATA_KINDS, Mention, search_names
+from core.routing.mentions import Mention, search_names
 from core.routing.names import Name, Weight, key_of, title_of
 from core.routing.reading import Intent, Lookup, Subject
 from core.routing.slots import Slot
 from core.routing.subjects import Need, Unknown, subject_at
 from core.turn import Turn
 
-_PEOPLE = (Kind.USER, Kind.GROUP)
-_LABELS = (Kind.TAG, Kind.TERM)
-_GROUPINGS = (Kind.DOMAIN, Kind.DATA_PRODUCT)
 _PREFERRED = {
-    Intent.OWNED_BY: _PEOPLE,
-    Intent.LABELLED: _LABELS,
+    Intent.OWNED_BY: PEOPLE,
+    Intent.LABELLED: LABELS,
     Intent.DEFINITION: (Kind.TERM,),
     Intent.COLUMNS: (Kind.DATASET,),
     Intent.COLUMN: (Kind.DATASET,),
     Intent.SQL: (Kind.DATASET,),
 }
-_BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)
-_ABOUT_A_COLUMN = (
-    Intent.COLUMN,
-    Intent.DESCRIPTION,
-    Intent.DEFINITION,
-    Intent.COLUMNS,
-    Intent.CARD,
-)
-# In a thread about a column, these follow-ups stay with it.
-_KEEPS_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS)
-_OF_AN_ASSET = {
-    Intent.OWNED_BY: Intent.OWNER,
-    Intent.LABELLED: Intent.LABELS,
-    Intent.DEFINITION: Intent.DESCRIPTION,
-    Intent.COLUMN: Intent.COLUMNS,
-    Intent.COLUMN_SEARCH: Intent.COLUMNS,
-    Intent.SEARCH: Intent.CARD,
-}
 
 
 async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Lookup | Answer:
     intent, clause = Intent(ask.label), ask.clause
-    guesses = [Intent(label) for label in ask.runners_up if label in INTENTS]
-    lookup = Lookup(intent, text=turn.question.text)
-    need = Need(
-        parts_for(intent),
-        _PREFERRED.get(intent, ()),
-        clause.column,
-        is_platform_loose=intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE),
-    )
+    is_loose = intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE)
+    need = Need(parts_for(intent), _PREFERRED.get(intent, ()), clause.column, is_loose)
     if intent is Intent.DESCRIPTION and clause.lead and _is_only_a_term(clause.lead.mention):
         need = replace(need, kinds=(Kind.TERM,))
-    found = await _complete(turn, finder, lookup, clause, need)
-    if isinstance(found, Answer) or not found.subject:
+    found = await _complete(turn, finder, Lookup(intent, text=turn.question.text), clause, need)
+    if isinstance(found, Answer):
         return found
-    subject = found.subject
-    is_same = turn.context.subject in subject.asset.urns and not clause.slots
-    stays = is_same and intent in _KEEPS_COLUMN and clause.refers_back
-    stays = stays and not clause.words & (language().kinds.keys() | {"columns", "fields"})
-    if not subject.column and (
-        stays or (is_repeat and title_of(subject.asset).casefold() == turn.context.name.casefold())
-    ):
-        subject = replace(subject, column=turn.context.column)
-    fitted = _fit(found.intent, subject)
-    if (
-        intent is Intent.DEFINITION
-        and subject.asset.is_view
-        and not subject.column
-        and not clause.words & language().meaning
-    ):
-        fitted = Intent.SQL  # a view's definition
-    others = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess is not Intent.PATH)
-    alternatives = [other for other in others if other not in (fitted, Intent.CARD)][:3]
-    hedged = tuple(alternatives) if ask.confidence < UNHEDGED else ()
-    return replace(found, intent=fitted, subject=subject, alternatives=hedged)
+    if found.subject and _keeps_column(turn, found.subject, ask, is_repeat):
+        found = replace(found, subject=replace(found.subject, column=turn.context.column))
+    return fitted(found, ask)
+
+
+def _keeps_column(turn: Turn, subject: Subject, ask: Ask, is_repeat: bool) -> bool:
+    """In a thread about a column, "where does it come from?" is about the column too."""
+    clause = ask.clause
+    if subject.column or title_of(subject.asset).casefold() != turn.context.name.casefold():
+        return False
+    is_it = clause.refers_back and not clause.slots and not says("whole_table", clause.masked)
+    return is_repeat or (is_it and ask.label in OF_A_COLUMN)
+
+
+def _is_only_a_term(mention: Mention) -> bool:
+    """A term's very name means the term, although a table may have its plural."""
+    exact = (asset for asset in mention.assets if key_of(title_of(asset)) == mention.name.key)
+    return all(asset.kind is Kind.TERM for asset in exact)
 
 
 async def _complete(
     turn: Turn, finder: Finder, lookup: Lookup, clause: Clause, need: Need
 ) -> Lookup | Answer:
     intent, lead = lookup.intent, clause.lead
-    if turn.question.subject and intent is not Intent.PATH:
-        return _about(lookup, await finder.subject_of(clause, need))
     if intent is Intent.PATH:
         return await _path(turn, finder, lookup, clause, need)
-    if intent is Intent.SEARCH:
-        if lead and lead.kind in _GROUPINGS and lead.mention.assets:
-            return _about(lookup, await finder.settled(lead, need))
-        return replace(lookup, topic=clause.topic)
-    if intent is Intent.COLUMN_SEARCH and not (clause.column and lead):
-        named = clause.column or (lead.mention.column if lead else "")
-        recalled = turn.context.column if clause.refers_back and not lead else ""
-        return replace(lookup, topic=named or recalled or clause.topic)
+    if turn.question.subject:
+        return _about(lookup, await finder.subject_of(clause, need))
+    if intent in SEARCHES and _is_search(intent, clause):
+        column = clause.column or (lead.mention.column if lead else "")
+        column = column or (turn.context.column if clause.refers_back and not lead else "")
+        is_by_column = intent is Intent.COLUMN_SEARCH and column
+        return replace(lookup, topic=column if is_by_column else clause.topic)
     if intent is Intent.OWNED_BY and not lead and (owner := await _person(turn, finder, clause)):
         return _about(lookup, owner)
-    if intent in (Intent.LABELLED, Intent.DEFINITION, Intent.LABELS) and not clause.column:
-        labels = [m for m in clause.mentions if any(a.kind in _LABELS for a in m.assets)]
-        is_about_it = (
-            clause.refers_back and finder.message.has_subject and intent is not Intent.LABELLED
-        )
-        if (
-            labels
-            and not lead
-            and not is_about_it
-            and (intent is not Intent.LABELS or not finder.message.has_subject)
-        ):
-            lead = Slot(labels[-1])
-            clause = replace(clause, slots=(lead,))
-        elif intent is Intent.LABELLED and not (lead and lead.mention.assets):
-            return replace(lookup, topic=clause.topic)
+    if label := _label(finder, intent, clause):
+        found = _about(lookup, await finder.settled(Slot(label), need))
+        if isinstance(found, Lookup) and lead:  # "which tables in the X domain have PII?"
+            within = await finder.settled(lead, Need(kinds=(Kind.DOMAIN,)))
+            return (
+                within
+                if isinstance(within, Answer)
+                else replace(found, intent=Intent.LABELLED, other=within)
+            )
+        return found
+    if intent is Intent.LABELLED and not (lead and lead.mention.assets):
+        return replace(lookup, topic=clause.topic)
     if lead and isinstance(unknown := await finder.resolved(lead, need), Unknown):
         holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
-        if intent in _ABOUT_A_COLUMN and len(holders) > 1 and not lead.kind:
+        if intent in MEANING and len(holders) > 1 and not lead.kind:
             return replace(lookup, intent=Intent.COLUMN_SEARCH, topic=unknown.name.text)
-        if intent in _BY_TOPIC and unknown.name.weight < Weight.DELIBERATE and not holders:
+        if intent in BY_TOPIC and unknown.name.weight < Weight.DELIBERATE and not holders:
             return replace(lookup, topic=clause.topic)
-    is_topical = not lead and not clause.column and intent in _BY_TOPIC
-    is_listing = intent is Intent.GROUPING and not lead and not clause.refers_back
-    if is_listing and (says("all_groupings", clause.masked) or not finder.message.has_subject):
-        return lookup
-    if is_topical and not finder.message.has_subject:
-        return replace(lookup, topic=clause.topic)
+    if not lead and not clause.column:
+        is_afloat = not finder.message.has_subject
+        if intent is Intent.GROUPING and not clause.refers_back:
+            if is_afloat or says("all_groupings", clause.masked):
+                return lookup
+        elif intent in BY_TOPIC and is_afloat and not clause.refers_back:
+            return replace(lookup, topic=clause.topic)
     return _about(lookup, await finder.subject_of(clause, need))
-
-
-def _is_only_a_term(mention: Mention) -> bool:
-    """ "What is a trip?" asks for the term, although there is a table called `trips`."""
-    return all(
-        a.kind is Kind.TERM for a in mention.assets if key_of(title_of(a)) == mention.name.key
-    )
 
 
 def _about(lookup: Lookup, subject: Subject | Answer) -> Lookup | Answer:
     return subject if isinstance(subject, Answer) else replace(lookup, subject=subject)
 
 
+def _is_search(intent: Intent, clause: Clause) -> bool:
+    """Not where the words name a team, a domain, or both a table and its column."""
+    lead = clause.lead
+    if not lead or not lead.mention.assets or lead.is_column:
+        return True
+    is_person = all(asset.kind in PEOPLE for asset in lead.mention.assets)
+    is_placed = intent is Intent.COLUMN_SEARCH and clause.column
+    return not (is_person or is_placed or lead.kind in GROUPINGS)
+
+
+def _label(finder: Finder, intent: Intent, clause: Clause) -> Mention | None:
+    """The tag or term that is asked about, where its name is an everyday word such as PII."""
+    lead = clause.lead
+    labels = [m for m in clause.mentions if any(asset.kind in LABELS for asset in m.assets)]
+    labels = [m for m in labels if not lead or m.name != lead.mention.name]
+    if not labels or clause.column:
+        return None
+    if lead:
+        is_domain = not lead.mention.is_data and any(
+            a.kind is Kind.DOMAIN for a in lead.mention.assets
+        )
+        return labels[-1] if is_domain else None
+    has_subject = finder.message.has_subject
+    is_asked = (
+        intent is Intent.LABELLED
+        or (intent is Intent.DEFINITION and not (has_subject and clause.refers_back))
+        or (intent is Intent.LABELS and not has_subject and not clause.refers_back)
+    )
+    return labels[-1] if is_asked else None
+
+
 async def _path(
     turn: Turn, finder: Finder, lookup: Lookup, clause: Clause, need: Need
 ) -> Lookup | Answer:
     slots, pinned = list(clause.slots[:2]), turn.question.subject
-    if pinned and len(slots) == 2:
-        # The button settled one of the two names: the chosen asset's own, or else the unknown one.
-        slots.remove(
-            max(
-                slots,
-                key=lambda s: (
-                    any(pinned in a.urns for a in s.mention.assets),
-                    not s.mention.assets,
-                ),
-            )
-        )
+
+    def is_pinned(slot: Slot) -> tuple[bool, bool]:
+        assets = slot.mention.assets
+        return any(pinned in asset.urns for asset in assets), not assets
+
+    if pinned and len(slots) == 2:  # a button settled one of the two names
+        slots.remove(max(slots, key=is_pinned))
     if not slots or (len(slots) == 1 and not finder.message.has_subject):
-        lookup = replace(lookup, intent=Intent.CARD)
-        return _about(lookup, await finder.subject_of(clause, need))
-    first = await (
-        finder.settled(slots[0], need) if len(slots) == 2 else finder.current(need.parts)
-    )
+        return _about(replace(lookup, intent=Intent.CARD), await finder.subject_of(clause, need))
+    is_pair = len(slots) == 2
+    first = await (finder.settled(slots[0], need) if is_pair else finder.current(need.parts))
     if isinstance(first, Answer):
         return first
     other = await finder.settled(slots[-1], replace(need, column="", may_ask=not pinned))
@@ -173,36 +167,16 @@ async def _path(
 async def _person(turn: Turn, finder: Finder, clause: Clause) -> Subject | Answer | None:
     """For "what do I own?", and for "what else do they own?" after an owner was named."""
     asker, parts = turn.question.asker, parts_for(Intent.OWNED_BY)
-    teams = [m for m in clause.mentions if any(asset.kind in _PEOPLE for asset in m.assets)]
-    if teams:
-        return await finder.settled(Slot(teams[0]), Need(parts, _PEOPLE))
+    if teams := [m for m in clause.mentions if any(asset.kind in PEOPLE for asset in m.assets)]:
+        return await finder.settled(Slot(teams[0]), Need(parts, PEOPLE))
     if clause.words & language().people and turn.context.subject:
         current = await finder.current(())
         if isinstance(current, Subject) and current.asset.owners:
             return await subject_at(turn, current.asset.owners[0].urn, parts)
     if not clause.words & language().myself:
         return None
-    found: list[Mention] = []
-    if asker and asker.email:
-        found = await search_names(turn.catalog, [Name(asker.email, end=1)], parts)
-    if users := [a for m in found for a in m.assets if a.kind is Kind.USER]:
+    names = [Name(asker.email)] if asker and asker.email else []
+    found = await search_names(turn.catalog, names, parts)
+    if users := [asset for m in found for asset in m.assets if asset.kind is Kind.USER]:
         return Subject(users[0], parts)
     return reply(Route.NOT_FOUND, "I could not match you to a DataHub user. Ask with your name.")
-
-
-def _fit(intent: Intent, subject: Subject) -> Intent:
-    """The same words ask different things of a table, a team and a glossary term."""
-    kind = subject.asset.kind
-    if kind in DATA_KINDS or kind is Kind.CONTAINER:
-        if subject.column and intent in (*_ABOUT_A_COLUMN, Intent.COLUMN_SEARCH):
-            return Intent.COLUMN
-        return _OF_AN_ASSET.get(intent, intent)
-    if kind in _PEOPLE:
-        return Intent.OWNED_BY
-    if intent in (Intent.OWNER, Intent.DOCUMENTS):
-        return intent
-    if kind in _GROUPINGS:
-        return Intent.GROUPING
-    if kind is Kind.TERM and intent in (*_ABOUT_A_COLUMN, Intent.UPSTREAM, Intent.SQL):
-        return Intent.DEFINITION
-    return Intent.LABELLED if kind in _LABELS else Intent.CARD

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.catalog import urns
 from core.catalog.assets import Asset
-from core.conversation import Answer, Route
+from core.conversation import Answer, Route, reply
 from core.layout import (
     Action,
     Block,
@@ -45,6 +45,13 @@ _EXAMPLES = {
     "Teach me": ["remember: <fact>", "what do we know about <table>?"],
     "Propose a change": ["set the description of <table> to: <text>"],
 }
+
+
+NO_SURVEY = reply(
+    Route.HELP,
+    "I cannot rank or filter the whole catalogue that way. Name a table or a dashboard, or ask "
+    "for those with a tag, a column, an owner, a domain or a topic.",
+)
 
 
 def help_answer(is_puzzled: bool = False) -> Answer:

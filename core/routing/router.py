@@ -21,6 +21,7 @@ from core.routing.intents import (
     INTENTS,
     LIKELY,
     SURE,
+    SURVEY,
     Ask,
     nominees,
     read_asks,
@@ -55,7 +56,7 @@ class Router:
         """The asset and column that `text` names, or the thread's where it names none."""
         finder = Finder(turn, text)
         await finder.search(parts)
-        subject = await finder.subject_of(finder.message.whole(), Need(frozenset(parts)))
+        subject = await finder.subject_of(finder.message.whole, Need(frozenset(parts)))
         # Under a report, "it's not X" names an asset without changing the subject.
         if isinstance(subject, Subject) and not turn.context.report_id:
             _remember(turn, subject, turn.context.intent)
@@ -88,7 +89,7 @@ class Router:
     async def _typed(self, turn: Turn) -> Routed:
         question = turn.question
         finder = Finder(turn, question.text)
-        drafts = [clause.masked for clause in finder.message.clauses()]
+        drafts = [clause.masked for clause in finder.message.clauses]
         if not question.addressed and not overheard.is_request(question.text, drafts):
             return SILENCE
         has_task = finder.alert or question.subject or question.investigate
@@ -120,7 +121,7 @@ async def _watched(turn: Turn) -> Routed:
 async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
     ask, context = asks[0], turn.context
     is_thanks = ask.label == CHATTER and ask.confidence == 1
-    is_vague = ask.label in (HELP, CHATTER, AGAIN, Intent.CARD) or ask.confidence < LIKELY
+    is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < LIKELY
     is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
     is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
     if turn.question.investigate or (is_about_alert and not is_thanks):
@@ -132,7 +133,9 @@ async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
         ask = replace(ask, label=_repeated(context.intent, ask))
     elif is_vague:
         if not _has_asset(turn, finder, ask):
-            return replies.help_answer(is_puzzled=ask.label != HELP)
+            return (
+                replies.NO_SURVEY if ask.label == SURVEY else replies.help_answer(ask.label != HELP)
+            )
         is_bare = ask.label == Intent.CARD or not ask.clause.masked
         chosen = None if is_bare else await ask_model(turn, ask.clause.masked)
         ask = Ask(chosen or Intent.CARD, ask.clause, 0, (ask.label, *ask.runners_up))
@@ -159,7 +162,7 @@ def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
         return True
     is_it = clause.refers_back and finder.message.has_subject
     is_known = bool(clause.lead and clause.lead.mention.assets)
-    return ask.label not in (HELP, CHATTER) and (is_it or is_known)
+    return ask.label not in (HELP, CHATTER, SURVEY) and (is_it or is_known)
 
 
 def _repeated(last: str, ask: Ask) -> str:

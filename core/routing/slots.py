@@ -69,7 +69,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         end = step + 1
     around = [t.word for t in (*tokens[name.end : end], *tokens[start : name.start])]
     nouns = [*around, word_at(tokens, end), word_at(tokens, start - 1)]
-    fuller = _fuller(tokens, name, taken | {*range(start, name.start), *range(name.end, end)})
+    fuller = _fuller(tokens, mention, taken | {*range(start, name.start), *range(name.end, end)})
     is_another = False
     if fuller:
         extra = [t for t in tokens[name.end : fuller.end] if t.word]
@@ -77,6 +77,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         is_variant = any(t.word in known.variants or not t.word.isalpha() for t in extra)
         is_another = is_variant or bool(extra and (noun or not mention.is_exact))
         nouns.append(word_at(tokens, fuller.end))
+        end = max(end, fuller.end) if extra and not mention.is_exact else end
     start -= word_at(tokens, start - 1) in known.articles and word_at(tokens, start - 1) != "that"
     kind = next((known.kinds[word] for word in nouns if word in known.kinds), None)
     before = word_at(tokens, min(start, fuller.start if fuller else start) - 1)
@@ -102,8 +103,10 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
     )
 
 
-def _fuller(tokens: Sequence[Token], name: Name, taken: set[int]) -> Name | None:
-    known = language()
+def _fuller(tokens: Sequence[Token], mention: Mention, taken: set[int]) -> Name | None:
+    known, name = language(), mention.name
+    # In "order date", `order` is no misspelling of `orders`.
+    endings = known.variants if mention.is_exact else known.variants | (known.generic - known.cues)
 
     def joins(index: int, words: frozenset[str]) -> bool:
         if index in taken or not 0 <= index < len(tokens):
@@ -119,6 +122,6 @@ def _fuller(tokens: Sequence[Token], name: Name, taken: set[int]) -> Name | None
     start, end = name.start, name.end
     while joins(start - 1, frozenset()) and name.start - start < 3:
         start -= 1
-    while joins(end, known.variants) and end - name.end < 3:
+    while joins(end, endings) and end - name.end < 3:
         end += 1
     return name_of(tokens, start, end) if (start, end) != (name.start, name.end) else None

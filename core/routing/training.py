@@ -22,7 +22,7 @@ Example = tuple[str, str, str]  # language, label, masked wording
 # Both were chosen on held-out wordings.
 _REGULARIZATION = 10  # scikit-learn's C
 _EMBEDDING_SCALE = 1.5  # against the n-grams, which have unit length too
-_UNCHANGED = ("help", "chatter", "card")
+_UNCHANGED = ("help", "chatter", "card", "survey")
 _OF_COLUMNS = ("upstream", "downstream", "labels", "wrong", "trust")
 
 

@@ -1,0 +1,67 @@
+"""The same words ask different things of a table, a column, a team and a glossary term."""
+
+from dataclasses import replace
+
+from core.catalog.urns import Kind
+from core.routing.intents import INTENTS, UNHEDGED, Ask, says
+from core.routing.language import language
+from core.routing.mentions import DATA_KINDS
+from core.routing.reading import Intent, Lookup, Subject
+
+PEOPLE = (Kind.USER, Kind.GROUP)
+LABELS = (Kind.TAG, Kind.TERM)
+GROUPINGS = (Kind.DOMAIN, Kind.DATA_PRODUCT)
+SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH)
+BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)  # with or without a subject
+MEANING = (Intent.COLUMN, Intent.DESCRIPTION, Intent.DEFINITION, Intent.COLUMNS, Intent.CARD)
+OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS)
+_OF_AN_ASSET = {
+    Intent.OWNED_BY: Intent.OWNER,
+    Intent.LABELLED: Intent.LABELS,
+    Intent.DEFINITION: Intent.DESCRIPTION,
+    Intent.COLUMN: Intent.COLUMNS,
+    Intent.COLUMN_SEARCH: Intent.COLUMNS,
+    Intent.SEARCH: Intent.CARD,
+}
+
+
+def fitted(lookup: Lookup, ask: Ask) -> Lookup:
+    """With the intent that suits its subject and, where that is a guess, the next likeliest."""
+    subject, clause, intent = lookup.subject, ask.clause, lookup.intent
+    is_guess = ask.confidence < UNHEDGED
+    guesses = [Intent(label) for label in ask.runners_up if label in INTENTS]
+    if not subject:
+        others = [guess for guess in guesses if guess in SEARCHES + BY_TOPIC and guess != intent]
+        return replace(lookup, alternatives=tuple(others[:2]) if is_guess and lookup.topic else ())
+    was_unknown = clause.lead and not clause.lead.mention.assets
+    if subject.column and was_unknown and ask.confidence < 1 and intent not in OF_A_COLUMN:
+        # The classifier took the name for a table's.
+        intent, guesses, is_guess = Intent.COLUMN, [intent, *guesses], True
+    is_view = subject.asset.is_view and not subject.column
+    if intent is Intent.DEFINITION and is_view and not clause.words & language().meaning:
+        intent = Intent.SQL
+    elif subject.asset.kind in (Kind.GROUP, Kind.FLOW) and says("members", clause.masked):
+        return replace(lookup, intent=Intent.GROUPING)
+    intent = _fit(intent, subject)
+    fits = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess is not Intent.PATH)
+    alternatives = [other for other in fits if other not in (intent, Intent.CARD)][:3]
+    return replace(lookup, intent=intent, alternatives=tuple(alternatives) if is_guess else ())
+
+
+def _fit(intent: Intent, subject: Subject) -> Intent:
+    kind = subject.asset.kind
+    if kind in DATA_KINDS or kind is Kind.CONTAINER:
+        if subject.column and intent in (*MEANING, Intent.COLUMN_SEARCH):
+            return Intent.COLUMN
+        return _OF_AN_ASSET.get(intent, intent)
+    if kind in PEOPLE:
+        return Intent.OWNED_BY
+    if intent in (Intent.OWNER, Intent.DOCUMENTS):
+        return intent
+    if kind in GROUPINGS:
+        return Intent.GROUPING
+    if kind is Kind.TERM and intent in (*MEANING, Intent.UPSTREAM, Intent.SQL):
+        return Intent.DEFINITION
+    if kind is Kind.TAG and intent is Intent.DEFINITION:
+        return Intent.DESCRIPTION
+    return Intent.LABELLED if kind in LABELS else Intent.CARD
