@@ -109,9 +109,9 @@ async def test_the_incident_cases_give_the_same_suspects(both, open_catalog, sha
     catalog = open_catalog(folder / "catalog.json", datetime(2026, 6, 1, 9, tzinfo=UTC))
     cases = [*map(json.loads, (folder / "cases.jsonl").read_text("utf-8").splitlines())]
     outcomes = await both(catalog, (Question(c["text"], readable(c["alert"] or {})) for c in cases))
-    assert sum(bool(live["suspects"]) for _, live, _ in outcomes) > len(cases) / 2
-    for embedded, live, _ in outcomes:
-        assert live == embedded
+    for case, (embedded, live, _) in zip(cases, outcomes, strict=True):
+        assert live == embedded, case["id"]
+        assert not case["causes"] or live["suspects"][0]["urn"] in case["causes"], case["id"]
 
 
 @pytest.fixture
