@@ -1,6 +1,7 @@
 """The options and set-up that several commands share."""
 
 import getpass
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -36,6 +37,7 @@ def operator() -> Person:
 async def services_for(settings: Settings) -> AsyncIterator[Services]:
     if not settings.mycelium_catalog and not datahub_address(settings):
         click.echo("Using the sample catalogue. For yours, set DATAHUB_GMS_URL.", err=True)
+    logging.getLogger("core.assistant").setLevel(logging.ERROR)  # the answer says the same
     async with AsyncExitStack() as stack:
         with progress_bar("Importing the catalogue") as progress:
             services = await stack.enter_async_context(open_services(settings, progress=progress))
