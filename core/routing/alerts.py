@@ -19,7 +19,8 @@ from core.routing.tokens import tidy, tokenize, urns_in
 
 _MAX_CLUES = 70
 _ID = r"[\w$][\w$-]{0,150}(?:[.:/][\w$][\w$-]{0,150}){0,6}"
-_GAP = r"""[\s*_`"']{0,6}[:=][\s*`"']{0,6}"""
+# Between a label and its value: a colon, or the line break after a field's bold title.
+_GAP = r"""(?:[\s*_`"']{0,6}[:=]|\*? ?\n)[\s*`"']{0,6}"""
 _EDGE = r"(?<![^\W_])"  # as \b, but Slack's italics may touch a label
 _ASSET_LABELS = (
     r"tables?|models?|datasets?|(?:data[ _])?assets?|entity|relation|view|source|dashboard|chart"
@@ -174,6 +175,10 @@ def _with_column(mention: Mention, alert: str, rest: str) -> Mention:
     columns = {c.name.casefold(): c.name for asset in mention.assets for c in asset.columns}
     labelled = [name.casefold() for name in (*_first(_COLUMN, alert), *_first(_SODA_METRIC, alert))]
     leading = [name for name in columns if f"{rest.casefold()}_".startswith(f"{name}_")]
-    named = [*sorted(leading, key=len, reverse=True), *(n.rpartition(".")[2] for n in labelled)]
+    named = [
+        mention.column.casefold(),
+        *sorted(leading, key=len, reverse=True),
+        *(n.rpartition(".")[2] for n in labelled),
+    ]
     column = next((columns[name] for name in named if name in columns), "")
-    return replace(mention, column=mention.column or column)
+    return replace(mention, column=column)

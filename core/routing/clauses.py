@@ -218,8 +218,8 @@ class Message:
         if after in known.kinds and before in known.articles:
             is_plain = words & (known.cues | known.kinds.keys() | PLATFORMS.keys())
             return not (self.has_subject and is_plain)
-        is_object = before in known.introducers and after in "?." and words <= known.generic
-        return is_object and not self.has_subject
+        is_object = before in known.introducers | known.holding and after in "?."
+        return is_object and words <= known.generic and not self.has_subject
 
     def _is_all_there_is(self, slot: Slot, start: int, end: int) -> bool:
         """As in "and invoices?" or "invoices owner"."""

@@ -16,6 +16,7 @@ CONCERNS = frozenset(concern.value for concern in Concern)
 
 UNHEDGED = 0.85  # below this, an answer says that it is a guess and offers the others
 SURE = 0.65  # enough to act on one clause of several, or on overheard words
+EVEN = 0.5
 LIKELY = 0.3  # below this it is not answered at all: the asset's card is shown
 _MAX_ASKS = 3
 _BRIEF_WORDS = 5
@@ -99,10 +100,10 @@ def _confirm(label: str, clause: Clause, rank: Rank) -> Ask:
     """A pattern sees a few words. In a longer clause, the rest may say something else."""
     ranking = rank(clause.masked)
     (rival, odds), own = ranking[0], dict(ranking)[label]
-    if odds < 0.5 or own > 0.15 or rival in (HELP, CHATTER) or {label, rival} <= CONCERNS:
+    if odds < EVEN or own > 0.15 or rival in (HELP, CHATTER) or {label, rival} <= CONCERNS:
         return Ask(label, clause)
     first, second = (rival, label) if odds >= SURE else (label, rival)
-    return Ask(first, clause, 0.5, (second,))
+    return Ask(first, clause, EVEN, (second,))
 
 
 def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
@@ -117,7 +118,7 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
             is_request = says("request", ask.clause.masked)
             is_terse = len(ask.clause.masked.split()) <= 3 and (is_named or not lead)
             is_about = is_named or ask.clause.refers_back or ask.clause.column
-            least = 0.5 if is_request and is_about and kept else SURE
+            least = EVEN if is_request and is_about and kept else SURE
             is_likely = ask.confidence >= least and (is_request or is_terse)
             is_empty = set(ask.clause.masked.split()) <= language().stop  # "... and who?"
             if ask.confidence == 1 or (

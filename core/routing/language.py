@@ -45,6 +45,7 @@ class Language:
         self.inside = words["inside"]
         self.people = words["people"]
         self.fillers = words["fillers"]
+        self.holding = words["holding"]
         self.within = words["within"]
         self.conjunctions = words["conjunctions"]
         self.columns = words["columns"]

@@ -130,9 +130,8 @@ def _label(finder: Finder, intent: Intent, clause: Clause) -> Mention | None:
     if not labels or clause.column:
         return None
     if lead:
-        is_domain = not lead.mention.is_data and any(
-            a.kind is Kind.DOMAIN for a in lead.mention.assets
-        )
+        is_domain = lead.kind is Kind.DOMAIN or not lead.mention.is_data
+        is_domain = is_domain and any(a.kind is Kind.DOMAIN for a in lead.mention.assets)
         return labels[-1] if is_domain else None
     has_subject = finder.message.has_subject
     is_asked = (

@@ -17,6 +17,7 @@ from core.routing.intents import (
     AGAIN,
     CHATTER,
     CONCERNS,
+    EVEN,
     HELP,
     INTENTS,
     LIKELY,
@@ -121,7 +122,9 @@ async def _watched(turn: Turn) -> Routed:
 async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
     ask, context = asks[0], turn.context
     is_thanks = ask.label == CHATTER and ask.confidence == 1
-    is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < LIKELY
+    # A report has no buttons for other readings, so it takes more than a lookup does.
+    least = EVEN if ask.label in CONCERNS else LIKELY
+    is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < least
     is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
     is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
     if turn.question.investigate or (is_about_alert and not is_thanks):
@@ -184,7 +187,7 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
     if isinstance(subject, Answer):
         return subject
     concern = Concern(ask.label) if ask.label in CONCERNS else Concern.WRONG
-    if finder.alert and (concern is Concern.WRONG or ask.confidence < SURE):
+    if finder.alert and not is_named and (concern is Concern.WRONG or ask.confidence < SURE):
         concern = concern_of(finder.alert)
     text = "\n".join(filter(None, [question.text, finder.alert]))
     return Case(subject.asset, concern, text, subject.column)

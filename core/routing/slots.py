@@ -106,7 +106,8 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
 def _fuller(tokens: Sequence[Token], mention: Mention, taken: set[int]) -> Name | None:
     known, name = language(), mention.name
     # In "order date", `order` is no misspelling of `orders`.
-    endings = known.variants if mention.is_exact else known.variants | (known.generic - known.cues)
+    is_last = word_at(tokens, name.end + 1) in {"", "?", *known.stop}
+    endings = known.variants | (known.generic if is_last and not mention.is_exact else set())
 
     def joins(index: int, words: frozenset[str]) -> bool:
         if index in taken or not 0 <= index < len(tokens):

@@ -1,0 +1,140 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.catalog.urns import ui_url
+from core.routing.alerts import Clue, clues_in, concern_of, is_good_news
+from tests.support.metadata import dataset_urn
+
+RIDERS = "snowflake:larkspur.marts.dim_riders"
+REVENUE = "snowflake:larkspur.marts.daily_revenue"
+LOAD = "airflow:load_payments"
+LINK = ui_url("https://datahub.example.com", dataset_urn("larkspur.marts.dim_riders"))
+ALERTS = {
+    "dbt test": (
+        "Failure in test not_null_dim_riders_plan_code (models/marts/schema.yml)\nGot 12 results",
+        f"wrong {RIDERS}#plan_code",
+    ),
+    "dbt test with arguments": (
+        "test.larkspur.accepted_values_dim_riders_plan_code__casual__annual.1c9e failed",
+        f"wrong {RIDERS}#plan_code",
+    ),
+    "dbt relationship": (
+        "FAIL 3 relationships_dim_riders_rider_id__rider_id__ref_stg_riders_",
+        f"wrong {RIDERS}#rider_id",
+    ),
+    "dbt source test": (
+        "Failure in test source_not_null_raw_riders_plan_code",
+        "wrong snowflake:larkspur.raw.riders#plan_code",
+    ),
+    "dbt model": ("Database Error in model.larkspur.daily_revenue", f"wrong {REVENUE}"),
+    "dbt source freshness": (
+        "ERROR STALE freshness of source.larkspur.raw.payments",
+        "stale snowflake:larkspur.raw.payments",
+    ),
+    "Elementary": (
+        ":small_red_triangle: Schema change detected\n*Table*\nmarts.dim_riders\n*Column*\nemail",
+        f"changed {RIDERS}#email",
+    ),
+    "Airflow fields": (
+        "Task failed\n*Dag*: nightly_ingest\n*Task*: load_payments",
+        f"wrong {LOAD}",
+    ),
+    "Airflow mail": (
+        "Airflow alert: <TaskInstance: nightly_ingest.load_payments scheduled__2026 [failed]>",
+        f"wrong {LOAD}",
+    ),
+    "Airflow link": (
+        "Failed: https://airflow.example.com/log?dag_id=nightly_ingest&task_id=load_payments",
+        f"wrong {LOAD}",
+    ),
+    "Monte Carlo": (
+        "Freshness anomaly\nprod_wh:marts.daily_revenue has had no updates for 2 days",
+        f"stale {REVENUE}",
+    ),
+    "Great Expectations": (
+        "Batch Validation Status: Failed\nExpectation Suite name: `dim_riders.warning`",
+        f"wrong {RIDERS}",
+    ),
+    "Soda": (
+        "1 check failed in dataset dim_riders\nmissing_count(plan_code) = 0",
+        f"wrong {RIDERS}#plan_code",
+    ),
+    "PagerDuty": (
+        "Triggered #4411: Revenue Overview is delayed\nService: Data Platform\nUrgency: High",
+        "stale looker:",
+    ),
+    "DataHub": (f"Assertion failed on Riders {LINK}/Validation", f"wrong {RIDERS}"),
+}
+
+
+@pytest.mark.parametrize("tool", ALERTS)
+async def test_a_bare_mention_investigates_the_alert(chat, tool):
+    alert, meaning = ALERTS[tool]
+    routed = await chat.say(alert=alert)
+    assert routed == meaning or (meaning.endswith(":") and routed.startswith(meaning))
+    assert alert in chat.routed.text
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("who owns this?", f"owner {REVENUE}"),
+        ("what happened here", f"stale {REVENUE}"),
+        ("ugh, this paged me at 3am", f"stale {REVENUE}"),
+        ("could it be something further up?", f"stale {REVENUE}"),
+        ("can we trust it?", f"trust {REVENUE}"),
+        ("why is dim_riders broken", f"wrong {RIDERS}"),
+    ],
+)
+async def test_words_under_an_alert(chat, text, meaning):
+    assert await chat.say(text, alert=ALERTS["Monte Carlo"][0]) == meaning
+
+
+async def test_an_alert_about_nothing_known_gets_a_question(chat):
+    assert await chat.say(alert="Disk is 91% full on web_04") == "clarify"
+
+
+async def test_a_watched_alert_gets_a_report_or_nothing(chat):
+    async def watch(alert):
+        chat.context.subject = None
+        return await chat.say(alert=alert, investigate=True, addressed=False)
+
+    assert await watch("Model daily_revenue failed") == f"wrong {REVENUE}"
+    assert await watch("Disk is 91% full on web_04") == "silent"
+    assert await watch("Resolved: daily_revenue failed") == "silent"
+
+
+@pytest.mark.parametrize(
+    ("alert", "is_good"),
+    [
+        ("Run succeeded. PASS=40 WARN=0 ERROR=0", True),
+        ("12 checks passed, 0 failed", True),
+        ("12 checks passed, 10 failed", False),
+        ("Run completed with 1 error", False),
+        ("Orders is stale. Mark as resolved", False),
+    ],
+)
+def test_good_news(alert, is_good):
+    assert is_good_news(alert) is is_good
+
+
+def test_an_address_does_not_set_the_concern():
+    assert concern_of("Nulls found https://x.example/monitors/freshness") == "wrong"
+
+
+NAMES = st.from_regex(r"[a-z]{3,8}(_[a-z]{2,8}){0,2}", fullmatch=True)
+SCRAPS = st.sampled_from(
+    [*"`*_:.=\n ", "Table", "Task: ", "dag_id=", "test.a.", "not_null_", "model.", "https://", "%"]
+)
+
+
+@given(NAMES, NAMES, st.sampled_from(["not_null", "unique", "dbt_utils_accepted_range"]))
+def test_a_dbt_test_yields_its_model_and_column(model, column, kind):
+    assert Clue(model, "dataset", column) in clues_in(f"test.shop.{kind}_{model}_{column}.9f3")
+
+
+@given(st.lists(SCRAPS | st.text(max_size=6), max_size=30).map("".join))
+def test_any_alert_is_read_within_bounds(noise):
+    clues = clues_in(noise * 30)
+    assert len(clues) <= 70 and all(len(clue.name) <= 1100 for clue in clues)
