@@ -1,4 +1,4 @@
-"""Runs the benchmarks, each in its own process, and writes their sections of docs/performance.md."""
+"""Runs each benchmark in its own process, and writes its section of docs/performance.md."""
 
 import argparse
 import os

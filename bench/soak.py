@@ -157,16 +157,18 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         outcomes = await traffic.outcomes()
         has_encoder &= "without MiniLM" not in (folder / "serve.log").read_text("utf-8")
     method = (
-        f"`mycelium serve` in its own process for {seconds / 60:.3g} minutes, over Socket Mode, with"
-        f" SQLite, Anthropic's SDK and {'' if has_encoder else 'not '}MiniLM. About"
+        f"`mycelium serve` in its own process for {seconds / 60:.3g} minutes, over Socket Mode,"
+        f" with SQLite, Anthropic's SDK and {'' if has_encoder else 'not '}MiniLM. About"
         f" {_MENTIONS_A_SECOND} mentions a second concern {PIPELINES * STEPS} tables, some of which"
-        " change as it runs. Two owners approve each proposal at once. The stand-ins injected"
+        " change as it runs. Two owners approve each proposal at once, and again only if the bot"
+        " asks them to after an outage. The stand-ins injected"
         f" {faults['Slack']} faults in Slack (429s, 503s, connections cut after a post was stored,"
         f" closed sockets, repeated events), {faults['DataHub']} in DataHub (errors, hangs and"
         " outages of up to 8 s, writes cut off before or after they took effect) and"
         f" {faults['the model']} in the model (errors, refusals, garbled replies, silence), which"
         f' had {len(provider.requests):,} requests. "Outage admitted" is one reply that says that'
-        " DataHub could not be read. Resident memory is sampled four times a second."
+        " DataHub could not be read. A report need not have its picture."
+        " Resident memory is sampled four times a second."
     )
     return _section(method, outcomes, unfinished, memory)
 

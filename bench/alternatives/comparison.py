@@ -1,6 +1,7 @@
 """Asks every question in each way, and lays out the results."""
 
 import asyncio
+import gc
 import sys
 import tempfile
 import time
@@ -20,7 +21,7 @@ from bot.wiring import build_assistant, open_database
 from core.assistant import Assistant
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.protocol import Catalog
-from core.conversation import Question
+from core.conversation import Answer, Question
 from core.llm.protocol import BYTES_PER_TOKEN, Reply
 from tests.support.model import ScriptedModel
 
@@ -36,7 +37,8 @@ that its answer needs (`bench/alternatives/questions.yml`). All go through the G
 DataHub 1.5's schema, with {LATENCY * 1000:.0f} ms added to each request, after one unmeasured
 pass. The stand-in counts HTTP requests, and the datasets, jobs, charts and dashboards of which it
 served more than the URN. Tokens are UTF-8 bytes divided by {BYTES_PER_TOKEN}. No model time is
-counted on any side. Wall time includes the stand-in's own work, which is not DataHub's.
+counted on any side. Wall time includes the stand-in's own work, which grows with the entities
+served and says little about DataHub's speed.
 
 - **Mycelium** has an empty memory for each investigation, which is then asked again. Its evidence
   must be in the answer that a person reads. Its tokens are the system prompt, tools and prompt for
@@ -46,7 +48,10 @@ counted on any side. Wall time includes the stand-in's own work, which is not Da
   script is given the table's name, the right hit and the right tool, and ends a lookup as soon as
   it has the facts. Evidence may be anywhere in the results. Each result counts once, as compact
   JSON; tool definitions, resent history and search facets do not count.
-- **Search and dump** is `get_entities` on the top {DUMPED_HITS} hits for the table's name."""
+- **Search and dump** is `get_entities` on the top {DUMPED_HITS} hits for the table's name.
+
+Tokens, requests and entities are means per question. "Own" is the median time in which the stand-in
+had no request in hand."""
 
 _Seen = tuple[list[Passage], int]  # and the context tokens
 
@@ -92,14 +97,20 @@ async def _ask(assistant: Assistant, probe: Probe, from_memory: bool = False) ->
     answer = await assistant.ask(Question(probe.text))
     if answer.from_memory != from_memory:
         print(f"Not from memory: {probe.text}", file=sys.stderr)
+    return _passages(answer), answer.cost.context_tokens
+
+
+def _passages(answer: Answer) -> list[Passage]:
+    """A lookup is all about its subject; a line of a report, about the assets that it names."""
     text = to_text(answer.body)
-    # A report is about its suspects as well as its subject.
-    suspects = answer.report.suspects if answer.report else ()
-    urns = [*answer.subjects[:1], *(suspect.asset.urn for suspect in suspects)]
-    passages = [Passage(urn, text) for urn in urns]
-    return passages + [
-        Passage(line, line) for line in text.splitlines()
-    ], answer.cost.context_tokens
+    if not answer.report:
+        return [Passage(urn, text) for urn in answer.subjects[:1]]
+    passages = []
+    origins = [suspect.asset for suspect in answer.report.suspects[:1]]
+    for line in text.splitlines():
+        named = [ref for ref in (answer.report.subject, *origins) if ref.name in line]
+        passages += [Passage(about, line) for about in (line, *(ref.urn for ref in named))]
+    return passages
 
 
 async def _use(agent: Agent, way: str) -> _Seen:
@@ -126,6 +137,8 @@ async def _compare(name: str, asked: Sequence[Probe], folder: Path) -> list[_Tri
         # The first pass leaves connections open, schemas read and queries parsed, on every side.
         for gms.latency in (0, LATENCY):
             trials.clear()
+            gc.collect()
+            gc.freeze()  # or the stand-in's schema would lengthen Mycelium's collections
             async with _mycelium(gms, live) as assistant:
                 for probe in (probe for probe in asked if probe.needs is not Needs.DIAGNOSIS):
                     await trial(_COLD, probe, _ask(assistant, probe))
@@ -146,7 +159,8 @@ def _p95(values: Sequence[float]) -> float:
 
 def _table(title: str, ways: dict[str, list[_Trial]]) -> list[str]:
     heads = ["Questions with every fact", "Facts", "Tokens", "Requests", "Entities"]
-    lines = [f"| {title} | {' | '.join(heads)} | Median, ms | p95, ms |", "|---|" + "---:|" * 7]
+    heads += ["Median, ms", "p95, ms", "Own, ms"]
+    lines = [f"| {title} | {' | '.join(heads)} |", "|---|" + "---:|" * len(heads)]
     for way, trials in ways.items():
         needed, times = sum(len(t.probe.evidence) for t in trials), [t.ms for t in trials]
         cells = [
@@ -157,6 +171,7 @@ def _table(title: str, ways: dict[str, list[_Trial]]) -> list[str]:
             f"{mean(t.entities for t in trials):.1f}",
             f"{median(times):,.0f}",
             f"{_p95(times):,.0f}",
+            f"{median(t.own_ms for t in trials):,.0f}",
         ]
         lines.append(f"| {way} | {' | '.join(cells)} |")
     return [*lines, ""]
@@ -200,16 +215,14 @@ def _misses(trials: list[_Trial]) -> list[str]:
     counted = [f"{fact} ({count})" for fact, count in theirs.most_common()]
     return [
         f"- Mycelium's answers lacked: {'; '.join(ours) or 'nothing'}.",
-        f"- The agent tools' results lacked: {', '.join(counted) or 'nothing'}. None of them returns"
-        " a job's runs or, on open-source DataHub, a table's write times or row counts.",
+        f"- The agent tools' results lacked: {', '.join(counted) or 'nothing'}. None of them"
+        " returns a job's runs or, on open-source DataHub, a table's write times or row counts.",
     ]
 
 
 async def measure(verbose: bool = False) -> str:
     if not _SCHEMA.exists():
-        return (
-            f"{_TITLE}\n\nNot measured: it needs DataHub's schema and showcase pack in `../shared`."
-        )
+        return f"{_TITLE}\n\nNot measured: DataHub's full schema, in `../shared`, is absent."
     await asyncio.to_thread(install)
     trials: list[_Trial] = []
     for name, asked in probes().items():
@@ -227,7 +240,7 @@ async def measure(verbose: bool = False) -> str:
             print(f"{t.way:22}{costs}  {t.probe.text}", *t.missing, sep=" -", file=sys.stderr)
     return "\n".join(
         [
-            *(_TITLE, "", _METHOD, "", "Tokens, requests and entities are means per question.", ""),
+            *(_TITLE, "", _METHOD, ""),
             *_table("Lookups", lookups),
             *_table("Investigations", investigations),
             *_targets(lookups[_COLD], investigations[_COLD], investigations[_LOOP]),

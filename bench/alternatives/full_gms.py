@@ -1,4 +1,4 @@
-"""The GMS stand-in on DataHub's full schema, with what the agent tools read and Mycelium does not."""
+"""The GMS stand-in on DataHub's full schema, with the further fields that the agent tools read."""
 
 import time
 from collections.abc import AsyncIterator

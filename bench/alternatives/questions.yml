@@ -128,12 +128,11 @@ showcase-ecommerce:
     evidence: {Looker or Tableau: [any, order entry dashboard], Power BI: [any, datahub_order_entries]}
 
   # The pack records no runs, checks or incidents: only modification times, SLAs and lineage.
-  why is order_details_replica stale?:
+  why is order_details_replica stale?:  # a view, so its own date says nothing about its data
     subject: analytics.order_details_replica
     needs: diagnosis
     evidence:
       SLA: [subject, daily]
-      last write: [subject, '1761069602|2025-10-21|21 Oct|Oct 21|9[89] days|3 months']
       source: [any, 'order_details\b']
   why is the promotions table out of date?:
     subject: order_entry.promotions
@@ -147,7 +146,7 @@ showcase-ecommerce:
     needs: diagnosis
     evidence:
       source: [any, '\borders\b']
-      its last write: ['\borders\b', '1765228121|2025-12-08|8 Dec|Dec 8|5[01] days|7 weeks']
+      source's last write: ['\borders\b', '1765228121|2025-12-08|8 Dec|Dec 8|5[01] days|7 weeks']
       affected dashboard: [any, order entry dashboard]
   investigate why inventories is late:
     subject: order_entry.inventories
