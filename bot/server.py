@@ -1,8 +1,10 @@
 """The running bot: Slack's events in, the worker, and the HTTP routes."""
 
 import asyncio
+import ctypes
 import logging
 import os
+import platform
 import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -79,6 +81,7 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
 
 async def serve(settings: Settings) -> None:
     """Runs until SIGTERM or Ctrl-C, then finishes the work in hand."""
+    _return_freed_memory()
     configure_logs(settings)
     stop = asyncio.Event()
     async with running(settings):
@@ -87,6 +90,15 @@ async def serve(settings: Settings) -> None:
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         await stop.wait()
         log.info("Stopping")
+
+
+def _return_freed_memory() -> None:
+    """Left alone, glibc keeps an arena for each thread, and every large block that was freed."""
+    if platform.libc_ver()[0] == "glibc":
+        mmap_threshold, arena_max = -3, -8  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 128 * 1024)
+        libc.mallopt(arena_max, 1)
 
 
 def _check(settings: Settings) -> None:
