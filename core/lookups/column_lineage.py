@@ -5,6 +5,7 @@ from core.catalog.models import ColumnRef, Part
 from core.catalog.urns import Kind, Urn, id_of
 from core.layout import Code, EntityLink, Line, Strong
 from core.lookups.lineage import DOWN, UP, list_dashboards, read_flow, tally
+from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
 from core.lookups.sheet import Sheet, named
 from core.routing.reading import Intent
@@ -24,6 +25,8 @@ async def column_upstream(sheet: Sheet) -> None:
         sheet.listing("Further upstream, nearest first", further)
     else:
         sheet.say(*column_name(sheet), " has ", Strong("no column lineage"), " recorded.")
+        if (column := sheet.asset.column(sheet.column)) and column.description:
+            sheet.say("It is described as: ", one_line(column.description, 300))  # often a formula
         tables = [named(flow.assets[urn]) for urn in flow.next_to(flow.main(sheet.asset.urn), UP)]
         sheet.listing("The table as a whole is fed by", tables)
     if gaps:

@@ -68,6 +68,11 @@ async def health(sheet: Sheet) -> None:
         recorded.append(("Quality score: ", *score))
     if recorded:
         sheet.listing("Checked", [*recorded, *_unrecorded(asset)])
+    if sheet.words & {"test", "tests", "check", "checks", "governance"}:
+        failing = dict.fromkeys(
+            t.name for t in asset.merged(lambda twin: twin.tests) if not t.passing
+        )
+        sheet.listing("Failing DataHub Tests", [(name,) for name in failing])
     _offer_investigation(sheet, "Check upstream too", "trust")
 
 

@@ -85,8 +85,15 @@ async def labelled(sheet: Sheet) -> None:
     subject = sheet.lookup.subject
     name = subject.asset.name if subject else sheet.lookup.topic
     # Sites often have both a tag and a term for one idea, such as PII.
-    query = Query((Kind.TAG, Kind.TERM), names=(name,), prefixes=(name,), limit=20)
-    alike = [Asset.of(entity) for entity in (await sheet.search(query)).entities]
+    kinds = (Kind.TAG, Kind.TERM)
+    by_name, by_words = await sheet.turn.catalog.search(
+        [
+            Query(kinds, names=(name,), prefixes=(name,), limit=20),
+            Query(kinds, phrases=(name,), limit=20),  # a name may begin with an emoji or a key
+        ]
+    )
+    worded = [e for e in by_words.entities if words_in(name) <= words_in(e.name)]
+    alike = [Asset.of(entity) for entity in by_name.entities or worded]
     same = [a for a in alike if words_in(name) == words_in(a.name) or _personal([a.ref])]
     wanted = {a.urn: a for a in ([subject.asset, *same] if subject else same or alike)}
     if not wanted:

@@ -1,5 +1,6 @@
 """Divides a message into clauses, and masks the names in each: X for a name, C for a column."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from core.routing.slots import Slot, column_extent, is_beside_column_noun, place
 from core.routing.tokens import Shape, Token
 
 _MAX_CLAUSES = 8
+_HYPHENATED = re.compile(r"[A-Za-z]+-[A-Za-z]+")  # as likely "mid-May" as a name
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,26 @@ class Message:
         start = 0
         for index, token in enumerate(self.tokens):
             is_break = token.shape is Shape.MARK or token.word in language().conjunctions
-            if is_break and index not in named:
+            if is_break and index not in named and not self._is_in_list(index):
                 if index > start:
                     yield start, index
                 start = index + 1
         if start < len(self.tokens):
             yield start, len(self.tokens)
+
+    def _is_in_list(self, index: int) -> bool:
+        """The comma or the "and" between two assets' names."""
+        tables = [m.name for m in self.mentions if m.is_data and m.name.weight]
+        after = index + 1 + (word_at(self.tokens, index + 1) in language().articles)
+        is_joiner = self.tokens[index].word in {",", *language().conjunctions}
+        return (
+            is_joiner
+            and index in {n.end for n in tables}
+            and any(
+                name.start == after and word_at(self.tokens, name.end) not in language().followers
+                for name in tables
+            )
+        )
 
     def _clause(self, start: int, end: int, hosts: Sequence[Mention] = ()) -> Clause:
         names = [name for name in self.names if start <= name.start and name.end <= end]
@@ -109,6 +125,8 @@ class Message:
             masks[max(first, start)] = (last, "C")
         content = [*self._runs(start, end, set()), *(m.name for m in mentions if m.name.weight)]
         indices = sorted({index for name in content for index in range(name.start, name.end)})
+        if (tail := self._tail(start, end)) and set(indices) <= set(tail):
+            indices = tail
         topic = " ".join(self.tokens[index].text for index in indices).strip()
         return Clause(
             self._masked(start, end, masks),
@@ -187,6 +205,8 @@ class Message:
         runs = self._runs(start, end, taken | _covered(named))
         strays = [Mention(name) for name in runs]
         sure = [m for m in named + strays if m.is_data or m.name.weight is Weight.DELIBERATE]
+        if any(mention.is_data and mention.is_exact for mention in sure):
+            sure = [m for m in sure if m.assets or not _HYPHENATED.fullmatch(m.name.text)]
         slots = placed([m for m in sure if not _is_qualifier(m, sure)])
         if any(slot.mention.is_exact for slot in slots):
             slots = [slot for slot in slots if slot.mention.is_exact or slot.prominence]
@@ -247,6 +267,17 @@ class Message:
         if token.shape is Shape.UNFAMILIAR:
             return _corrected(token.word) == token.word
         return token.shape is Shape.FAMILIAR and token.word in language().generic
+
+    def _tail(self, start: int, end: int) -> list[int]:
+        """The words after "about" or "for", familiar or not."""
+        known, tail = language(), list[int]()
+        first = next((i for i in range(start, end) if self.tokens[i].word in known.about), end)
+        for index, token in enumerate(self.tokens[first:end], first):
+            if token.shape is not Shape.MARK and token.word not in known.stop | known.about:
+                tail += [index] * (token.word not in known.kinds and token.word not in known.data)
+            elif tail:
+                break
+        return tail
 
     def _last_content_word(self, start: int, end: int) -> str:
         known = language()

@@ -23,5 +23,6 @@ class ThreadContext:
     column: str = ""
     intent: str = ""  # an Intent or a Concern
     report_id: str = ""  # the latest report here
+    taught: str = ""  # the id of the latest fact taught here, for "forget that" and "save this"
     pending: Pending | None = None
     has_left: bool = False  # told to leave, and not mentioned since

@@ -1,5 +1,6 @@
 """What a message asks for: precise patterns first, then the classifier."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,9 @@ UNHEDGED = 0.85  # below this, an answer says that it is a guess and offers the 
 SURE = 0.65  # enough to act on one clause of several, or on overheard words
 EVEN = 0.5
 LIKELY = 0.3  # below this it is not answered at all: the asset's card is shown
-_MAX_ASKS = 3
+_MAX_ASKS = 4
+_LINEAGE = (Intent.UPSTREAM, Intent.DOWNSTREAM)
+_AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a fault is known
 _BRIEF_WORDS = 5
 
 Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
@@ -45,6 +48,8 @@ def nominees(masked: str) -> list[str]:
         and masked.count("X") + bool(set(masked.split()) & language().pronouns) > 1
     ):
         return [Intent.PATH]
+    if Intent.OWNER in found and (lineage := [x for x in found if x in _LINEAGE]):
+        return lineage  # "who owns the table that feeds X?" is not about the owner of X
     if concerns := [label for label in found if label in CONCERNS]:
         return concerns if says("why", masked) else found
     return found or [AGAIN] * says("again", masked)
@@ -52,6 +57,22 @@ def nominees(masked: str) -> list[str]:
 
 def read_asks(message: Message, rank: Rank) -> list[Ask]:
     """One for each thing that is asked; never none."""
+    return [each for ask in _asks(message, rank) for each in _for_each_name(ask)][:_MAX_ASKS]
+
+
+def _for_each_name(ask: Ask) -> list[Ask]:
+    """A list of names makes a lookup for each."""
+    clause = ask.clause
+    if ask.label not in INTENTS - {Intent.PATH, Intent.SEARCH} or _as_one(clause) == clause.masked:
+        return [ask]
+    return [replace(ask, clause=replace(clause, slots=(slot,))) for slot in clause.slots]
+
+
+def _as_one(clause: Clause) -> str:
+    return re.sub(rf"X( (({'|'.join(language().conjunctions)}) )?X)+", "X", clause.masked)
+
+
+def _asks(message: Message, rank: Rank) -> list[Ask]:
     whole, clauses = message.whole, message.clauses
     if len(clauses) <= 1 or nominees(whole.masked) == [Intent.PATH]:
         return [_label(whole, rank)]
@@ -59,17 +80,26 @@ def read_asks(message: Message, rank: Rank) -> list[Ask]:
     inquiries = [a for a in asks if a.label in CONCERNS and a.confidence >= LIKELY]
     lookups = _lookups(asks, has_complaint=any(ask.confidence >= SURE for ask in inquiries))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
+    # After a complaint, "where does it come from?" asks where the fault does.
+    is_tracing = all(a.label == Intent.UPSTREAM and not a.clause.lead for a in lookups)
+    wants_cause |= is_tracing and any(ask.confidence >= SURE for ask in inquiries)
     if lookups and not wants_cause:
         return [_with_subject(ask, asks, whole) for ask in lookups[:_MAX_ASKS]]
     if sure := [ask for ask in inquiries if ask.confidence >= SURE]:
         # "X is late, what happened?" is about lateness: WRONG is the least specific concern.
         best = min(sure, key=lambda ask: ask.label == Concern.WRONG)
         return [replace(best, clause=whole)]
-    return [_label(whole, rank)]
+    ask = _label(whole, rank)
+    thanks = [each for each in asks if each.label == CHATTER and each.confidence == 1]
+    return thanks[:1] if thanks and not whole.is_named and ask.confidence < SURE else [ask]
 
 
 def _label(clause: Clause, rank: Rank) -> Ask:
-    found = nominees(clause.masked)
+    found, single = nominees(clause.masked), _as_one(clause)
+    if single != clause.masked and Intent.PATH not in found:
+        each = _label(replace(clause, masked=single), rank)
+        if each.confidence >= UNHEDGED or rank(clause.masked)[0][0] != Intent.PATH:
+            return replace(each, clause=clause)
     if len(found) == 1:
         is_brief = len(clause.masked.split()) <= _BRIEF_WORDS or found[0] in (AGAIN, Intent.PATH)
         return Ask(found[0], clause) if is_brief else _confirm(found[0], clause, rank)
@@ -100,7 +130,13 @@ def _confirm(label: str, clause: Clause, rank: Rank) -> Ask:
     """A pattern sees a few words. In a longer clause, the rest may say something else."""
     ranking = rank(clause.masked)
     (rival, odds), own = ranking[0], dict(ranking)[label]
-    if odds < EVEN or own > 0.15 or rival in (HELP, CHATTER) or {label, rival} <= CONCERNS:
+    if (
+        odds < EVEN
+        or own > 0.15
+        or (rival == Intent.OWNER and label in _LINEAGE)
+        or rival in (HELP, CHATTER)
+        or {label, rival} <= CONCERNS
+    ):
         return Ask(label, clause)
     first, second = (rival, label) if odds >= SURE else (label, rival)
     return Ask(first, clause, EVEN, (second,))
@@ -122,7 +158,9 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
             is_likely = ask.confidence >= least and (is_request or is_terse)
             is_empty = set(ask.clause.masked.split()) <= language().stop  # "... and who?"
             if ask.confidence == 1 or (
-                is_likely and not is_empty and (is_about or not has_complaint)
+                is_likely
+                and not is_empty
+                and (is_about or not has_complaint or ask.label in _AFTERMATH)
             ):
                 kept.append(ask)
     distinct = {(ask.label, ask.clause.slots, ask.clause.column): ask for ask in kept}

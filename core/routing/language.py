@@ -46,6 +46,8 @@ class Language:
         self.people = words["people"]
         self.fillers = words["fillers"]
         self.holding = words["holding"]
+        self.about = words["about"]
+        self.data = words["data"]
         self.within = words["within"]
         self.conjunctions = words["conjunctions"]
         self.columns = words["columns"]

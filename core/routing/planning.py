@@ -96,7 +96,8 @@ async def _complete(
         holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
         if intent in MEANING and len(holders) > 1 and not lead.kind:
             return replace(lookup, intent=Intent.COLUMN_SEARCH, topic=unknown.name.text)
-        if intent in BY_TOPIC and unknown.name.weight < Weight.DELIBERATE and not holders:
+        is_prose = unknown.name.weight < Weight.DELIBERATE or " " in unknown.name.text
+        if intent in BY_TOPIC and is_prose and not holders:
             return replace(lookup, topic=clause.topic)
     if not lead and not clause.column:
         is_afloat = not finder.message.has_subject

@@ -32,7 +32,7 @@ from core.routing.names import Name, title_of
 from core.routing.planning import plan
 from core.routing.reading import Intent, Lookup, Subject
 from core.routing.second_opinion import ask_model
-from core.routing.subjects import Need
+from core.routing.subjects import Need, which_part
 from core.turn import Turn
 
 Routed = Answer | Case | Sequence[Lookup]
@@ -82,7 +82,7 @@ class Router:
     def follow(self, turn: Turn, lookups: Sequence[Lookup], answer: Answer) -> None:
         """Where a search found one table, that is what "it" means next."""
         last, context = lookups[-1], turn.context
-        names = {id_of(urn).rpartition(".")[2].casefold() for urn in answer.subjects}
+        names = {Name(id_of(urn)).segments[-1].casefold() for urn in answer.subjects}
         if not last.subject and len(names) == 1 and kind_of(answer.subjects[0]) in DATA_KINDS:
             context.subject, context.name = answer.subjects[0], names.pop()
             context.column = last.topic if last.intent is Intent.COLUMN_SEARCH else ""
@@ -123,7 +123,8 @@ async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
     ask, context = asks[0], turn.context
     is_thanks = ask.label == CHATTER and ask.confidence == 1
     # A report has no buttons for other readings, so it takes more than a lookup does.
-    least = EVEN if ask.label in CONCERNS else LIKELY
+    is_adrift = not (ask.clause.lead or finder.message.has_subject)
+    least = EVEN if ask.label in CONCERNS or is_adrift else LIKELY
     is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < least
     is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
     is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
@@ -142,6 +143,9 @@ async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
         is_bare = ask.label == Intent.CARD or not ask.clause.masked
         chosen = None if is_bare else await ask_model(turn, ask.clause.masked)
         ask = Ask(chosen or Intent.CARD, ask.clause, 0, (ask.label, *ask.runners_up))
+    lead = ask.clause.lead
+    if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
+        ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
     if ask.label in CONCERNS:
         return await _investigate(turn, finder, ask)
     lookups = []
@@ -186,6 +190,8 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
         subject = await finder.subject_of(clause, Need(kinds=DATA_KINDS, is_platform_loose=True))
     if isinstance(subject, Answer):
         return subject
+    if subject.asset.kind not in DATA_KINDS:
+        return await which_part(turn, subject.asset)
     concern = Concern(ask.label) if ask.label in CONCERNS else Concern.WRONG
     if finder.alert and not is_named and (concern is Concern.WRONG or ask.confidence < SURE):
         concern = concern_of(finder.alert)

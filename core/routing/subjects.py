@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
-from core.catalog.models import Part
+from core.catalog.assets import Asset, distinct_assets
+from core.catalog.models import Part, Query
 from core.catalog.urns import Kind, Urn
 from core.conversation import Answer
 from core.layout import Code, EntityLink, Line, joined
 from core.routing import replies
 from core.routing.clauses import corrected_column
-from core.routing.mentions import Guesses, Mention, guess, read_urns, search_narrowly
+from core.routing.mentions import DATA_KINDS, Guesses, Mention, guess, read_urns, search_narrowly
 from core.routing.names import Name, Weight, key_of
 from core.routing.namesakes import narrowed, of_kind, on_platform, unrelated
 from core.routing.reading import Subject
@@ -76,6 +76,28 @@ async def settle(turn: Turn, slot: Slot, unknown: Unknown, need: Need) -> Subjec
     column = name.text.replace(" ", "_")
     mention = Mention(name, holders, column, parts=_GUESS_PARTS)
     return await _choose(turn, replace(slot, mention=mention), need, is_column=True)
+
+
+async def which_part(turn: Turn, whole: Asset) -> Answer:
+    """A term, team, domain or product has no data to investigate, but its assets have."""
+    urns = (whole.urn,)
+    filters = {
+        Kind.TERM: Query(DATA_KINDS, labels=urns),
+        Kind.TAG: Query(DATA_KINDS, labels=urns),
+        Kind.DOMAIN: Query(DATA_KINDS, domains=urns),
+        Kind.GROUP: Query(DATA_KINDS, owners=urns),
+    }
+    if query := filters.get(whole.kind):
+        entities = list((await turn.catalog.search([query]))[0].entities)
+    else:
+        members = (await turn.catalog.get(urns, [Part.MEMBERS]))[whole.urn].members
+        entities = list((await turn.catalog.get([ref.urn for ref in members[:50]])).values())
+    if not (assets := sorted(distinct_assets(entities), key=lambda asset: -asset.popularity)):
+        return replies.which_asset(is_under_alert=False)
+    link = EntityLink(whole.name, whole.urn)
+    return replies.clarify(
+        turn, (link, f" is a {whole.sort}. Which of its assets shall I check?"), assets
+    )
 
 
 async def _guess(turn: Turn, slot: Slot, name: Name) -> Guesses:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 from urllib.parse import unquote
@@ -23,9 +23,9 @@ _PIECE = re.compile(
     r"""(?P<url>https?://[^\s<>"`|]+)
     | (?P<urn>urn:li:[a-zA-Z]+:)
     | `(?P<ticked>[^`\n]{1,200})`
-    | (?<!\w)(?P<quote>["'])(?P<quoted>[^"'\n]{1,120})(?P=quote)(?!\w)
+    | (?<!\w)(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote))[^"\n]){1,120})(?P=quote)(?!\w)
     | (?P<emoji>(?<!\w):[a-z_+-][\w+-]{0,40}:(?!\w))
-    | (?P<word>\w[\w$]*(?:(?:[./@'&+-]|:(?://)?(?!//|urn:))\w[\w$]*)*|&)
+    | (?P<word>\w[\w$]*(?:(?:[./@'&+-]|:(?://)?(?!//|urn:))\w[\w$]*)*|&|(?<=\s)\+(?=\s))
     | (?P<mark>[,;?!.\n—–]|(?<=\s)-+(?=\s)|:(?=\s))""",
     re.VERBOSE,
 )
@@ -152,6 +152,7 @@ def _words(text: str) -> Iterator[Token]:
     parts = re.split(r"[/-]", word)
     is_compound = len(parts) == 2 and word.replace("-", "").isalpha() and parts[0] in known.cues
     if is_compound or (len(parts) > 1 and known.vocabulary.issuperset(parts)):  # up-to-date
-        yield from (token for part in parts for token in _words(part))
+        words = [token for part in parts for token in _words(part)]
+        yield from (replace(token, text="" if i else text) for i, token in enumerate(words))
     else:
         yield Token(text, word, Shape.IDENTIFIER if _IDENTIFIER.search(text) else Shape.UNFAMILIAR)

@@ -47,7 +47,7 @@ def _masked(wording: str) -> str:
 
 
 def _varied(originals: Sequence[Example]) -> Iterator[tuple[str, str]]:
-    """Each wording also with a pronoun, of a column, and amid small talk, as it would come in a thread."""
+    """Each wording also with a pronoun, of a column, and amid small talk."""
     chance = random.Random(0)
     for code, label, text in originals:
         yield label, text

@@ -57,6 +57,13 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("who owns fct_trips and when was it last updated", f"owner {TRIPS} + freshness {TRIPS}"),
         ("who owns fct_trips and dim_riders?", f"owner {TRIPS} + owner {RIDERS}"),
         ("owner and columns of fct_trips", f"owner {TRIPS} + columns {TRIPS}"),
+        ("are fct_trips and dim_riders fresh?", f"freshness {TRIPS} + freshness {RIDERS}"),
+        ("size + freshness of fct_trips", f"usage {TRIPS} + freshness {TRIPS}"),
+        ("daily_revenue is late. What's affected?", f"downstream {REVENUE}"),
+        ("who owns the table that feeds daily_revenue", f"upstream {REVENUE}"),
+        ("do we have any data on customer retention", "search customer retention"),
+        ("why is daily_revenue so old", f"stale {REVENUE}"),
+        ("daily_revenue still shows mid-May numbers, why?", f"stale {REVENUE}"),
         ("daily_revenue flatlined", f"wrong {REVENUE}"),
         ("why hasn't daily revenue updated?", f"stale {REVENUE}"),
         ("daily_revenue is late, what happened?", f"stale {REVENUE}"),
@@ -98,6 +105,11 @@ async def test_a_given_subject_beats_the_text(chat):
 
 async def test_triage_never_looks_up(chat):
     assert await chat.say("who owns fct_trips", investigate=True) == f"wrong {TRIPS}"
+
+
+async def test_a_complaint_about_a_term_offers_its_assets(chat):
+    assert await chat.say("why is net revenue down") == "clarify"
+    assert await chat.overhear("daily_revenue") == f"wrong {REVENUE}#net_revenue"
 
 
 async def test_what_do_i_own_goes_by_email(chat):
