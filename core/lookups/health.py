@@ -1,14 +1,14 @@
 """Freshness and health, judged by the same rules as an investigation."""
 
 from core.catalog.assets import Asset
-from core.catalog.models import Entity
+from core.catalog.models import Assertion, Entity
 from core.catalog.urns import Kind
 from core.investigation.evidence import Sign
 from core.investigation.lateness import schedule
 from core.investigation.rules import examine
 from core.layout import Action, Button, Line, Link, Strong
 from core.lookups.properties import on_each_twin, values_of
-from core.lookups.sheet import Sheet, named
+from core.lookups.sheet import Sheet, named, words_in
 from core.phrases import ago, counted, shortened, timestamp
 
 _SLA_WORDS = {"sla", "slo", "often", "schedule", "frequency", "cadence", "sering"}
@@ -38,8 +38,22 @@ async def freshness(sheet: Sheet) -> None:
     else:
         sheet.say(*named(asset), *written, *verdict)
         sheet.say("Freshness SLA: ", *sla or ["none recorded"], ".")
+    checks = [a for a in asset.merged(lambda twin: twin.assertions) if _is_about_freshness(a)]
+    sheet.listing("Freshness checks", [_last_result(sheet, check) for check in checks], room=3)
     if timing.is_late:
         _offer_investigation(sheet, "Find out why", "stale")
+
+
+def _is_about_freshness(check: Assertion) -> bool:
+    return bool(words_in(f"{check.type} {check.name}") & {"freshness", "recency"})
+
+
+def _last_result(sheet: Sheet, check: Assertion) -> Line:
+    if not check.results:
+        return (f"{check.name}: never run",)
+    last = check.results[0]
+    outcome = "passed" if last.status == "SUCCESS" else last.status.lower()
+    return f"{check.name}: ", Strong(outcome), f", {ago(last.at, sheet.turn.data_now)}"
 
 
 def _declared(sheet: Sheet, convention: str) -> Line:

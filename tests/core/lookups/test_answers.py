@@ -121,6 +121,20 @@ async def test_namesakes_in_one_answer_get_their_full_names(make_assistant, make
     assert "ship.eu.stock" in said and "ship.us.stock" in said
 
 
+async def test_an_upstream_with_no_entry_is_still_named(make_assistant, make_catalog):
+    catalog = make_catalog(m.dataset(PARCELS, upstreams=[m.dataset_urn("erp.scans", "oracle")]))
+    said = text(await make_assistant(catalog).ask(press("upstream")))
+    assert "is fed by erp.scans (oracle; I found no entry for it)" in said
+
+
+async def test_freshness_shows_the_checks_that_are_about_it(make_assistant, make_catalog):
+    checks = m.assertion(PARCELS, "loaded daily", [(NOW, "FAILURE")], type="FRESHNESS")
+    checks += m.assertion(PARCELS, "unique ids", [(NOW, "FAILURE")])
+    catalog = make_catalog([*m.dataset(PARCELS), *checks])
+    said = text(await make_assistant(catalog).ask(press("freshness")))
+    assert "loaded daily: failure" in said and "unique ids" not in said
+
+
 async def test_a_deprecated_asset_says_so_whatever_was_asked(make_assistant, make_catalog):
     catalog = make_catalog([*m.dataset(PARCELS), *m.deprecated(PARCELS, "Use shipments.")])
     assert "deprecated. Use shipments." in text(await make_assistant(catalog).ask(press("owner")))
