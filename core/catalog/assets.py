@@ -9,12 +9,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
-from core.catalog.models import Column, Entity, Owner, Part, Property, Ref
-from core.catalog.urns import Kind, Urn
+from core.catalog.models import Column, Entity, Operation, Owner, Part, Profile, Property, Ref
+from core.catalog.urns import Kind, Urn, id_of
 
 T = TypeVar("T")
 # Platforms whose entities describe a table without holding its data.
 MODELLING_PLATFORMS = frozenset({"dbt", "sqlmesh", "dataform"})
+_NOT_TABLES = dict.fromkeys(["s3", "gcs", "abs", "hdfs", "file"], "dataset") | {"kafka": "topic"}
 _NOUNS = {
     Kind.DATASET: "table",
     Kind.JOB: "job",
@@ -51,7 +52,9 @@ class Asset:
 
     @property
     def name(self) -> str:
-        return self.main.name
+        # A table that only dbt has reported has no name but its id.
+        is_unnamed = len(self.twins) > 1 and self.main.name == id_of(self.urn)
+        return self.main.name.rpartition(".")[2] if is_unnamed else self.main.name
 
     @property
     def ref(self) -> Ref:
@@ -69,9 +72,10 @@ class Asset:
     def sort(self) -> str:
         """What it is, such as "snowflake view": enough to tell copies apart."""
         noun = "view" if self.is_view else _NOUNS.get(self.kind, self.kind.value)
-        if self.kind is Kind.DATASET and self.main.subtypes and not self.is_view:
-            noun = self.main.subtypes[0].lower()
-        return f"{self.main.platform} {noun}".strip()
+        platform = self.main.platform
+        if self.kind is Kind.DATASET and not self.is_view:
+            noun = next(iter(self.main.subtypes), _NOT_TABLES.get(platform, noun)).lower()
+        return f"{platform} {noun.removeprefix(f'{platform} ')}".strip()
 
     @property
     def unread(self) -> frozenset[Part]:
@@ -146,9 +150,18 @@ class Asset:
         return max((twin.usage.queries or 0 for twin in self.twins if twin.usage), default=0)
 
     @property
+    def operations(self) -> tuple[Operation, ...]:
+        """Those of the twin that holds the data; another's only where it has none."""
+        return next((twin.operations for twin in self.twins if twin.operations), ())
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        return next((twin.profiles for twin in self.twins if twin.profiles), ())
+
+    @property
     def last_written(self) -> datetime | None:
         """The later of the newest write and `lastModified`, on the twin that holds the data."""
-        moments = [op.at for op in self.main.operations if op.type not in ("ALTER", "DROP")]
+        moments = [op.at for op in self.operations if op.is_write]
         return max(filter(None, [*moments, self.main.last_modified]), default=None)
 
 

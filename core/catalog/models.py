@@ -108,6 +108,10 @@ class Operation:
     type: str  # INSERT, UPDATE, CREATE, ALTER, DROP...
     rows: int | None = None
 
+    @property
+    def is_write(self) -> bool:
+        return self.type not in ("ALTER", "DROP")
+
 
 @dataclass(frozen=True, slots=True)
 class Profile:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Owner
+from core.catalog.urns import Kind, Urn, kind_of
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import Rule
@@ -28,7 +29,7 @@ _STEPS = {
     Rule.DEPRECATED: "Move the readers of {name} to its replacement.",
     Rule.RUN: "Read the failed run's log for {name}, fix the error, and run it again.",
     Rule.VOLUME: "Compare the last load of {name} with its source, and reload it if they differ.",
-    Rule.LATE: "Find out why {name} stopped: check its schedule, and what loads it.",
+    Rule.LATE: "Find out why {name} stopped: check its schedule and its source.",
     Rule.ASSERTION: "Look at what fails the check on {name}, and at what changed just before.",
     Rule.INCIDENT: "Join the open incident on {name} before starting a fix of your own.",
     Rule.TEST: "Check the data in {name} yourself: a Test alone does not show that it is wrong.",
@@ -94,19 +95,29 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
     if not origins:
         if diagnosis.case.concern is Concern.TRUST:
             return ("Before a decision rests on it, compare one figure with its source.",)
+        verb = "Query" if kind_of(graph.subject) is Kind.DATASET else "Open"
         return (
-            f"Query {subject} to confirm the symptom, then look at recent code changes.",
+            f"{verb} {subject} to confirm the symptom, then look at recent code changes.",
             "If one column is wrong, name it, and I will follow its lineage.",
-        )[: 1 if diagnosis.case.column else 2]
+        )[: 1 if diagnosis.case.column or verb == "Open" else 2]
     first = origins[0]
-    steps = [_STEPS[diagnosis.chief_sign(first).rule].format(name=graph.ref(first).name)]
+    steps = [_step(diagnosis, urn) for urn in origins[:_LEADING]]
     stops = [s.at for urn in origins for s in diagnosis.faults[urn][:1] if s.stops_data and s.at]
     together = max(
         (sum(abs(a - b) <= tuning.TOGETHER for b in stops) for a in stops[:2]), default=0
     )
     if together > 2:
         shared = "Look first for what they share, such as a scheduler or a credential."
-        steps.insert(0, f"{together:,} suspects stopped at about the same time. {shared}")
+        steps = [f"{together:,} suspects stopped at about the same time. {shared}", steps[0]]
     if first != graph.subject and diagnosis.chief_sign(first).rule is not Rule.TEST:
-        steps.append(f"Then refresh what lies between it and {subject}, and say “check again”.")
+        end = f"the end of {subject}" if kind_of(graph.subject) is Kind.FLOW else subject
+        steps.append(f"Then rerun everything from there to {end}, and say “check again”.")
     return tuple(steps)
+
+
+def _step(diagnosis: Diagnosis, urn: Urn) -> str:
+    name, rule = diagnosis.graph.ref(urn).name, diagnosis.chief_sign(urn).rule
+    runs = diagnosis.readings[urn].asset.main.runs
+    if runs and runs[0].status == "STARTED":
+        return f"See whether the unfinished run of {name} is stuck, before you start another."
+    return _STEPS[rule].format(name=name)

@@ -32,9 +32,9 @@ def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
                     readers[source].setdefault(edge.upstream.name.casefold(), reader.name)
     for urn, gone in readers.items():
         names = sorted(gone)
-        more = f" (and {counted(len(names) - 1, 'other')})" if len(names) > 1 else ""
-        summary = f"no longer has column {names[0]}{more}, which {gone[names[0]]} still reads"
-        altered = (op.at for op in assets[urn].main.operations if op.type == "ALTER")
+        more = f", and {counted(len(names) - 1, 'other')}" if len(names) > 1 else ""
+        summary = f"has lost the column {names[0]} that {gone[names[0]]} still reads{more}"
+        altered = (op.at for op in assets[urn].operations if op.type == "ALTER")
         at = max(altered, default=None)
         yield urn, Sign(Rule.COLUMN, Weight.STRONG, summary, at, "altered", columns=tuple(names))
 

@@ -137,6 +137,8 @@ class Diagnosis(Survey):
         # A fault that shows all the way to the subject matters, whatever was asked.
         idle = {u for u in origins - delaying if not self.is_unbroken(u)}
         idle = {u for u in idle if self.graph.subject not in self.effects(u)}
+        # Lost rows look like late ones to whoever reads the table.
+        idle = {u for u in idle if all(s.rule is not Rule.VOLUME for s in self.unexplained(u))}
         return {u for u in idle if delaying or all(s.checks_columns for s in self.faults[u])}
 
     def _likelihood(self, urn: Urn) -> tuple[float, ...]:

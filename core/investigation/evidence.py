@@ -46,6 +46,7 @@ class Sign:
     # Data does not arrive, as against arriving wrong. Such context is a cause after all where
     # the table that it feeds has stalled.
     stops_data: bool = False
+    is_slight: bool = False  # context that is just short of a fault, and one if it is borne out
 
     @property
     def is_fault(self) -> bool:

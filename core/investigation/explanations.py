@@ -8,10 +8,10 @@ from core.investigation.presentation import (
     placed,
     reach_of,
     ruled_out_block,
-    source_of,
+    sources_of,
     timeline_block,
 )
-from core.investigation.report import Node, Report
+from core.investigation.report import Health, Node, Report
 from core.layout import Bullets, EntityLink, Layout, Note, Quote, Strong, joined, note, paragraph
 from core.phrases import timestamp
 
@@ -50,24 +50,27 @@ def why(report: Report, node: Node | None) -> Layout:
         said = f" is not a suspect. It {reason}."
     elif node.asset == report.subject and report.symptoms:
         said = f" {node.note}, but a fault upstream accounts for that."
+    elif node.health is Health.HEALTHY:
+        said = f" is not a suspect. It is healthy: {node.note}."
     else:
         said = f" is neither a suspect nor cleared: {node.note}."
     return (paragraph(*placed(node.asset, report), said), _as_of(report))
 
 
 def affected(report: Report) -> Layout:
-    impact, source = report.impact, source_of(report)
+    impact, sources = report.impact, sources_of(report)
     if not impact.total:
         known = "Nothing is recorded" if impact.is_complete else "I could not read what lies"
-        return (paragraph(f"{known} downstream of ", link(source), "."), _as_of(report))
+        return (paragraph(f"{known} downstream of ", *sources, "."), _as_of(report))
     assets = tuple(
         (link(ref), f" ({platform_of(ref.urn)} {kind_of(ref.urn).value})")
         for ref in impact.assets[:_SHOWN]
     )
     owners = joined(EntityLink(owner.name, owner.urn) for owner in impact.owners[:_SHOWN])
     more = f" and {len(impact.owners) - _SHOWN} more" if len(impact.owners) > _SHOWN else ""
+    verb = "feed" if len(impact.sources) > 1 else "feeds"
     return (
-        paragraph(link(source), f" feeds {reach_of(report)}."),
+        paragraph(*sources, f" {verb} {reach_of(report)}."),
         Bullets(assets, total=impact.total),
         paragraph(Strong("Their owners: "), *(owners or ["none are recorded"]), more),
         _as_of(report),

@@ -36,8 +36,7 @@ class Forager:
         if len(self.graph.nodes) <= tuning.ONE_BATCH:
             await self._visit(list(self.graph.nodes))
             return self._diagnose(self.readings)
-        now, conventions = self.turn.data_now, self.turn.conventions
-        late = {u for u in self.graph.nodes if schedule(self.cards[u], now, conventions).is_late}
+        late = set(filter(self._misses_its_sla, self.graph.nodes))
         instinct, learned = self._instinct(late), self._learned()
         alarmed: set[Urn] | None = None
         # What it would have visited with no memory. That search runs unchanged, and trails only
@@ -53,7 +52,9 @@ class Forager:
                 alarmed = await self._alarmed(self._scores(instinct, unaided))
                 for urn in alarmed - late:
                     instinct[urn] += tuning.W_PRIOR * tuning.PRIOR_BROKEN
-            wave = _best(self._scores(instinct, unaided), tuning.WAVE)
+            scores = self._scores(instinct, unaided)
+            # What fits one batch is read whole: that costs no more requests, and leaves no doubt.
+            wave = _best(scores, len(scores) if len(scores) <= tuning.ONE_BATCH else tuning.WAVE)
             extra = self._trail_slots(instinct, learned, unaided, wave) if learned else []
             unaided += wave
             wave = extra + wave
@@ -70,10 +71,16 @@ class Forager:
                 self.ending = "the fault was traced to its origin"
                 break
             weak_waves = 0 if any(urn in diagnosis.faults for urn in wave) else weak_waves + 1
-            if weak_waves >= tuning.WEAK_WAVES and len(unvisited) > tuning.WAVE:
+            if weak_waves >= tuning.WEAK_WAVES and len(unvisited) > tuning.ONE_BATCH:
                 self.ending = f"{weak_waves} waves in a row found nothing"
                 break
         return self._diagnose(self.readings)
+
+    def _misses_its_sla(self, urn: Urn) -> bool:
+        """A card has no write history, so only a declared SLA can show it to be late."""
+        card, turn = self.cards[urn], self.turn
+        has_properties = any(twin.properties for twin in card.twins)
+        return has_properties and bool(schedule(card, turn.data_now, turn.conventions).is_late)
 
     async def _visit(self, urns: Sequence[Urn]) -> None:
         parts, subject = EVIDENCE_PARTS, self.graph.subject

@@ -1,5 +1,6 @@
 """The blast radius, and the severity that follows from it."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 
@@ -17,19 +18,16 @@ _CRITICAL = re.compile(
 _READERS = (Kind.DASHBOARD, Kind.CHART, Kind.ML_MODEL, Kind.DATASET)  # in the order shown
 
 
-async def blast_radius(catalog: Catalog, source: Asset, subject: Asset) -> Impact:
-    """What lies downstream of `source`, which is the subject or one of its ancestors."""
-    try:
-        lineage = await catalog.lineage(source.urns, {Direction.DOWNSTREAM})
-        below = distinct_assets(lineage.nodes[urn] for urn in lineage.downstream)
-        is_complete = not lineage.unread and not any(lineage.omitted.values())
-    except CatalogError:
-        below, is_complete = [], False
-    reached = {asset.urn: asset for asset in (subject, *below) if asset.kind in _READERS}
-    reached.pop(source.urn, None)
+async def blast_radius(catalog: Catalog, sources: Sequence[Asset], subject: Asset) -> Impact:
+    """What lies downstream of `sources`: the subject, or some of its ancestors."""
+    walks = await asyncio.gather(*(_below(catalog, source) for source in sources))
+    below = [subject, *(asset for found, _ in walks for asset in found)]
+    reached = {asset.urn: asset for asset in below if asset.kind in _READERS}
+    for source in sources:
+        reached.pop(source.urn, None)
     assets = sorted(reached.values(), key=lambda a: (_READERS.index(a.kind), -a.popularity, a.urn))
     owners = {owner.urn: owner for a in assets[: tuning.IMPACT_KEPT] for owner in a.owners}
-    critical = list(filter(_critical_label, (*assets, source)))
+    critical = list(filter(_critical_label, (*assets, *sources)))
     return Impact(
         assets=tuple(asset.ref for asset in assets[: tuning.IMPACT_KEPT]),
         dashboards=sum(asset.kind is Kind.DASHBOARD for asset in assets),
@@ -37,8 +35,19 @@ async def blast_radius(catalog: Catalog, source: Asset, subject: Asset) -> Impac
         critical=tuple(asset.ref for asset in critical[: tuning.IMPACT_KEPT]),
         critical_label=_critical_label(critical[0]) if critical else "",
         owners=tuple(owners.values()),
-        is_complete=is_complete,
+        is_complete=all(is_whole for _, is_whole in walks),
+        sources=tuple(source.ref for source in sources),
     )
+
+
+async def _below(catalog: Catalog, source: Asset) -> tuple[list[Asset], bool]:
+    """With whether that is all of it."""
+    try:
+        lineage = await catalog.lineage(source.urns, {Direction.DOWNSTREAM})
+    except CatalogError:
+        return [], False
+    below = distinct_assets(lineage.nodes[urn] for urn in lineage.downstream)
+    return below, not lineage.unread and not any(lineage.omitted.values())
 
 
 def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tuple[str, str]:

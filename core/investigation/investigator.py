@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from core.catalog.assets import Asset
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Entity, Lineage
-from core.catalog.urns import Urn
+from core.catalog.urns import Kind, Urn
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.foraging import Forager
 from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
+from core.investigation.pipelines import Walk, walk_pipeline
 from core.investigation.report import Case, Concern, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD, write_up
 from core.investigation.survey import Reading
@@ -25,7 +26,7 @@ class Investigator:
     trails: Trails
 
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
-        lineage = await turn.catalog.lineage(case.subject.urns, {Direction.UPSTREAM})
+        lineage, start, gaps = await _walk(turn, case.subject)
         flow = Flow(lineage)
         graph, cards = Graph.above(flow.main(case.subject.urn), flow), flow.assets
         is_large = len(graph.nodes) > tuning.ONE_BATCH
@@ -33,10 +34,12 @@ class Investigator:
         forager = Forager(turn, case, graph, cards, pheromone)
         diagnosis = await forager.forage()
         firm = list(filter(diagnosis.is_firm, diagnosis.origins))
-        impact = await blast_radius(turn.catalog, cards[[*firm, graph.subject][0]], case.subject)
+        spare = max(1, tuning.MAX_REQUESTS - turn.cost.catalog_requests)
+        sources = firm[: min(spare, tuning.ORIGINS_MEASURED)] or [flow.main(start)]
+        impact = await blast_radius(turn.catalog, [cards[urn] for urn in sources], case.subject)
         for origin in firm[:3]:  # those that the report cites
             await self.trails.reinforce(diagnosis.paths[origin], turn.now)
-        gaps = list(_gaps(lineage, forager))
+        gaps = [*gaps, *_gaps(lineage, forager)]
         return write_up(turn, diagnosis, impact, len(graph.nodes) - 1, gaps)
 
     def reassess(
@@ -59,6 +62,12 @@ class Investigator:
         events = dict.fromkeys((*again.report.timeline, *report.timeline))
         timeline = tuple(sorted(events, key=lambda event: event.at))
         return replace(again, report=replace(again.report, timeline=timeline))
+
+
+async def _walk(turn: Turn, subject: Asset) -> Walk:
+    if subject.kind is Kind.FLOW:
+        return await walk_pipeline(turn, subject)
+    return Walk(await turn.catalog.lineage(subject.urns, {Direction.UPSTREAM}), subject.urn)
 
 
 def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:

@@ -15,6 +15,8 @@ from core.phrases import counted, duration
 
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 _WEEKEND = frozenset({5, 6})
+# Two days off also fall a day to either side: in other countries, or as seen from UTC.
+_WEEKENDS = (frozenset({4, 5}), _WEEKEND, frozenset({6, 0}))
 _UNITS = {
     "s|secs?|seconds?": timedelta(seconds=1),
     "m|mins?|minutes?": _MINUTE,
@@ -47,6 +49,13 @@ class Schedule:
     is_late: bool | None = None  # None: it cannot be judged
     due: datetime | None = None  # the end of the grace for the next write
     broken_rhythm: str = ""  # its usual rhythm, where it has left that but is within its SLA
+    # Two reasons why `is_late` may be None for an asset with a rhythm.
+    is_overdue: bool = False  # past its usual time, but within the grace
+    may_be_resting: bool = False  # for the weekend, which its history is too short to show
+
+    @property
+    def is_by_rhythm(self) -> bool:
+        return self.expected.startswith("usually")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +63,9 @@ class _Promise:
     words: str
     allowed: timedelta
     days_off: frozenset[int] = frozenset()
+    habit: timedelta = timedelta()  # a rhythm's longest ordinary gap
+    zone: timedelta = timedelta()  # from UTC to a clock on which its nightly pause holds midnight
+    may_rest: bool = False  # it keeps office hours, and no weekend is in its history
 
 
 def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
@@ -69,18 +81,28 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
     if not (promise := sla or rhythm):
         return Schedule(last)
     days_off = promise.days_off | (rhythm.days_off if rhythm else frozenset())
-    due = _after(last, promise.allowed, days_off)
-    if now > due:
-        # The newest write may be among the operations that could not be read.
-        is_late = None if Part.SIGNALS in asset.main.unread else True
-        return Schedule(last, promise.words, is_late, due)
-    broken = rhythm.words if rhythm and now > _after(last, rhythm.allowed, days_off) else ""
+    zone = rhythm.zone if rhythm else timedelta()
+
+    def after(allowed: timedelta, resting: frozenset[int] = days_off) -> datetime:
+        return _after(last + zone, allowed, resting) - zone
+
+    due = after(promise.allowed)
+    usual = due if sla else after(_with_grace(promise.habit, tuning.OVERDUE))
+    if now > usual:
+        if promise.may_rest and max(now, due + _HOUR) <= after(promise.allowed, _WEEKEND):
+            return Schedule(last, promise.words, may_be_resting=True)
+        if Part.SIGNALS in asset.main.unread:  # the newest write may be among what was not read
+            return Schedule(last, promise.words, None, due)
+        if now > due:
+            return Schedule(last, promise.words, True, due)
+        return Schedule(last, promise.words, None, usual, is_overdue=True)
+    broken = rhythm.words if rhythm and now > after(rhythm.allowed) else ""
     return Schedule(last, promise.words, False, due, broken)
 
 
 def _writes(asset: Asset) -> list[datetime]:
     """One moment for each load, newest first."""
-    moments = [op.at for op in asset.main.operations if op.type not in ("ALTER", "DROP")]
+    moments = [op.at for op in asset.operations if op.is_write]
     moments += [run.at for run in asset.main.runs if run.status == "SUCCESS"]
     moments.sort(reverse=True)
     loads = moments[:1] + [b for a, b in pairwise(moments) if a - b > tuning.ONE_LOAD]
@@ -120,25 +142,61 @@ def _rhythm(writes: Sequence[datetime]) -> _Promise | None:
     if len(writes) < tuning.MIN_WRITES:
         return None
     usual = median_low(later - earlier for later, earlier in pairwise(writes))
-    days_off = _days_off(writes) if usual < 1.5 * _DAY else frozenset()
-    gaps = [(_working(earlier, later, days_off), earlier) for later, earlier in pairwise(writes)]
+    night = _night(writes, usual)
+    zone = _zone(*night) if night else timedelta()
+    local = [write + zone for write in writes]
+    days_off = _days_off(local) if usual < 1.5 * _DAY else frozenset()
+    gaps = [(_working(earlier, later, days_off), earlier) for later, earlier in pairwise(local)]
     # A nightly pause excuses silence only after the day's last write.
-    pauses = [start for gap, start in gaps if 3 * usual < gap < _DAY]
-    if len(pauses) > 1 and all(_same_hour(start, pauses[0]) for start in pauses):
-        is_paused = _same_hour(writes[0], pauses[0])
-        gaps = [(gap, start) for gap, start in gaps if is_paused or start not in pauses]
+    is_paused = night and _same_hour(writes[0], night[0])
+    if night and not is_paused:
+        gaps = [(gap, start) for gap, start in gaps if not _same_hour(start, night[0] + zone)]
     # The longest gap may have been an outage; one that came twice is a habit.
-    habit = max(usual, sorted(gap for gap, _ in gaps)[-min(2, len(gaps))])
-    words = f"usually every {_interval(usual)}" + (" on working days" if days_off else "")
-    return _Promise(words, _with_grace(habit, tuning.RHYTHM_GRACE), days_off)
+    habit = max([usual, *sorted(gap for gap, _ in gaps)[-2:][:1]])
+    if night and is_paused:
+        habit = max(habit, night[1] - night[0])
+    words = f"usually every {_interval(usual)}"
+    if days_off:
+        words = (
+            "usually every working day" if words.endswith(" day") else f"{words} on working days"
+        )
+    may_rest = bool(is_paused) and _WEEKEND.isdisjoint(_days_passed(local))
+    return _Promise(words, _with_grace(habit, tuning.RHYTHM_GRACE), days_off, habit, zone, may_rest)
+
+
+def _night(writes: Sequence[datetime], usual: timedelta) -> tuple[datetime, datetime] | None:
+    """The start and the end of the latest pause, where one begins at the same hour each day."""
+    gaps = [(start, end - start) for end, start in pairwise(writes)]
+    pauses = [(start, gap) for start, gap in gaps if 3 * usual < gap < _DAY]
+    # On a Monday, the only night in a busy table's history is the one that held the weekend.
+    weekends = [(start, gap - 2 * _DAY) for start, gap in gaps if 3 * usual < gap - 2 * _DAY < _DAY]
+    if not (pauses := pauses or weekends):
+        return None
+    dusk, length = pauses[0]
+    if not all(_same_hour(start, dusk) for start, _ in pauses):
+        return None
+    # Such a history holds only one night; the present silence may be the second.
+    is_only_night = usual * len(writes) < _DAY and _same_hour(writes[0], dusk)
+    return (dusk, dusk + length) if len(pauses) > 1 or is_only_night else None
+
+
+def _zone(dusk: datetime, dawn: datetime) -> timedelta:
+    middle = dusk + (dawn - dusk) / 2
+    past_midnight = timedelta(hours=middle.hour, minutes=middle.minute)
+    return -past_midnight if past_midnight < _DAY / 2 else _DAY - past_midnight
+
+
+def _days_passed(writes: Sequence[datetime]) -> list[int]:
+    days = (writes[0].date() - writes[-1].date()).days
+    return [(writes[-1].weekday() + n) % 7 for n in range(days + 1)]
 
 
 def _days_off(writes: Sequence[datetime]) -> frozenset[int]:
     """Days of the week on which it is never written. One miss proves only a weekend."""
-    days = (writes[0].date() - writes[-1].date()).days
-    passed = [(writes[-1] + n * _DAY).weekday() for n in range(days + 1)]
+    passed = _days_passed(writes)
     missed = set(passed) - {write.weekday() for write in writes}
-    return frozenset(day for day in missed if day in _WEEKEND or passed.count(day) > 1)
+    weekend = next((days for days in _WEEKENDS if days == missed), _WEEKEND)
+    return frozenset(day for day in missed if day in weekend or passed.count(day) > 1)
 
 
 def _same_hour(one: datetime, other: datetime) -> bool:
@@ -167,6 +225,8 @@ def _with_grace(span: timedelta, share: float) -> timedelta:
 
 
 def _interval(span: timedelta) -> str:
+    if 29 * _DAY < span < 32 * _DAY:
+        return "month"
     for unit, size in (("week", 7 * _DAY), ("day", _DAY), ("hour", _HOUR)):
         if (count := round(span / size)) and abs(span / size - count) < 0.1:
             return unit if count == 1 else counted(count, unit)

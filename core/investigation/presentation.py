@@ -7,7 +7,15 @@ from datetime import datetime
 from core.catalog.models import Owner, Ref
 from core.catalog.urns import platform_of
 from core.conversation import Answer, Route
-from core.investigation.report import Event, Evidence, Investigation, Report, Runbook, Suspect
+from core.investigation.report import (
+    Event,
+    Evidence,
+    Health,
+    Investigation,
+    Report,
+    Runbook,
+    Suspect,
+)
 from core.layout import (
     Action,
     Block,
@@ -84,9 +92,9 @@ def reach_of(report: Report) -> str:
     return ("" if impact.is_complete else "at least ") + " and ".join(parts) if parts else ""
 
 
-def source_of(report: Report) -> Ref:
-    """The asset whose blast radius was measured."""
-    return next((s.asset for s in report.suspects[:1] if not s.is_weak), report.subject)
+def sources_of(report: Report) -> Line:
+    """The assets whose blast radius was measured."""
+    return joined(map(link, report.impact.sources or [report.subject]), " and ")
 
 
 def timeline_block(report: Report, limit: int) -> Bullets:
@@ -121,8 +129,9 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
         symptom = dated(report.symptoms[0], report.as_of)
         yield paragraph(Strong("Symptom: "), link(report.subject), f" {symptom}")
     elif report.suspects and not report.symptoms:
-        own = f" shows no fault of its own: {report.graph[0].note}."
-        yield paragraph(link(report.subject), own)
+        subject = report.graph[0]
+        own = "shows no fault of its own:" if subject.health is Health.HEALTHY else "itself"
+        yield paragraph(link(report.subject), f" {own} {subject.note}.")
     yield paragraph(Strong("Who to call: "), *_contacts(report, pings))
     yield paragraph(*_blast_radius(report, limit))
     yield Bullets(tuple((step,) for step in report.next_steps), "Next steps", numbered=True)
@@ -174,14 +183,13 @@ def _person(owner: Owner, pings: bool) -> Span:
 
 
 def _blast_radius(report: Report, limit: int) -> Line:
-    impact, source = report.impact, source_of(report)
+    impact, sources = report.impact, sources_of(report)
     title = Strong("Blast radius: " if report.suspects else "Depends on it: ")
     if not impact.total:
         known = "nothing is recorded" if impact.is_complete else "I could not read what lies"
-        return (title, f"{known} downstream of ", link(source), ".")
+        return (title, f"{known} downstream of ", *sources, ".")
     names = [placed(ref, report) for ref in impact.assets[:limit]]
-    opening = f"{reach_of(report)} below {source.name}: "
-    return (title, opening, *_some(names, limit, impact.total))
+    return (title, f"{reach_of(report)} below ", *sources, ": ", *_some(names, limit, impact.total))
 
 
 def _runbook(book: Runbook) -> Span:

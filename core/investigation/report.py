@@ -68,6 +68,7 @@ class Impact:
     critical_label: str = ""  # that of the first
     owners: tuple[Owner, ...] = ()  # of the dashboards, then of the rest
     is_complete: bool = True  # False: the counts are lower bounds
+    sources: tuple[Ref, ...] = ()  # whose downstream this is
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,7 @@ class Report:
     concern: Concern
     column: str
     as_of: datetime
-    verdict: str  # one sentence
+    verdict: str  # one sentence, or two
     severity: str  # P1 to P4
     suspects: tuple[Suspect, ...]
     checked: tuple[Urn, ...]  # every URN whose evidence was read, twins included

@@ -22,8 +22,11 @@ from core.investigation.report import (
     Suspect,
 )
 from core.investigation.reports import report_id
-from core.phrases import counted
+from core.investigation.rules import RUN_STARTED
+from core.phrases import counted, timestamp
 from core.turn import Turn
+
+LINEAGE_UNREAD = "The upstream lineage could not be read in full, so a cause may be out of sight."
 
 
 def write_up(
@@ -60,9 +63,6 @@ def write_up(
     return Investigation(report, {urn: reading.asset for urn, reading in readings.items()})
 
 
-LINEAGE_UNREAD = "The upstream lineage could not be read in full, so a cause may be out of sight."
-
-
 def _evidence(signs: Sequence[Sign]) -> tuple[Evidence, ...]:
     return tuple(Evidence(s.rule.value, s.summary, s.at, s.event, s.url) for s in signs)
 
@@ -84,9 +84,10 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
         reasoning += " Some assets on its path look healthy, so the link is inferred from lineage."
     if diagnosis.is_aside(urn):
         reasoning += f" It does not feed {diagnosis.case.column}, unless by a join or a filter."
+    running = [sign for sign in diagnosis.signs[urn] if sign.event == RUN_STARTED]
     return Suspect(
         asset=graph.ref(urn),
-        evidence=_evidence(signs),
+        evidence=_evidence([signs[0], *running, *signs[1:]]),
         path=tuple(map(graph.ref, diagnosis.paths[urn])),
         owners=diagnosis.readings[urn].asset.owners,
         sort=graph.nodes[urn].sort,
@@ -113,20 +114,34 @@ def _verdict(
             return f"No cause for doubt was found: I checked {checked}."
         if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):
             return f"No {other}cause was found in {checked}; the timeline shows what changed."
-        return f"No {other}cause was found: I checked {checked}."
+        return f"No {other}cause was found: I checked {checked}.{_standing(diagnosis)}"
     first, hops = suspects[0], len(suspects[0].path) - 1
     place = f"{first.asset.name} itself"
     if hops:
         place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
     finding = f"{place}, which {first.evidence[0].summary}"
     if len(suspects) > 1:
-        finding += f" (the first of {len(suspects):,} suspects)"
+        rest = f"are {len(suspects) - 1:,} more suspects"
+        finding += f". There {'is a second suspect' if len(suspects) == 2 else rest}"
     if first.is_weak:
         opening = f"Use {name} with care" if is_trust else "No firm cause was found"
         return f"{opening}: the best lead is {finding}."
     if is_trust:
         return f"Do not rely on {name} for now: a fault begins at {finding}."
     return f"The fault most likely began at {finding}."
+
+
+def _standing(diagnosis: Diagnosis) -> str:
+    """With no cause to name, what the subject shows that may have prompted the question."""
+    subject = diagnosis.graph.subject
+    name, timing = diagnosis.graph.ref(subject).name, diagnosis.readings[subject].timing
+    if diagnosis.shows_fault(subject):
+        return ""
+    if diagnosis.case.concern is Concern.STALE and timing.is_late is False and timing.last_written:
+        last = timestamp(timing.last_written)
+        return f" {name} is on time ({timing.expected}), and was last updated at {last}."
+    dated = (sign for sign in diagnosis.signs[subject] if sign.at)
+    return next((f" {name} {sign.summary}." for sign in dated), "")
 
 
 def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
@@ -153,7 +168,9 @@ def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
     for urn in sorted(context, key=lambda urn: context[urn].rule is Rule.TEST):
         yield RuledOut(graph.ref(urn), f"{context[urn].summary} (context only)")
     for urn in rest:
-        if urn not in context and diagnosis.is_healthy(urn):
+        # Beside a suspect, the subject's state has a line of its own.
+        is_told = urn == graph.subject and diagnosis.origins
+        if urn not in context and diagnosis.is_healthy(urn) and not is_told:
             yield RuledOut(graph.ref(urn), f"is healthy: {diagnosis.readings[urn].reassurance}")
 
 
@@ -194,9 +211,15 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
         for urn, reading in diagnosis.readings.items()
         if reading.asset.kind in (Kind.DATASET, Kind.JOB) and not reading.asset.is_view
         if not (reading.reassurance or reading.is_unread or diagnosis.shows_fault(urn))
+        if not (reading.timing.is_overdue or reading.timing.may_be_resting)
     ]
     if silent:
         yield f"The health of {_some(diagnosis, silent)}: too little is recorded to judge."
+    if diagnosis.origins and not diagnosis.is_unbroken(first := diagnosis.origins[0]):
+        yield (
+            f"Whether the fault in {graph.ref(first).name} has reached {subject.name}: lineage"
+            " links them, but not every asset on the way shows it."
+        )
     if not impact.is_complete:
         yield "The whole blast radius: the downstream lineage could not be read in full."
     if not diagnosis.origins:
@@ -241,4 +264,7 @@ def _state(diagnosis: Diagnosis, urn: Urn) -> str:
         return "not visited"
     if diagnosis.shows_fault(urn):
         return diagnosis.chief_sign(urn).summary
-    return "could not be read" if reading.is_unread else reading.reassurance or "no signal recorded"
+    if reading.is_unread:
+        return "could not be read"
+    delay = (sign.summary for sign in diagnosis.signs[urn] if sign.rule is Rule.LATE)
+    return reading.reassurance or next(delay, "has no health signal recorded")

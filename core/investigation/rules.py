@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import groupby, takewhile
-from statistics import median
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Assertion, Result
@@ -12,8 +11,10 @@ from core.catalog.urns import Kind
 from core.investigation import tuning
 from core.investigation.evidence import Rule, Sign, Weight, strongest_first
 from core.investigation.lateness import Schedule, schedule
+from core.investigation.volume import is_counted, volume_sign
 from core.phrases import counted, shortened
 
+RUN_STARTED = "started"  # the event of a run that has not finished
 _CHANGES = {"ADD": "added", "REMOVE": "removed"}
 _ABOUT_DELAY = re.compile(r"(?i)fresh|recency|stale|delay|\blate\b|outage|stuck|paused|\bdown\b")
 
@@ -27,7 +28,7 @@ def examine(asset: Asset, now: datetime, conventions: Conventions) -> Sequence[S
             *(() if any(sign.is_fault for sign in deprecation) else _lateness(asset, timing)),
             *deprecation,
             *_runs(asset, now),
-            *_volume(asset, now),
+            *filter(None, [volume_sign(asset, now)]),
             *_assertions(asset, now),
             *_incidents(asset, now),
             *_tests(asset, conventions),
@@ -36,9 +37,10 @@ def examine(asset: Asset, now: datetime, conventions: Conventions) -> Sequence[S
     )
 
 
-def reassurance(asset: Asset, now: datetime, conventions: Conventions) -> str:
+def reassurance(asset: Asset, now: datetime, timing: Schedule) -> str:
     """What speaks for an asset's health; empty where nothing is recorded that could."""
-    timing = schedule(asset, now, conventions)
+    if timing.is_overdue:
+        return ""  # its checks and counts are those of the load before
     checks = [_finished(check.results) for check in asset.merged(lambda twin: twin.assertions)]
     passing = sum(
         results[0].status == "SUCCESS" and now - results[0].at < tuning.CHRONIC
@@ -50,9 +52,7 @@ def reassurance(asset: Asset, now: datetime, conventions: Conventions) -> str:
         f"on time ({timing.expected})": timing.is_late is False,
         "last run succeeded": bool(runs) and runs[0].status == "SUCCESS",
         f"{counted(passing, 'assertion')} passing": passing > 0,
-        "usual row count": len(rows := _table_rows(asset)) > tuning.MIN_HISTORY
-        and now - rows[0][0] < tuning.CHRONIC
-        and not _shift(rows, tuning.TABLE_ROWS),
+        "usual row count": is_counted(asset, now) and not volume_sign(asset, now),
     }
     return ", ".join(words for words, holds in said.items() if holds)
 
@@ -68,13 +68,16 @@ def quality_score(asset: Asset, conventions: Conventions) -> float | None:
 
 def _lateness(asset: Asset, timing: Schedule) -> Iterator[Sign]:
     events = {Kind.DATASET: "last written", Kind.JOB: "last succeeded"}
+    verb = "runs" if asset.kind is Kind.JOB else "loads"
+    habit = timing.expected.replace("usually", f"it usually {verb}")
+    weight = Weight.STRONG if timing.is_late else Weight.CONTEXT
     if timing.is_late:
-        weight, summary = Weight.STRONG, f"is late for its {timing.expected}"
-        if habit := timing.expected.partition("usually ")[2]:
-            verb = "runs" if asset.kind is Kind.JOB else "loads"
-            summary = f"is late: it usually {verb} {habit}"
+        summary = f"is late: {habit}" if timing.is_by_rhythm else f"is late for its {habit}"
+    elif timing.is_overdue:
+        summary = f"is past its usual time: {habit}"
+    elif timing.may_be_resting:
+        summary = f"is quiet, perhaps for the weekend: {habit}"
     elif timing.broken_rhythm:
-        weight = Weight.CONTEXT
         summary = f"is quiet ({timing.broken_rhythm}) but within its {timing.expected}"
     else:
         return
@@ -85,7 +88,8 @@ def _lateness(asset: Asset, timing: Schedule) -> Iterator[Sign]:
         timing.last_written,
         events.get(asset.kind, "last refreshed"),
         last_good=timing.last_written,
-        due=timing.due if timing.is_late else None,
+        due=timing.due if timing.is_late or timing.is_overdue else None,
+        is_slight=timing.is_overdue,
         stops_data=True,
     )
 
@@ -119,9 +123,9 @@ def _runs(asset: Asset, now: datetime) -> Iterator[Sign]:
     runs = _finished(asset.main.runs)
     if failed := _failures(runs):
         excuse = _excuse(runs, now)
-        count = "its last run" if len(failed) == 1 else f"its last {len(failed)} runs"
-        is_retrying = all(run.status == "UP_FOR_RETRY" for run in failed)
-        excuse = excuse or ("and is being retried" if is_retrying else "")
+        lost = sum(run.status != "UP_FOR_RETRY" for run in failed)  # a retry is the same run
+        count = f"its last {lost} runs" if lost > 1 else "its last run"
+        excuse = excuse or ("" if lost else "and is being retried")
         yield Sign(
             Rule.RUN,
             Weight.CONTEXT if excuse else Weight.STRONG,
@@ -134,6 +138,9 @@ def _runs(asset: Asset, now: datetime) -> Iterator[Sign]:
         )
     elif at := _recovered(runs, now):
         yield Sign(Rule.RUN, Weight.CONTEXT, "failed a run, and has since recovered", at, "failed")
+    if asset.main.runs and (run := asset.main.runs[0]).status == "STARTED":
+        summary = "has a run that has not finished"
+        yield Sign(Rule.RUN, Weight.CONTEXT, summary, run.at, RUN_STARTED, run.url)
 
 
 def _assertions(asset: Asset, now: datetime) -> Iterator[Sign]:
@@ -194,55 +201,6 @@ def _recovered(results: Sequence[Result], now: datetime) -> datetime | None:
     return next((at for at in failures if now - at <= tuning.RECENT), None)
 
 
-def _table_rows(asset: Asset) -> list[tuple[datetime, int]]:
-    return [(p.at, p.rows) for p in asset.main.profiles if p.at and p.rows is not None]
-
-
-def _volume(asset: Asset, now: datetime) -> Iterator[Sign]:
-    loads = [
-        (op.at, op.rows)
-        for op in asset.main.operations
-        if op.rows is not None and op.type == asset.main.operations[0].type
-    ]
-    series = (("holds", _table_rows(asset), tuning.TABLE_ROWS), ("loaded", loads, tuning.LOAD_ROWS))
-    for verb, counts, bounds in series:
-        if shift := _shift(counts, bounds):
-            length, usual = shift
-            rows, began = counts[0][1], counts[length - 1][0]
-            yield Sign(
-                Rule.VOLUME,
-                Weight.STRONG if now - began <= tuning.CHRONIC else Weight.CONTEXT,
-                f"{verb} {counted(rows, 'row')}, {abs(rows / usual - 1):.0%}"
-                f" {'below' if rows < usual else 'above'} its usual {usual:,.0f}",
-                began,
-                "rows fell" if rows < usual else "rows jumped",
-                last_good=counts[length][0],
-            )
-            return
-
-
-def _shift(
-    counts: Sequence[tuple[datetime, int]], bounds: tuple[float, float]
-) -> tuple[int, float] | None:
-    """A step away from the usual figure that still holds: how many counts ago, and from what."""
-
-    def departs(rows: float, usual: float) -> bool:
-        return not bounds[0] * usual <= rows <= bounds[1] * usual
-
-    for length in range(1, len(counts) - tuning.MIN_HISTORY + 1):
-        (latest_at, latest), before = counts[0], [rows for _, rows in counts[length:]]
-        if not departs(counts[length - 1][1], before[0]):
-            continue  # steady growth is no step
-        usual = median(before[:7])
-        spread = median(abs(rows - usual) for rows in before[:7])
-        # Weekends and month ends: it has been at this level before, and came back.
-        alike = [at for at, rows in counts[length:] if not departs(latest, rows)]
-        is_seasonal = len(alike) > 1 or any(at.weekday() == latest_at.weekday() for at in alike)
-        is_far = departs(latest, usual) and abs(latest - usual) > tuning.SPREADS * spread
-        return (length, usual) if is_far and usual >= tuning.MIN_ROWS and not is_seasonal else None
-    return None
-
-
 def _incidents(asset: Asset, now: datetime) -> Iterator[Sign]:
     for incident in {i.urn: i for i in asset.merged(lambda twin: twin.incidents)}.values():
         title, touched = _quoted(incident.title), incident.updated or incident.opened
@@ -278,7 +236,7 @@ def _tests(asset: Asset, conventions: Conventions) -> Iterator[Sign]:
 
 
 def _changes(asset: Asset, now: datetime) -> Iterator[Sign]:
-    altered = [op.at for op in asset.main.operations if op.type == "ALTER"]
+    altered = [op.at for op in asset.operations if op.type == "ALTER"]
     recent = [c for c in asset.main.schema_changes if now - c.at <= tuning.RECENT]
     for at, changes in groupby(recent, lambda change: change.at):
         said = [f"{change.column} {_CHANGES.get(change.change, 'changed')}" for change in changes]

@@ -7,11 +7,13 @@ from functools import cached_property
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Part
-from core.catalog.urns import Urn
+from core.catalog.urns import Kind, Urn
+from core.investigation import tuning
 from core.investigation.columns import ColumnLineage, Trace, missing_columns
-from core.investigation.evidence import Sign, Weight, strongest_first
+from core.investigation.evidence import Rule, Sign, Weight, strongest_first
 from core.investigation.graph import Graph, reach
-from core.investigation.report import Case
+from core.investigation.lateness import Schedule, schedule
+from core.investigation.report import Case, Concern
 from core.investigation.rules import examine, reassurance
 
 
@@ -22,10 +24,12 @@ class Reading:
     asset: Asset
     signs: Sequence[Sign]
     reassurance: str
+    timing: Schedule
 
     @classmethod
     def of(cls, asset: Asset, now: datetime, conventions: Conventions) -> "Reading":
-        return cls(asset, examine(asset, now, conventions), reassurance(asset, now, conventions))
+        timing = schedule(asset, now, conventions)
+        return cls(asset, examine(asset, now, conventions), reassurance(asset, now, timing), timing)
 
     @property
     def is_unread(self) -> bool:
@@ -45,6 +49,9 @@ class Survey:
         signs = {urn: list(reading.signs) for urn, reading in self.readings.items()}
         for urn, sign in missing_columns(self._assets):
             signs[urn].append(sign)
+        for urn in filter(self._rests_with_its_tables, signs):
+            signs[urn] = [_as_a_rest(s) if s.rule is Rule.LATE else s for s in signs[urn]]
+        self._bear_out(signs)
         stalled = [urn for urn in signs if any(s.is_fault and s.stops_data for s in signs[urn])]
         for urn in stalled:  # grows as it goes
             for upstream in self._sources(urn):
@@ -93,6 +100,44 @@ class Survey:
         vouched = (urn for urn, r in self.readings.items() if r.reassurance and not r.is_unread)
         return {urn for urn in vouched if not self.shows_fault(urn)}
 
+    def _rests_with_its_tables(self, urn: Urn) -> bool:
+        """Ten runs are too few to show a job's nights and weekends; its tables' writes may."""
+        job = self.readings[urn]
+        if job.asset.kind is not Kind.JOB or not (job.timing.is_late and job.timing.is_by_rhythm):
+            return False
+
+        def is_resting(table: Reading) -> bool:
+            timing, last_run = table.timing, job.timing.last_written
+            is_normal = timing.is_late is False and not timing.broken_rhythm
+            return bool(
+                (is_normal or timing.may_be_resting)
+                and len(table.asset.operations) > len(job.asset.main.runs)
+                and timing.last_written
+                and last_run
+                and abs(timing.last_written - last_run) <= tuning.TOGETHER
+            )
+
+        below = (self.readings.get(each) for each in self.graph.downstreams[urn])
+        tables = [each for each in below if each and each.asset.kind is Kind.DATASET]
+        return bool(tables) and all(map(is_resting, tables))
+
+    def _bear_out(self, signs: dict[Urn, list[Sign]]) -> None:
+        """A slight delay counts if it is the complaint; a slight dip, if the subject shares it."""
+
+        def weigh(urn: Urn, rule: Rule, weight: Weight) -> None:
+            signs[urn] = [
+                replace(s, weight=weight) if s.is_slight and s.rule is rule else s
+                for s in signs[urn]
+            ]
+
+        subject = self.graph.subject
+        if subject in signs and self.case.concern is Concern.STALE:
+            weigh(subject, Rule.LATE, Weight.STRONG)
+        dipped = [u for u in signs if any(s.is_slight and s.rule is Rule.VOLUME for s in signs[u])]
+        if subject in dipped and len(dipped) > 1:
+            for urn in dipped:
+                weigh(urn, Rule.VOLUME, Weight.WEAK)
+
     def _sources(self, urn: Urn) -> set[Urn]:
         """The checked assets that feed it, looking through views and others that show nothing."""
 
@@ -102,3 +147,8 @@ class Survey:
             return self.graph.nodes[at].upstreams if is_clear else ()
 
         return (reach([urn], step) - {urn}) & self.readings.keys()
+
+
+def _as_a_rest(late: Sign) -> Sign:
+    summary = "has paused, but what it writes is not late"
+    return Sign(Rule.LATE, Weight.CONTEXT, summary, late.at, late.event)

@@ -44,6 +44,7 @@ REAL_TIME = timedelta(minutes=30)  # for the same reason, nothing finer can be j
 MIN_WRITES = 4  # three gaps are the fewest that show a rhythm
 ONE_LOAD = timedelta(minutes=4)  # statements this close together are one write
 RHYTHM_GRACE = 0.25  # a rhythm is inferred, so it gets more grace than a promise
+OVERDUE = 0.1  # this far into that grace it is no longer called on time, nor yet late
 SAME_HOUR = timedelta(minutes=75)  # nightly pauses begin this close, clock changes included
 ABANDONED = timedelta(days=7)  # silence that counts as a stop, for a deprecated table with no SLA
 
@@ -59,11 +60,15 @@ TOGETHER = timedelta(hours=3)  # stops this close fall in one night's run
 # Volume, as (lowest, highest) share of the usual figure.
 TABLE_ROWS = (0.7, 1.5)  # half a load lost, or one loaded twice, falls well outside
 LOAD_ROWS = (0.2, 5.0)  # single loads vary far more than whole tables
-MIN_HISTORY = 3
+SLIGHT_ROWS = (0.9, 1.5)  # a clean-up can do this, so it is a lead only where two tables show it
+MIN_HISTORY = 3  # the fewest counts whose median survives one odd count
+WEEK_REPEATS = 4  # days that match the week before; noise seldom does that four times running
+EMPTY_DAYS = 2  # of loads that add nothing; one may be a holiday
 MIN_ROWS = 20  # in a tiny table one row is a large share
 SPREADS = 5  # median absolute deviations: a noisy table must move further
 
 # Severity.
+ORIGINS_MEASURED = 2  # each blast radius costs a request, and a third origin is rare
 P1_DASHBOARDS = 3  # several audiences are looking at wrong numbers
 P2_ASSETS = 10  # no dashboard is known, but this many tables have readers
 

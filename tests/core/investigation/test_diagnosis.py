@@ -37,15 +37,6 @@ LOAD, BOARD = m.job_urn("load"), m.dashboard_urn("Sales")
 QUALITY_TEST = {"failing": [{"test": "urn:li:test:quality_nulls"}], "passing": []}
 
 
-@pytest.fixture
-def diagnose(make_catalog, db):
-    async def run(*groups, of="mart", concern=Concern.WRONG, **fields):
-        catalog = make_catalog([record for group in groups for record in group], NOW)
-        return await report_on(catalog, db, of, concern, **fields)
-
-    return run
-
-
 def two_columns():
     """mart.total comes from prices, and mart.city from places."""
     edges = [(urn("prices"), "amount", "total"), (urn("places"), "town", "city")]
@@ -149,7 +140,8 @@ async def test_a_long_abandoned_table_yields_to_a_fresh_fault(diagnose):
 
 async def test_the_concern_decides_what_is_suspicious(diagnose):
     estate = (table("quiet", missed=5), table("odd"), shrunk("odd"), table("mart", "quiet", "odd"))
-    stale = await diagnose(*estate, concern=Concern.STALE)
+    assert suspects(await diagnose(*estate, concern=Concern.STALE)) == ["quiet", "odd"]
+    stale = await diagnose(*estate[:2], failing("odd"), estate[3], concern=Concern.STALE)
     assert suspects(stale) == ["quiet"]
     assert "would not make data late" in reasons(stale)["odd"]
     assert suspects(await diagnose(*estate, concern=Concern.CHANGED)) == ["odd", "quiet"]
@@ -166,7 +158,7 @@ async def test_bad_values_are_not_offered_as_the_cause_of_staleness(diagnose):
 async def test_a_lost_column_is_blamed_on_the_table_that_lost_it(diagnose):
     report = await diagnose(two_columns(), m.schema(urn("prices"), ["gross", "note"]))
     assert suspects(report) == ["prices"]
-    assert "no longer has column amount, which mart still reads" in report.verdict
+    assert "has lost the column amount that mart still reads" in report.verdict
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,12 @@ async def test_it_gives_up_after_three_weak_waves_and_says_what_is_left(tree, db
     assert turn.cost.catalog_requests == 6
 
 
+async def test_what_fits_one_batch_is_read_whole(tree, db, monkeypatch):
+    monkeypatch.setattr(tuning, "ONE_BATCH", 100)
+    report = await report_on(tree(shrunk("t127")), db, "t1")
+    assert (suspects(report), len(visited(report))) == (["t127"], SIZE)
+
+
 async def test_requests_already_spent_count_against_the_budget(tree, db):
     catalog = tree(stalled=PATH)
     (turn := turn_on(catalog)).cost.catalog_requests = 9

@@ -94,6 +94,36 @@ def test_a_nightly_pause_excuses_only_the_night():
     assert judge(office[:-5], evening).is_late
 
 
+@pytest.mark.parametrize("zone", [-8, -5, 0, 2, 7, 10])
+@pytest.mark.parametrize("step", [HOUR / 2, HOUR, 2 * HOUR])
+def test_office_hours_are_never_late_in_any_time_zone(zone, step):
+    moments = daily(FRIDAY, 21 * (DAY // step), step)
+    local = {at: at + zone * HOUR for at in moments}
+    writes = [at for at in moments if local[at].weekday() < 5 and 9 <= local[at].hour < 17]
+    for now in daily(FRIDAY, 7 * 8, 3 * HOUR):
+        assert not judge([at for at in writes if at <= now][-30:], now).is_late, now
+
+
+def test_an_unseen_weekend_is_a_doubt_that_ends_on_monday():
+    evening = FRIDAY.replace(hour=17)
+    office = [at for at in daily(evening, 80, HOUR) if 9 <= at.hour <= 17][-30:]
+    sunday = judge(office, evening + 2 * DAY)
+    assert (sunday.is_late, sunday.may_be_resting) == (None, True)
+    assert judge(office, evening + 3 * DAY).is_late
+
+
+@pytest.mark.parametrize("shift", [-1, 1])
+def test_a_weekend_that_falls_a_day_to_either_side_is_learned_from_ten_writes(shift):
+    writes = [at + shift * DAY for at in WORKING_DAYS[-10:]]
+    resting = judge(writes, writes[-1] + 2.9 * DAY)
+    assert (resting.is_late, resting.expected) == (False, "usually every working day")
+
+
+def test_within_its_grace_a_missed_load_is_neither_late_nor_on_time():
+    overdue = judge(daily(NOW - 28 * HOUR, 8))
+    assert (overdue.is_late, overdue.is_overdue) == (None, True)
+
+
 def test_one_past_outage_does_not_become_the_norm():
     writes = daily(NOW - 2 * DAY, 9) + daily(NOW - 15 * DAY, 9)
     assert judge(writes).is_late

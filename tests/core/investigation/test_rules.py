@@ -13,11 +13,13 @@ from core.catalog.models import (
     Result,
 )
 from core.investigation.evidence import Weight
+from core.investigation.lateness import Schedule
 from core.investigation.rules import examine, reassurance
 from tests.support.estate import DAY, HOUR, LAST_NIGHT, NOW, history, urn
 from tests.support.metadata import daily, job_urn
 
 STRONG, WEAK, CONTEXT = Weight.STRONG, Weight.WEAK, Weight.CONTEXT
+WEEK = (1000, 1020, 990, 1010, 980, 250, 240)
 
 
 def signs(of=None, **fields):
@@ -67,7 +69,7 @@ def test_only_a_new_assertion_failure_is_a_fault(marks, expected, words):
 def test_a_check_that_stopped_running_is_neither_a_fault_nor_a_comfort():
     assert weights(assertions=check("..x", last=NOW - 20 * DAY)) == [CONTEXT]
     idle = Entity(urn("t"), "t", assertions=check("...", last=NOW - 20 * DAY))
-    assert reassurance(Asset.of(idle), NOW, Conventions()) == ""
+    assert reassurance(Asset.of(idle), NOW, Schedule(None)) == ""
 
 
 def test_a_failure_is_dated_from_its_beginning():
@@ -79,7 +81,12 @@ def test_a_failure_is_dated_from_its_beginning():
     [("..x", STRONG), (".xs", STRONG), ("..r", CONTEXT), (".x.", CONTEXT), ("xxxxxxxx", CONTEXT)],
 )
 def test_a_job_is_judged_by_its_last_finished_run(marks, expected):
-    assert [sign.weight for sign in signs(job_urn("load"), runs=results(marks))] == [expected]
+    assert signs(job_urn("load"), runs=results(marks))[0].weight is expected
+
+
+def test_retries_are_not_counted_as_runs():
+    [sign] = signs(job_urn("load"), runs=results("..rrxrrx", every=HOUR, last=NOW))[:1]
+    assert sign.summary == "failed its last 2 runs"
 
 
 def test_a_job_that_stopped_running_is_late():
@@ -90,11 +97,13 @@ def test_a_job_that_stopped_running_is_late():
 @pytest.mark.parametrize(
     ("counts", "words"),
     [
-        ((1000, 1010, 1020, 400), "holds 400 rows, 60% below its usual 1,010"),
+        ((1000, 1010, 1020, 400), "holds 400 rows, 61% below its usual 1,020"),
         ((1000, 1010, 1020, 0), "100% below"),
         ((1000, 1010, 1020, 400, 405, 410), "holds 410 rows"),
-        ((1000, 1010, 1020, 2040), "102% above"),
+        ((1000, 1010, 1020, 2040), "100% above"),
         ((1000, 1000, 1000, 400, 1000, 1000, 400), "60% below"),
+        ((*(int(1000 * 1.05**day) for day in range(14)), 900), "52% below"),
+        ((*WEEK, *WEEK, 220), "78% below its usual 1,000"),
     ],
 )
 def test_a_step_in_volume_is_a_fault(counts, words):
@@ -114,8 +123,14 @@ def test_a_step_in_volume_is_a_fault(counts, words):
         (900, 300, 1500, 600, 1900, 450),
         (4, 4, 4, 2),
         (0, 0, 0, 0),
+        (*WEEK, *WEEK, 1000),
+        (*WEEK[5:], *WEEK, *WEEK[:6]),
+        (*WEEK, 220, *WEEK[1:], 1000),
     ],
-    ids=["steady", "short", "growth", "recovered", "weekly dip", "noisy", "tiny", "empty"],
+    ids=[
+        *("steady", "short", "growth", "recovered", "weekly dip", "noisy", "tiny", "empty"),
+        *("a Monday", "a Saturday", "a week after a bad Monday"),
+    ],
 )
 def test_ordinary_volume_is_no_sign(counts):
     assert not signs(profiles=profiles(*counts))
@@ -125,6 +140,28 @@ def test_ordinary_volume_is_no_sign(counts):
 def test_a_volume_sign_always_rests_on_history(counts):
     assert len(counts) > 3 or not signs(profiles=profiles(*counts))
     assert len(signs(profiles=profiles(*counts))) <= 1
+
+
+def test_a_month_to_date_table_may_start_again_on_the_first():
+    counts = [1000 * day for day in (*range(20, 32), 1)]
+    assert not signs(profiles=profiles(*counts, last=LAST_NIGHT.replace(day=1)))
+    assert weights(profiles=profiles(*counts)) == [STRONG]
+
+
+@pytest.mark.parametrize(("empty_days", "expected"), [(1, []), (3, [STRONG])])
+def test_loads_that_add_nothing_to_a_growing_table_are_a_fault(empty_days, expected):
+    counts = profiles(*range(5000, 6000, 100), *[5900] * empty_days)
+    assert weights(profiles=counts, operations=writes(missed=0)) == expected
+
+
+def test_a_table_that_is_counted_on_its_days_off_has_not_stopped_growing():
+    assert not signs(profiles=profiles(*range(5000, 6000, 100), 5900, 5900))
+
+
+def test_a_slight_dip_is_context_and_not_a_usual_row_count():
+    dipped = Entity(urn("t"), "t", profiles=profiles(1000, 1005, 998, 1002, 850))
+    assert weights(profiles=dipped.profiles) == [CONTEXT]
+    assert reassurance(Asset.of(dipped), NOW, Schedule(None)) == ""
 
 
 def test_an_empty_load_is_seen_without_profiles():
