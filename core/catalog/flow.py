@@ -48,12 +48,6 @@ class Flow:
     def next_to(self, urn: Urn, direction: Direction) -> list[Urn]:
         return sorted(self._edges.get((direction, urn), ()))
 
-    def absent_above(self, urn: Urn) -> list[Urn]:
-        """What its lineage names, though DataHub has deleted it or never ingested it."""
-        asset = self.assets.get(self.main(urn))
-        named = asset.merged(lambda twin: twin.upstreams) if asset else ()
-        return [upstream for upstream in named if upstream not in self._main]
-
     def column_reach(self, urn: Urn, column: str, direction: Direction) -> Paths[ColumnRef]:
         """Needs a lineage that was read with `Part.COLUMN_LINEAGE`."""
         edges: defaultdict[ColumnRef, set[ColumnRef]] = defaultdict(set)

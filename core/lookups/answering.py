@@ -100,7 +100,9 @@ def parts_for(intent: Intent) -> frozenset[Part]:
 
 
 async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
-    sheets = [await _write(turn, lookup) for lookup in await _with_parts(turn, lookups)]
+    written = [await _write(turn, lookup) for lookup in await _with_parts(turn, lookups)]
+    # People say one thing twice: "any context on it? what is it?"
+    sheets = list({tuple(map(repr, sheet.blocks)): sheet for sheet in written}.values())
     body: list[Block] = [block for sheet in sheets for block in sheet.blocks]
     body += dict.fromkeys(block for sheet in sheets for block in _remarks(sheet))
     if turn.catalog.as_of and any(sheet.depends_on_time for sheet in sheets):
@@ -170,8 +172,8 @@ def _remarks(sheet: Sheet) -> list[Block]:
     if sheet.lookup.subject and (which := _which_copy(sheet, sheet.lookup.subject)):
         remarks.append(note(*which))
     if sheet.lookup.alternatives and sheet.lookup.intent is not Intent.CARD:
-        guess = _RECIPES[sheet.lookup.intent].label.lower()
-        remarks.append(note(f"I guessed that you meant: {guess}. If not, pick another."))
+        guess = _RECIPES[sheet.lookup.intent].label
+        remarks.append(note(f"I guessed that you meant “{guess}”. If not, pick another."))
     return remarks
 
 

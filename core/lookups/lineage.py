@@ -6,8 +6,8 @@ from core.catalog.assets import Asset
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Part
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Kind, Urn, id_of, platform_of
-from core.layout import Code, Line, Strong, joined
+from core.catalog.urns import Kind, Urn
+from core.layout import Line, Strong, joined
 from core.lookups.sheet import Sheet, by_use, named, with_owners
 from core.phrases import counted
 
@@ -43,11 +43,11 @@ async def upstream(sheet: Sheet) -> None:
     flow, gaps = await read_flow(sheet, [UP])
     reach = flow.reach(sheet.asset.urn, UP)
     direct = _neighbours(flow, sheet.asset.urn, UP)
-    if feeders := [*map(named, direct), *map(_absent, flow.absent_above(sheet.asset.urn))]:
-        sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline(feeders, 15), ".")
-    else:
+    if not direct:
         sheet.say(*named(sheet.asset), " has ", Strong("no upstream"), " lineage recorded.")
-        sheet.note("Either it is a source, or DataHub has not been told what loads it.")
+        sheet.note("Either it is a source, or what feeds it has not been ingested into DataHub.")
+    else:
+        sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline([*map(named, direct)], 15), ".")
     listed = {asset.urn for asset in direct}
     further = [flow.assets[urn] for urn in reach if urn not in listed]
     sources = [asset for asset in further if not flow.next_to(asset.urn, UP)]
@@ -61,10 +61,6 @@ async def upstream(sheet: Sheet) -> None:
         sheet.say(*gaps)
 
 
-def _absent(urn: Urn) -> Line:
-    return Code(id_of(urn)), f" ({platform_of(urn) or 'unknown platform'}; I found no entry for it)"
-
-
 async def downstream(sheet: Sheet) -> None:
     flow, gaps = await read_flow(sheet, [DOWN])
     reach = [flow.assets[urn] for urn in flow.reach(sheet.asset.urn, DOWN)]
@@ -75,7 +71,8 @@ async def downstream(sheet: Sheet) -> None:
         sheet.say(*named(sheet.asset), " feeds ", Strong(tally(reach)), ".")
     direct = {asset.urn for asset in _neighbours(flow, sheet.asset.urn, DOWN)}
     rest = list_dashboards(sheet, reach)
-    sheet.listing("Reads it directly", [with_owners(a) for a in rest if a.urn in direct])
+    next_step = "Directly after it" if sheet.asset.kind is Kind.JOB else "Reads it directly"
+    sheet.listing(next_step, [with_owners(a) for a in rest if a.urn in direct])
     sheet.listing("Further downstream", [named(a) for a in rest if a.urn not in direct], room=12)
     if gaps:
         sheet.say(*gaps)

@@ -121,10 +121,11 @@ async def test_namesakes_in_one_answer_get_their_full_names(make_assistant, make
     assert "ship.eu.stock" in said and "ship.us.stock" in said
 
 
-async def test_an_upstream_with_no_entry_is_still_named(make_assistant, make_catalog):
-    catalog = make_catalog(m.dataset(PARCELS, upstreams=[m.dataset_urn("erp.scans", "oracle")]))
-    said = text(await make_assistant(catalog).ask(press("upstream")))
-    assert "is fed by erp.scans (oracle; I found no entry for it)" in said
+async def test_a_table_known_only_through_dbt_goes_by_its_short_name(make_assistant, make_catalog):
+    model = m.dataset_urn("ship.raw.parcels", "dbt")
+    catalog = make_catalog([*m.dataset(model), *m.siblings(model, PARCELS)])
+    said = text(await make_assistant(catalog).ask(press("owner")))
+    assert said.startswith("parcels (snowflake table)") and "Full name: ship.raw.parcels" in said
 
 
 async def test_freshness_shows_the_checks_that_are_about_it(make_assistant, make_catalog):
