@@ -3,17 +3,20 @@
 import asyncio
 import random
 from collections import Counter
+from functools import cache
 
 from core.routing.classifier import rank_with
 from core.routing.encoder import load_encoder, model_files
 from core.routing.intents import CONCERNS, UNHEDGED
 from core.routing.training import examples, train
 
-_FOLDS = 5
+_FOLDS = 3
 
 
 async def measure() -> str:
     encoder = load_encoder(model_files(may_download=True))
+    if encoder:
+        encoder.encode = cache(encoder.encode)  # type: ignore[method-assign]
     rows = examples()
     random.Random(0).shuffle(rows)
     methods = {"n-grams": None} | ({"n-grams and MiniLM": encoder} if encoder else {})

@@ -125,6 +125,8 @@ class Message:
             masks[max(first, start)] = (last, "C")
         content = [*self._runs(start, end, set()), *(m.name for m in mentions if m.name.weight)]
         indices = sorted({index for name in content for index in range(name.start, name.end)})
+        if len(slots) == 1 and not column_name:  # odd words well before the name are not the topic
+            indices = [index for index in indices if index >= slots[0].start - 2]
         if (tail := self._tail(start, end)) and set(indices) <= set(tail):
             indices = tail
         topic = " ".join(self.tokens[index].text for index in indices).strip()

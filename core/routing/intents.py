@@ -22,6 +22,8 @@ LIKELY = 0.3  # below this it is not answered at all: the asset's card is shown
 _MAX_ASKS = 4
 _LINEAGE = (Intent.UPSTREAM, Intent.DOWNSTREAM)
 _AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a fault is known
+_MEASURES = (Intent.USAGE, Intent.FRESHNESS, Intent.HEALTH, Intent.PROPERTIES)
+_STATEMENT_ODDS = 4  # a sentence about one of those that asks nothing is usually a complaint
 _BRIEF_WORDS = 5
 
 Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
@@ -106,6 +108,10 @@ def _label(clause: Clause, rank: Rank) -> Ask:
     if not clause.masked:
         return Ask(HELP, clause)
     ranking = [(label, p) for label, p in rank(clause.masked) if label in found or not found]
+    is_statement = len(clause.masked.split()) > 4 and not says("asking", clause.masked)
+    if is_statement and clause.is_named and ranking[0][0] in _MEASURES:
+        odds = [(label, p * (_STATEMENT_ODDS if label in CONCERNS else 1)) for label, p in ranking]
+        ranking = sorted(odds, key=lambda pair: -pair[1])
     label, total = ranking[0][0], sum(p for _, p in ranking)
     # Any concern starts an investigation, so doubt among them is no doubt about the route.
     concerned = sum(p for other, p in ranking if other in CONCERNS)

@@ -16,7 +16,7 @@ _WAREHOUSES = frozenset(
     {"snowflake", "bigquery", "redshift", "databricks", "clickhouse", "trino", "athena", "hive"}
 )
 _BI_TOOLS = frozenset({"looker", "tableau", "powerbi", "superset", "metabase"})
-_NEIGHBOURS = 400  # copies lie a few hops apart, and lineage comes nearest first
+_NEIGHBOURS = 150  # copies lie a few hops apart, and lineage comes nearest first
 _SAME_SORT = [{Kind.DASHBOARD, Kind.CHART}, {Kind.JOB, Kind.FLOW}, {Kind.GROUP, Kind.DOMAIN}]
 
 
@@ -87,7 +87,10 @@ async def unrelated(turn: Turn, assets: Sequence[Asset], may_walk: bool) -> list
         return apart
     if not may_walk:
         return [asset for asset in apart if asset.main.platform == assets[0].main.platform]
-    lineage = await turn.catalog.lineage(assets[0].urns, tuple(Direction), limit=_NEIGHBOURS)
+    # One with no upstreams can only lie above the first, which is the cheaper way to walk.
+    is_below = any(twin.upstreams for asset in apart for twin in asset.twins)
+    directions = tuple(Direction) if is_below else (Direction.UPSTREAM,)
+    lineage = await turn.catalog.lineage(assets[0].urns, directions, limit=_NEIGHBOURS)
     return _apart(assets, set(lineage.nodes) | set(assets[0].urns))
 
 

@@ -138,9 +138,6 @@ def _words(text: str) -> Iterator[Token]:
         for index, part in enumerate(known.spellings[word].split()):
             yield Token("" if index else text, part, Shape.FAMILIAR)
         return
-    if word in known.vocabulary or _NUMBER.fullmatch(word):
-        yield Token(text, word, Shape.FAMILIAR)
-        return
     for clitic in known.clitics:
         stem = word.removesuffix(clitic)
         # `pemiliknya` has a clitic and `kenya` has none.
@@ -149,6 +146,9 @@ def _words(text: str) -> Iterator[Token]:
             yield from _words(text[: -len(clitic)])
             yield Token("", clitic.lstrip("-"), Shape.FAMILIAR)
             return
+    if word in known.vocabulary or _NUMBER.fullmatch(word):
+        yield Token(text, word, Shape.FAMILIAR)
+        return
     parts = re.split(r"[/-]", word)
     is_compound = len(parts) == 2 and word.replace("-", "").isalpha() and parts[0] in known.cues
     if is_compound or (len(parts) > 1 and known.vocabulary.issuperset(parts)):  # up-to-date
