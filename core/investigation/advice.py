@@ -9,7 +9,7 @@ from core.catalog.urns import Kind, Urn, kind_of
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import Rule
-from core.investigation.foraging import words_of
+from core.investigation.relevance import words_of
 from core.investigation.report import Concern, Contact, Runbook
 
 _LEADING = 2  # the suspects that advice is given for

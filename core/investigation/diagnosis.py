@@ -1,6 +1,6 @@
 """From the signs on each asset to the place where the fault began."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -8,7 +8,7 @@ from itertools import product
 from core.catalog.urns import Urn
 from core.investigation import tuning
 from core.investigation.evidence import Rule, Sign, Weight
-from core.investigation.relevance import Faults, sift
+from core.investigation.relevance import Faults, likeness, sift
 from core.investigation.report import Concern, Health
 from core.investigation.survey import Survey
 
@@ -40,7 +40,8 @@ class Diagnosis(Survey):
     def origins(self) -> Sequence[Urn]:
         """Faulty assets with no faulty ancestor, the likeliest first."""
         found = [u for u in self.faults if self.unexplained(u) and u not in self._unfitting]
-        return sorted(sorted(found), key=self._likelihood, reverse=True)
+        named = likeness(self.case)
+        return sorted(sorted(found), key=lambda urn: self._likelihood(urn, named), reverse=True)
 
     @cached_property
     def paths(self) -> Mapping[Urn, tuple[Urn, ...]]:
@@ -141,7 +142,7 @@ class Diagnosis(Survey):
         idle = {u for u in idle if all(s.rule is not Rule.VOLUME for s in self.unexplained(u))}
         return {u for u in idle if delaying or all(s.checks_columns for s in self.faults[u])}
 
-    def _likelihood(self, urn: Urn) -> tuple[float, ...]:
+    def _likelihood(self, urn: Urn, named: Callable[[str], float]) -> tuple[float, ...]:
         signs = self.unexplained(urn)
         newest = max((sign.began.timestamp() for sign in signs if sign.began), default=0)
         fit = 0.0
@@ -155,4 +156,5 @@ class Diagnosis(Survey):
         telling = -list(Rule).index(signs[0].rule)
         is_broad = not all(sign.checks_columns for sign in signs)
         link = (self.is_unbroken(urn), len(self.effects(urn)), is_broad)
-        return (self.is_firm(urn), fit, *link, telling, len(signs), recency)
+        mention = named(self.graph.ref(urn).name)
+        return (self.is_firm(urn), fit, *link, mention, telling, len(signs), recency)

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +14,7 @@ from core.investigation.diagnosis import Diagnosis
 from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph, reach
 from core.investigation.lateness import schedule
+from core.investigation.relevance import likeness
 from core.investigation.report import Case, Concern
 from core.investigation.rules import quality_score
 from core.investigation.survey import Reading
@@ -128,13 +128,11 @@ class Forager:
 
     def _instinct(self, broken: Collection[Urn]) -> dict[Urn, float]:
         """The terms of the score that no wave changes."""
-        asked = words_of(self.case.text) - words_of(self.case.subject.name)
+        similarity = likeness(self.case)
         scores = {}
         for urn, node in self.graph.nodes.items():
-            named = words_of(node.asset.name)
-            similarity = len(named & asked) / len(named) if named else 0
             scores[urn] = (
-                tuning.W_SIMILARITY * similarity
+                tuning.W_SIMILARITY * similarity(node.asset.name)
                 + tuning.W_PRIOR * self._prior(self.cards[urn], urn in broken)
                 - tuning.W_DEPTH * node.depth
             )
@@ -212,10 +210,6 @@ class Forager:
 
         leads = reach([self.graph.subject, *diagnosis.faults], step)
         return unvisited.isdisjoint(leads.union(*map(self.graph.ancestors, diagnosis.origins)))
-
-
-def words_of(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", text.casefold())}
 
 
 def _best(scores: Mapping[Urn, float], count: int) -> list[Urn]:

@@ -125,6 +125,8 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
         lines = tuple(_suspect_line(suspect, report) for suspect in report.suspects[:limit])
         title = "Suspects" if len(report.suspects) > 1 else "Suspect"
         yield Bullets(lines, title, len(report.suspects), numbered=len(lines) > 1)
+        if len(path := report.suspects[0].path) > 2:
+            yield paragraph(Strong("Path: "), *_path(path, report, 2 * limit))
     if report.symptoms and all(s.asset != report.subject for s in report.suspects):
         symptom = dated(report.symptoms[0], report.as_of)
         yield paragraph(Strong("Symptom: "), link(report.subject), f" {symptom}")
@@ -155,6 +157,16 @@ def _suspect_line(suspect: Suspect, report: Report) -> Line:
         "; ".join(shown) + tail,
         *log_link(suspect.evidence),
     )
+
+
+def _path(path: Sequence[Ref], report: Report, limit: int) -> Line:
+    """A long one loses its middle."""
+    if len(path) <= limit:
+        return joined((placed(step, report) for step in path), " → ")
+    start, end = (
+        [placed(step, report) for step in part] for part in (path[: limit - 3], path[-2:])
+    )
+    return joined([*start, f"({len(path) - limit + 1} more)", *end], " → ")
 
 
 def _contacts(report: Report, pings: bool) -> Line:

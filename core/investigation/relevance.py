@@ -1,5 +1,6 @@
 """Which faults bear on the question. Each sieve sets some aside, and says why."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import chain
@@ -7,7 +8,7 @@ from itertools import chain
 from core.catalog.urns import Urn
 from core.investigation import tuning
 from core.investigation.evidence import Rule, Sign, Weight
-from core.investigation.report import Concern
+from core.investigation.report import Case, Concern
 from core.investigation.survey import Survey
 
 Faults = Mapping[Urn, Sequence[Sign]]
@@ -24,6 +25,16 @@ def sift(survey: Survey) -> tuple[Faults, Mapping[Urn, str]]:
             reasons |= dict.fromkeys(faults.keys() - kept.keys(), found[1])
             faults = kept
     return faults, reasons
+
+
+def words_of(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", text.casefold())}
+
+
+def likeness(case: Case) -> Callable[[str], float]:
+    """The share of a name's words that the question has, apart from the subject's own name."""
+    asked = words_of(case.text) - words_of(case.subject.name)
+    return lambda name: len(asked & (words := words_of(name))) / max(len(words), 1)
 
 
 def _by_request(survey: Survey, _: Faults) -> _Sieve:

@@ -267,4 +267,7 @@ def _state(diagnosis: Diagnosis, urn: Urn) -> str:
     if reading.is_unread:
         return "could not be read"
     delay = (sign.summary for sign in diagnosis.signs[urn] if sign.rule is Rule.LATE)
-    return reading.reassurance or next(delay, "has no health signal recorded")
+    silence = "has no health signal recorded"
+    if reading.asset.is_view:
+        silence = "is a view, as fresh as what it reads"
+    return reading.reassurance or next(delay, silence)

@@ -101,11 +101,15 @@ def _step(counts: Sequence[_Count], bounds: _Bounds) -> _Shift | None:
 
 def _slight_dip(counts: Sequence[_Count]) -> _Shift | None:
     """Only in a table that has been steady throughout."""
-    shift = _step(counts, tuning.SLIGHT_ROWS)
-    if not shift or _departs(counts[0].rows, shift.usual, tuning.TABLE_ROWS):
+    steps = list(pairwise(count.rows for count in counts))
+    odd = [n for n, step in enumerate(steps, 1) if _departs(*step, tuning.SLIGHT_ROWS)]
+    if len(odd) != 1 or len(counts) - odd[0] < tuning.MIN_HISTORY:
         return None
-    steps = pairwise(count.rows for count in counts[shift.length :])
-    return None if any(_departs(*step, tuning.SLIGHT_ROWS) for step in steps) else shift
+    rows, usual = counts[0].rows, counts[odd[0]].rows
+    wobble = median(abs(later - earlier) for later, earlier in steps[odd[0] :])
+    is_dip = tuning.TABLE_ROWS[0] * usual <= rows < tuning.SLIGHT_ROWS[0] * usual
+    is_far = usual - rows > tuning.SPREADS * wobble and usual >= tuning.MIN_ROWS
+    return _Shift(odd[0], usual) if is_dip and is_far else None
 
 
 def _is_growing(counts: Sequence[_Count]) -> bool:

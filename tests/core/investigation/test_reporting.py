@@ -1,6 +1,6 @@
 from blocks.text import to_text
-from core.investigation.presentation import report_layout
-from core.investigation.report import Concern
+from core.investigation.presentation import present, report_layout
+from core.investigation.report import Concern, Investigation
 from tests.support import metadata as m
 from tests.support.estate import failing, history, shrunk, table, urn
 
@@ -41,3 +41,18 @@ async def test_nobody_is_told_to_rerun_a_job_that_is_still_running(diagnose):
     report = await diagnose(job, table("mart"))
     assert "has a run that has not finished (started 6 hours ago)" in to_text(report_layout(report))
     assert report.next_steps[0].startswith("See whether the unfinished run of load is stuck")
+
+
+async def test_the_path_is_in_the_text_and_a_long_one_loses_its_middle(diagnose):
+    chain = [table(f"t{n}", f"t{n + 1}") for n in range(8)]
+    report = await diagnose(*chain, table("t8", missed=2), of="t0")
+    screen = to_text(present(None, Investigation(report, {})).body)
+    assert "Path: t8 → t7 → t6 → (4 more) → t1 → t0" in screen
+    assert "t5 → t4 → t3" in to_text(report_layout(report))
+
+
+async def test_among_equal_suspects_the_one_that_the_question_names_comes_first(diagnose):
+    feeds = ["invoices", "refunds", "visits"]
+    estate = [*(table(name, missed=2) for name in feeds), table("mart", *feeds)]
+    report = await diagnose(*estate, text="mart has no refund since Monday")
+    assert report.suspects[0].asset.name == "refunds"
