@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -29,6 +30,7 @@ from core.clock import Clock, system_clock
 from core.store.database import StoreError
 from core.store.jobs import Jobs
 
+_WARM_UP_SECONDS = 1.5
 # Procfile platforms kill a process 30 s after SIGTERM.
 _DRAIN_REQUESTS_SECONDS, _DRAIN_JOBS_SECONDS = 2, 17
 # Heroku, Render, Railway, Fly, Cloud Run, Koyeb and Scalingo each set one of these.
@@ -57,7 +59,10 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         api = await stack.enter_async_context(SlackApi.connect(settings))
         directory = SlackDirectory(api, clock)
         services = await stack.enter_async_context(open_services(settings, directory, clock))
-        await stack.enter_async_context(_in_background(services.assistant.router.warm_up()))
+        warm_up = services.assistant.router.warm_up()
+        warming = await stack.enter_async_context(_in_background(warm_up))
+        # Loading competes with the first answers, so a short wait here is repaid at once.
+        await asyncio.wait([warming], timeout=_WARM_UP_SECONDS)
 
         jobs = Jobs(services.db, clock)
         metrics = Metrics(services.assistant, jobs)
@@ -85,6 +90,9 @@ async def serve(settings: Settings) -> None:
     configure_logs(settings)
     stop = asyncio.Event()
     async with running(settings):
+        # Otherwise every full collection walks all that was imported, with the loop held up.
+        gc.freeze()
+        gc.set_threshold(20_000)
         for number in (signal.SIGTERM, signal.SIGINT):
             with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -142,10 +150,10 @@ async def _listening(app: web.Application, settings: Settings) -> AsyncIterator[
 
 
 @asynccontextmanager
-async def _in_background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+async def _in_background(work: Coroutine[Any, Any, None]) -> AsyncIterator[asyncio.Task[None]]:
     task = asyncio.create_task(work)
     try:
-        yield
+        yield task
     finally:
         task.cancel()
         await asyncio.wait([task])

@@ -5,6 +5,8 @@ import uuid
 from collections.abc import Callable
 from dataclasses import replace
 
+from cachetools import LRUCache
+
 from blocks.blockkit import action_of
 from bot.slack.api import Identity, Json
 from bot.slack.cards import Cards
@@ -29,6 +31,7 @@ class Intake:
         self._me, self._jobs, self._on_job = me, jobs, on_job
         self._threads = services.assistant.threads
         self._cards, self._watches = Cards(services.db), Watches(services.db)
+        self._stored: LRUCache[str, bool] = LRUCache(256)  # spares a mention's twin the store
         settings = services.settings
         self._reactions = {
             _emoji(settings.mycelium_approve_emoji): "proposal.approve",
@@ -122,7 +125,8 @@ class Intake:
         await self._add(f"modal:{_trigger(body)}", request, request.conversation)
 
     async def _add(self, key: str, request: Request, lane: str = "") -> None:
-        if await enqueue(self._jobs, key, request, lane):
+        if key not in self._stored and await enqueue(self._jobs, key, request, lane):
+            self._stored[key] = True
             self._on_job()
 
 
