@@ -51,7 +51,8 @@ async def test_sigterm_finishes_the_work_in_hand(site):
     log = (await process.communicate())[1]
     assert process.returncode == 0
     assert "Olga Berg" in site.slack.replies(asked)[0].words
-    [answered] = map(json.loads, log.splitlines())
+    [answered] = [line for line in map(json.loads, log.splitlines()) if "route" in line]
+    assert b"ERROR" not in log
     assert answered["route"] == "lookup" and answered["job"] and b"stores" not in log
 
 
