@@ -37,6 +37,8 @@ def fitted(lookup: Lookup, ask: Ask) -> Lookup:
     if subject.column and was_unknown and ask.confidence < 1 and intent not in OF_A_COLUMN:
         # The classifier took the name for a table's.
         intent, guesses, is_guess = Intent.COLUMN, [intent, *guesses], True
+    if subject.asset.kind is Kind.TAG and is_guess and intent is Intent.DOCUMENTS:
+        intent = Intent.LABELLED
     is_view = subject.asset.is_view and not subject.column
     if intent is Intent.DEFINITION and is_view and not clause.words & language().meaning:
         intent = Intent.SQL

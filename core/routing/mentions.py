@@ -85,7 +85,8 @@ async def search_names(
     def endings(texts: list[str]) -> list[str]:
         # A dataset's name may be its whole path, or missing where only lineage knows of it.
         weighty = {text.lower() for name in names if name.weight for text in name.spellings[:2]}
-        return [f".{text}" for text in texts if text.lower() in weighty and " " not in text]
+        leaves = [text for text in texts if text.lower() in weighty and " " not in text]
+        return [f"{separator}{leaf}" for leaf in leaves for separator in "./"]
 
     queries = [
         Query(DATA_KINDS, names=_few(specific), ids=_few(paths + endings(specific))),

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -23,6 +24,7 @@ Example = tuple[str, str, str]  # language, label, masked wording
 _REGULARIZATION = 10  # scikit-learn's C
 _EMBEDDING_SCALE = 1.5  # against the n-grams, which have unit length too
 _UNCHANGED = ("help", "chatter", "card", "survey")
+_FRONTED = re.compile(r"(wh(?:at|ich|ere|en|o)(?: \w+)?) (does|did|is|was) X (\w+)(.*)")
 _OF_COLUMNS = ("upstream", "downstream", "labels", "wrong", "trust")
 
 
@@ -60,6 +62,11 @@ def _varied(originals: Sequence[Example]) -> Iterator[tuple[str, str]]:
             yield label, text.replace("X", pronoun)
         if label in _OF_COLUMNS and "C" not in text and "X" in text and chance.random() < 0.5:
             yield label, text.replace("X", "C in X" if code == "en" else "C di X")
+        if fronted := _FRONTED.fullmatch(text):  # "what does X read from": "X reads from what"
+            asked, auxiliary, verb, rest = fronted.groups()
+            present = {"do": "does", "have": "has", "go": "goes"}.get(verb, f"{verb}s")
+            verb = {"does": present, "did": verb}.get(auxiliary, f"{auxiliary} {verb}")
+            yield label, f"X {verb}{rest} {asked}"
         if "C in X" in text:
             yield label, text.replace("C in X", "C")
         talk = [t for c, other, t in originals if c == code and other == "chatter" and "X" not in t]
