@@ -135,8 +135,8 @@ def _verify(mycelium_catalog: str | None, exit_code: bool) -> None:
     total, doubtful = asyncio.run(_recheck(settings))
     body: Layout = ()
     for result in doubtful:
-        is_fact = result.finding.kind in (FindingKind.FACT, FindingKind.CAUSE)
-        fate = "kept, with a warning" if is_fact or not result.changes else "retired"
+        is_kept = result.finding.is_taught or not result.changes
+        fate = "kept, with a warning" if is_kept else "retired"
         lines = [*result.changes, *(f"could not read {unread}" for unread in result.unchecked)]
         title = f"{result.finding.id}  {result.finding.subject.name}: {fate}"
         body += (Bullets(tuple((line,) for line in lines), title),)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core.catalog.assets import Asset
+from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.conversation import Answer, Route
 from core.layout import Action, Button, Buttons, EntityLink, Layout, Line, note, paragraph
 from core.memory.archive import browse
 from core.memory.findings import Finding, FindingKind, Freshness, State
-from core.memory.ledger import with_ledger
-from core.memory.rechecking import recheck_or_admit
+from core.memory.ledger import Ledger, with_ledger
+from core.memory.rechecking import recheck
 from core.memory.wording import claim_line, claim_list, review_card
 from core.phrases import counted, timestamp
 from core.store.database import Database
@@ -25,32 +26,38 @@ _SHOWN_UNASKED = 3
 class Known:
     live: list[Finding]  # newest first
     held: list[Finding]
-
-    @property
-    def disputed(self) -> set[str]:
-        return {clash.finding_id for finding in self.held for clash in finding.clashes}
+    disputed: set[str]  # the live ones that a held one contradicts
 
 
 _Check = Callable[[Turn, Known, Sequence[Finding]], Awaitable[list[Freshness]]]
 
 
 async def known_about(db: Database, urns: Sequence[Urn]) -> Known:
-    found = await with_ledger(db, lambda ledger: ledger.about(urns, [State.LIVE, State.HELD]))
-    held = [finding for finding in found if finding.state is State.HELD]
-    return Known([finding for finding in found if finding.state is State.LIVE], held)
+    """With the facts about other assets that name these, last."""
+
+    def read(ledger: Ledger) -> Known:
+        own = ledger.about(urns, [State.LIVE, State.HELD])
+        held = [finding for finding in own if finding.state is State.HELD]
+        others = [f for f in ledger.mentioning(urns) if f.subject.urn not in urns]
+        rivals = ledger.about([f.subject.urn for f in others], [State.HELD]) if others else []
+        disputed = {clash.finding_id for finding in held + rivals for clash in finding.clashes}
+        return Known([f for f in own if f.state is State.LIVE] + others, held, disputed)
+
+    return await with_ledger(db, read)
 
 
 async def checked(
     db: Database, turn: Turn, known: Known, findings: Sequence[Finding]
 ) -> list[Freshness]:
-    disputed = known.disputed
-    results = await recheck_or_admit(db, turn.catalog, findings)
-    return [replace(result, is_disputed=result.finding.id in disputed) for result in results]
+    try:
+        results = await recheck(db, turn.catalog, findings)
+    except CatalogError:
+        results = [Freshness(finding, unchecked=(finding.subject.name,)) for finding in findings]
+    return [replace(result, is_disputed=result.finding.id in known.disputed) for result in results]
 
 
-async def remarks(db: Database, turn: Turn, known: Known, kinds: set[FindingKind]) -> Layout:
+async def remarks(db: Database, turn: Turn, known: Known, findings: Sequence[Finding]) -> Layout:
     """What others have said, to stand under an answer that did not ask for it."""
-    findings = [finding for finding in known.live if finding.kind in kinds]
     several = len({finding.subject.urn for finding in findings}) > 1
     lines: list[Line] = [
         (f"{result.finding.subject.name}: ",) * several + claim_line(result, turn.now)
@@ -59,23 +66,31 @@ async def remarks(db: Database, turn: Turn, known: Known, kinds: set[FindingKind
     return claim_list("What I have been told", lines, len(findings))
 
 
-async def recall_answer(
-    db: Database, turn: Turn, asset: Asset, moment: datetime | None, check: _Check
-) -> Answer:
-    name = EntityLink(asset.name, asset.urn)
-    if moment:
-        past = await with_ledger(db, lambda ledger: browse(ledger, asset.urns, at=moment))
-        lines = [claim_line(Freshness(finding), turn.now) for finding in past[:_SHOWN]]
-        lead = f"On {timestamp(moment)} I believed {'this' if past else 'nothing'} about "
-        body = (paragraph(lead, name, "."), *claim_list("", lines, len(past)))
-        return Answer(Route.MEMORY, body, (asset.urn,))
+async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: datetime) -> Answer:
+    """What was believed at a moment, about one asset or about all."""
+    urns = asset.urns if asset else None
+    past = await with_ledger(db, lambda ledger: browse(ledger, urns, at=moment, limit=_SHOWN + 1))
+    lines = [
+        (f"{finding.subject.name}: ",) * (not asset) + claim_line(Freshness(finding), turn.now)
+        for finding in past[:_SHOWN]
+    ]
+    lead = f"On {timestamp(moment)} I believed {'this' if past else 'nothing'}"
+    about = (" about ", EntityLink(asset.name, asset.urn)) if asset else ()
+    body = (paragraph(lead, *about, "."), *claim_list("", lines, len(lines)))
+    if len(past) > _SHOWN:
+        body += (note(f"These are the newest {_SHOWN}. For all: mycelium memory list --at"),)
+    return Answer(Route.MEMORY, body, (asset.urn,) if asset else ())
 
+
+async def recall_answer(db: Database, turn: Turn, asset: Asset, check: _Check) -> Answer:
+    name = EntityLink(asset.name, asset.urn)
     known = await known_about(db, asset.urns)
     reports = [finding for finding in known.live if finding.kind is FindingKind.REPORT]
     told = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]
     results = await check(turn, known, told[:_SHOWN] + reports[:_SHOWN_UNASKED])
     lines = [claim_line(result, turn.now, with_id=True) for result in results]
     count = len(told[:_SHOWN])
+    body: Layout
     if not known.live:
         advice = f". Teach me with “remember: {asset.name} …”."
         body = (paragraph("I hold nothing as fact about ", name, advice),)

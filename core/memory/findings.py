@@ -85,6 +85,8 @@ class Finding:
     permalink: str = ""
     document: Urn = ""  # the DataHub document that it was picked up from
     origins: tuple[Urn, ...] = ()  # the assets that it blames
+    column: str = ""  # the subject's column that a fact is about
+    mentions: tuple[Urn, ...] = ()  # other assets that a fact names, and is shown with
 
     state: State = State.LIVE
     valid_from: datetime | None = None  # None: never believed
@@ -100,6 +102,10 @@ class Finding:
     report_id: str = ""  # the latest investigation that came to this result
     investigated_at: datetime | None = None
     signature: str = ""  # equal for reports with the same suspects, rules and severity
+
+    @property
+    def is_taught(self) -> bool:
+        return self.kind in (FindingKind.FACT, FindingKind.CAUSE)
 
     @property
     def author(self) -> str:

@@ -10,7 +10,7 @@ from hashlib import sha256
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Entity, Part, Result
 from core.catalog.urns import Urn, id_of
-from core.memory.findings import Finding, FindingKind, SourceKind, digest_of
+from core.memory.findings import Finding, SourceKind, digest_of
 from core.phrases import shortened, timestamp
 
 GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS})
@@ -66,7 +66,7 @@ def digest_state(state: FacetState) -> str:
 
 def bearing(finding: Finding, urn: Urn) -> frozenset[Facet]:
     """The facets of one ground whose change puts a finding in doubt."""
-    if finding.kind in (FindingKind.REPORT, FindingKind.CONCLUSION):
+    if not finding.is_taught:
         return frozenset(Facet) - (set() if urn in finding.origins else {Facet.ACTIVITY})
     if finding.source.kind is SourceKind.AGENT:
         return frozenset(Facet) - {Facet.ACTIVITY}

@@ -48,6 +48,11 @@ class Ledger:
         where = f"subject IN ({placeholders(urns)}) AND state IN ({placeholders(states)})"
         return self.select(f"{where} ORDER BY seq DESC", [*urns, *states])
 
+    def mentioning(self, urns: Sequence[Urn]) -> list[Finding]:
+        """Live facts about other assets that name one of these. Newest first."""
+        where = f"id IN (SELECT finding FROM mentions WHERE urn IN ({placeholders(urns)}))"
+        return [f for f in self.select(f"{where} ORDER BY seq DESC", urns) if f.state is State.LIVE]
+
     def latest_report(self, subject: Urn, topic: str) -> Finding | None:
         where = "subject = ? AND kind = ? AND topic = ? ORDER BY seq DESC LIMIT 1"
         return next(iter(self.select(where, [subject, FindingKind.REPORT, topic])), None)
@@ -79,6 +84,7 @@ class Ledger:
             " valid_to = excluded.valid_to, body = excluded.body",
             [*names, finding.subject.name.casefold(), *period, FINDING.dump_json(finding).decode()],
         )
+        self._insert("mentions (urn, finding)", [[urn, finding.id] for urn in finding.mentions])
         return finding
 
     def close(self, finding: Finding, state: State, now: datetime, successor: str = "") -> Finding:

@@ -11,6 +11,7 @@ from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.investigation.evidence import EVIDENCE_PARTS
+from core.investigation.impact import blast_radius
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD
@@ -38,9 +39,9 @@ from core.phrases import ago, counted, shortened, timestamp
 from core.store.database import Database
 from core.turn import Turn
 
-# What lies downstream is counted once and is no ground, so it must not be repeated for ever.
 _REUSED_FOR = timedelta(days=7)
 _PARTIAL_FOR = timedelta(hours=1)  # where part of the lineage went unvisited
+_IMPACT_FOR = timedelta(hours=1)  # what lies downstream is no ground, so it is counted again
 _CHANGES_SHOWN = 5
 
 
@@ -51,14 +52,14 @@ class Coverage(Enum):
 
 
 @dataclass(frozen=True)
-class Recollection:
+class _Recollection:
     coverage: Coverage
     finding: Finding | None = None  # the closest investigation
     grounds: Grounds | None = None
     leads: tuple[Urn, ...] = ()
 
 
-def recollect(ledger: Ledger, turn: Turn, case: Case) -> Recollection:
+def recollect(ledger: Ledger, turn: Turn, case: Case) -> _Recollection:
     """By asset and kind of question; the wording plays no part."""
     live = ledger.about(case.subject.urns, [State.LIVE])
     blamed = (urn for finding in live for urn in finding.origins if urn not in case.excluded)
@@ -66,10 +67,10 @@ def recollect(ledger: Ledger, turn: Turn, case: Case) -> Recollection:
     reports = [finding for finding in live if finding.kind is FindingKind.REPORT]
     exact = next((finding for finding in reports if finding.topic == _topic(case)), None)
     if not (closest := exact or next(iter(reports), None)):
-        return Recollection(Coverage.SPARSE if leads else Coverage.GAP, leads=leads)
+        return _Recollection(Coverage.SPARSE if leads else Coverage.GAP, leads=leads)
     is_recent = _age(turn, closest) <= _REUSED_FOR
     coverage = Coverage.RICH if exact and is_recent and not case.afresh else Coverage.SPARSE
-    return Recollection(coverage, closest, ledger.grounds([closest.id])[closest.id], leads)
+    return _Recollection(coverage, closest, ledger.grounds([closest.id])[closest.id], leads)
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Recall:
         return replace(check, changes=(*check.routine, verdict))
 
     async def _recheck(
-        self, turn: Turn, primed: PrimedCatalog, known: Recollection
+        self, turn: Turn, primed: PrimedCatalog, known: _Recollection
     ) -> Freshness | None:
         finding, then = known.finding, known.grounds
         if not finding or not then:
@@ -156,6 +157,9 @@ class Recall:
             return None
         if not _is_whole(stored) and (not stored.suspects or _age(turn, finding) > _PARTIAL_FOR):
             return None  # a fault may since have begun where nothing was hashed
+        if _age(turn, finding) > _IMPACT_FOR or not stored.impact.is_complete:
+            sources = [Asset.of(primed.entities[source.urn]) for source in stored.impact.sources]
+            stored = replace(stored, impact=await blast_radius(primed, sources, case.subject))
         result = await asyncio.to_thread(
             self.investigator.reassess, turn, case, stored, primed.entities
         )
@@ -221,7 +225,8 @@ class Recall:
         known = await known_about(
             self.db, [*case.subject.urns, *(s.asset.urn for s in report.suspects)]
         )
-        told = await remarks(self.db, turn, known, set(FindingKind) - {FindingKind.REPORT})
+        said = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]
+        told = await remarks(self.db, turn, known, said)
         history = await self.db.transaction(
             lambda tx: (*recurrence(tx, turn, report), *judgements(tx, turn, report))
         )

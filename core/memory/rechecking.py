@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
-from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog, CatalogError
+from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
 from core.catalog.urns import Urn, column_name
 from core.catalog.writes import RaiseIncident, SetDescription, SetIncidentState, Write
 from core.clock import to_millis
@@ -117,15 +117,6 @@ async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -
     return await with_ledger(db, work)
 
 
-async def recheck_or_admit(
-    db: Database, catalog: Catalog, findings: Sequence[Finding]
-) -> list[Freshness]:
-    try:
-        return await recheck(db, catalog, findings)
-    except CatalogError:
-        return [Freshness(finding, unchecked=(finding.subject.name,)) for finding in findings]
-
-
 def retire_drifted(ledger: Ledger, finding_id: str, changes: Sequence[str], now: datetime) -> None:
     if (finding := ledger.get_locked(finding_id)) and finding.state is State.LIVE:
         drifted = replace(finding, changes=tuple(changes))
@@ -142,7 +133,7 @@ async def recheck_all(db: Database, turn: Turn, progress: Progress | None) -> li
         return ledger.page(last, State.LIVE)
 
     def retire(ledger: Ledger) -> None:
-        if result.changes and result.finding.kind in (FindingKind.REPORT, FindingKind.CONCLUSION):
+        if result.changes and not result.finding.is_taught:
             retire_drifted(ledger, result.finding.id, result.changes, turn.now)
 
     while page := await with_ledger(db, next_page):

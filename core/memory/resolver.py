@@ -43,8 +43,41 @@ def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
 def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
     """`new.clashes` holds those that were found with the catalogue and by the model."""
     ledger.lock(new.subject.urn)
-    if done := _already(ledger, new):
-        return done
+    outcome = _already(ledger, new) or _resolve(ledger, new, grounds, asset)
+    compare_held_again(ledger, asset)
+    return replace(outcome, finding=ledger.get(outcome.finding.id) or outcome.finding)
+
+
+def compare_held_again(ledger: Ledger, asset: Asset) -> None:
+    """What a claim contradicts may be replaced, forgotten or joined by more while it waits."""
+    if not (held := ledger.about(asset.urns, [State.HELD])):
+        return
+    live = ledger.about(asset.urns, [State.LIVE])
+    for claim in held:
+        clashes = {}
+        for clash in claim.clashes:
+            if not clash.finding_id:
+                clashes[clash.speaker] = clash
+            elif old := _heir(ledger, clash.finding_id):
+                clashes[old.id] = Clash(old.id, old.claim, old.author, clash.reason)
+        for old, relation, reason in _relate(claim, live, asset):
+            if relation is Relation.CLASHES:
+                clashes[old.id] = Clash(old.id, old.claim, old.author, reason)
+            else:
+                clashes.pop(old.id, None)
+        if tuple(clashes.values()) != claim.clashes:
+            ledger.save(replace(claim, clashes=tuple(clashes.values())))
+
+
+def _heir(ledger: Ledger, finding_id: str) -> Finding | None:
+    """The finding while it is live, and then whichever has taken its place."""
+    finding = ledger.get(finding_id)
+    while finding and finding.state is not State.LIVE:
+        finding = ledger.get(finding.successor)
+    return finding
+
+
+def _resolve(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
     related = _relate(new, ledger.about(asset.urns), asset)
     same = [old for old, relation, _ in related if relation is Relation.SAME]
     if known := next((old for old in same if old.state in (State.LIVE, State.HELD)), None):
@@ -85,7 +118,11 @@ def _relate(new: Finding, known: Sequence[Finding], asset: Asset) -> _Related:
         if new.origins and old.origins and not set(new.origins) & set(old.origins):
             return Relation.CLASHES, "they blame different assets"
         if new.kind is not FindingKind.CONCLUSION:
-            return compare(said, read_statement(old.claim, asset))
+            found = compare(said, read_statement(old.claim, asset))
+            is_revised = new.kind is FindingKind.CAUSE and old.source.key == new.source.key
+            if is_revised and found[0] is Relation.UNRELATED:
+                return Relation.CLASHES, "they give a different cause"
+            return found
         if bool(new.origins) != bool(old.origins):
             return Relation.CLASHES, "only one of them finds a cause"
         if old.kind is new.kind and old.source == new.source:

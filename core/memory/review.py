@@ -1,5 +1,6 @@
 """People's judgements: reviews of held claims, and right or wrong on a report."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -11,9 +12,10 @@ from core.layout import Layout, Quote, note, paragraph
 from core.memory import trust
 from core.memory.findings import Decision, Finding, Operation, State
 from core.memory.ledger import Ledger, with_ledger
+from core.memory.resolver import compare_held_again
 from core.memory.sightings import result_key
 from core.memory.trails import Trails
-from core.memory.wording import review_card
+from core.memory.wording import review_card, rivals_key
 from core.people import Person
 from core.phrases import counted
 from core.store.database import Database
@@ -42,7 +44,8 @@ class Reviews:
         body: Layout = (paragraph(f"{counted(total, 'claim')} waiting for review.{shown}"),)
         return Answer(Route.MEMORY, body + tuple(b for f in held for b in review_card(f, turn.now)))
 
-    async def settle(self, turn: Turn, person: Person, finding_id: str, keep: str) -> Answer:
+    async def settle(self, turn: Turn, person: Person, args: Mapping[str, str]) -> Answer:
+        finding_id, keep = args.get("id", ""), args.get("keep", "")
         finding = await with_ledger(self.db, lambda ledger: ledger.get(finding_id))
         if not finding or keep not in _CHOICES:
             return reply(
@@ -55,11 +58,22 @@ class Reviews:
             refusal = f"Only an owner of {asset.name}{owners} or an approver can review this."
             return reply(Route.MEMORY, refusal, private=True)
         key = f"review {turn.question.key}"
-        settled = await with_ledger(
-            self.db, lambda ledger: _settle(ledger, key, finding_id, keep, person, turn.now)
-        )
-        if not settled:
+
+        def work(ledger: Ledger) -> Finding | None:
+            """As it stands afterwards; None where somebody else has settled it."""
+            held = ledger.get_locked(finding_id)
+            if not held or held.state is not State.HELD:
+                return held if ledger.decided(key) else None
+            if keep == "old" or args.get("against") == rivals_key(held):
+                _settle(ledger, key, held, keep, person, turn.now)
+                compare_held_again(ledger, asset)
+            return ledger.get(finding_id)
+
+        if not (finding := await with_ledger(self.db, work)):
             return reply(Route.MEMORY, "That claim is no longer waiting for review.", private=True)
+        if finding.state is State.HELD:
+            again = paragraph("What it contradicts has changed since then. Choose again.")
+            return Answer(Route.MEMORY, (again, *review_card(finding, turn.now)), (urn,))
         body: Layout = (paragraph(f"{person.name} {_CHOICES[keep]}:"), Quote(finding.claim))
         for clash in finding.clashes[:3]:
             fate = "Retired" if keep == "new" and clash.finding_id else "Left as it is"
@@ -104,11 +118,8 @@ class Reviews:
 
 
 def _settle(
-    ledger: Ledger, key: str, finding_id: str, keep: str, by: Person, now: datetime
-) -> bool:
-    finding = ledger.get_locked(finding_id)
-    if not finding or finding.state is not State.HELD:
-        return ledger.decided(key) is not None
+    ledger: Ledger, key: str, finding: Finding, keep: str, by: Person, now: datetime
+) -> None:
     if keep == "old":
         ledger.log(
             key, Decision(Operation.RETIRE, finding.id, "", by.name, "rejected in review", now)
@@ -116,20 +127,15 @@ def _settle(
         ledger.close(finding, State.REJECTED, now)
         if finding.penalty is None:  # a contradiction has been paid for already
             trust.adjust(ledger.tx, finding.source, -trust.PENALTY, now)
-        return True
+        return
     earned = (finding.penalty or 0) + (0 if finding.is_repeat else trust.REWARD)
     trust.adjust(ledger.tx, finding.source, earned, now)
     ledger.save(replace(finding, state=State.LIVE, valid_from=now, unchecked=""))
     ledger.log(key, Decision(Operation.ACCEPT, finding.id, "", by.name, "upheld in review", now))
     for clash in finding.clashes if keep == "new" else ():
-        # What it contradicted may have been replaced while it waited.
-        old = ledger.get(clash.finding_id)
-        while old and old.state is not State.LIVE:
-            old = ledger.get(old.successor)
-        if old and old.id != finding.id:
+        if (old := ledger.get(clash.finding_id)) and old.state is State.LIVE:
             ledger.close(old, State.SUPERSEDED, now, finding.id)
             decision = Decision(
                 Operation.SUPERSEDE, finding.id, old.id, by.name, "kept in review", now
             )
             ledger.log(f"{key} {old.id}", decision)
-    return True

@@ -1,5 +1,6 @@
 """Memory's entry points."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,6 +39,7 @@ from core.turn import Turn
 from core.writeback.policy import ApprovalPolicy
 
 _MAX_AGENT_GROUNDS = 50
+_MAX_FACTS_CHECKED = 40
 
 
 class Memory:
@@ -77,7 +79,14 @@ class Memory:
         if answer.route is not Route.LOOKUP or not answer.subjects:
             return answer
         known = await facts.known_about(self._db, answer.subjects[:1])
-        told = await facts.remarks(self._db, turn, known, {FindingKind.FACT})
+        column = turn.context.column.casefold()
+        relevant = [
+            finding
+            for finding in known.live
+            if finding.kind is FindingKind.FACT
+            and (not column or finding.column.casefold() in ("", column))
+        ]
+        told = await facts.remarks(self._db, turn, known, relevant)
         end = len(answer.body)
         while end and isinstance(answer.body[end - 1], Buttons):
             end -= 1
@@ -92,7 +101,7 @@ class Memory:
         return drifts + [
             Drift(result.finding.id, "", result.changes, result.finding.subject.urn)
             for result in doubtful
-            if result.changes and result.finding.kind in (FindingKind.FACT, FindingKind.CAUSE)
+            if result.changes and result.finding.is_taught
         ]
 
     async def recheck_all(
@@ -111,11 +120,20 @@ class Memory:
 
         return await with_ledger(self._db, read)
 
-    async def facts_about(self, urns: Sequence[Urn]) -> list[Finding]:
-        """Taught, live and undisputed; newest first."""
+    async def facts_about(self, turn: Turn, urns: Sequence[Urn]) -> list[Finding]:
+        """Those that are fit to be written down: undisputed, and their grounds hold."""
         known = await facts.known_about(self._db, urns)
-        disputed = known.disputed
-        return [f for f in known.live if f.kind is FindingKind.FACT and f.id not in disputed]
+        taught = [finding for finding in known.live if finding.kind is FindingKind.FACT]
+        results = await facts.checked(self._db, turn, known, taught[:_MAX_FACTS_CHECKED])
+        return [result.finding for result in results if result.is_fresh and not result.is_disputed]
+
+    async def withdrawal(self, source: str) -> str:
+        """How people have withdrawn this report or fact; empty if they have not."""
+        found = await with_ledger(self._db, lambda held: held.get(source) or held.shown_in(source))
+        if found and found.is_taught and found.state is State.SUPERSEDED:
+            return "corrected"
+        endings = {State.REJECTED: "marked as wrong", State.FORGOTTEN: "forgotten"}
+        return endings.get(found.state, "") if found else ""
 
     async def absorb_write(self, turn: Turn, changes: Sequence[Write]) -> None:
         """Our own write, or its undo, is not drift."""
@@ -173,8 +191,7 @@ class Memory:
             case "memory.review" if not args:
                 return await self._reviews.waiting(turn)
             case "memory.review":
-                choice = args.get("id", ""), args.get("keep", "")
-                return await self._reviews.settle(turn, _teacher(turn), *choice)
+                return await self._reviews.settle(turn, _teacher(turn), args)
             case "memory.right" | "memory.wrong":
                 if not (report := await self._reports.load(args.get("report", ""))):
                     raise InputError("I no longer have that report. Ask me to investigate again.")
@@ -199,12 +216,15 @@ class Memory:
                     "Say that in the thread of a report, or use “remember: …” and name the asset."
                 )
         text, moment = split_moment(command.text, turn.now)
+        if moment and not (re.search(r"\w", text) or turn.context.subject or turn.question.alert):
+            return await facts.past_answer(self._db, turn, None, moment)
         subject = await self._router.find_subject(turn, text)
         if isinstance(subject, Answer):
             return subject
-        answer = await facts.recall_answer(
-            self._db, turn, subject.asset, moment, self._recall.check
-        )
+        if moment:
+            answer = await facts.past_answer(self._db, turn, subject.asset, moment)
+        else:
+            answer = await facts.recall_answer(self._db, turn, subject.asset, self._recall.check)
         return replace(answer, body=answer.body + (Note(subject.caveat),) * bool(subject.caveat))
 
 

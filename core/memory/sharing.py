@@ -25,7 +25,7 @@ from core.memory.findings import (
     digest_of,
     finding_id,
 )
-from core.memory.grounding import GROUND_PARTS, Ground, Grounds, bearing, ground
+from core.memory.grounding import GROUND_PARTS, Ground, Grounds, bearing, hashed
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.teaching import checked_claim, learn
 from core.phrases import shortened
@@ -33,6 +33,9 @@ from core.store.database import Database
 from core.turn import Turn
 
 _FENCE = "```mycelium-provenance"
+_CAPTION = "For Mycelium, which checks these hashes before it reuses this:"
+_SEAL_CHARS = 16  # enough to notice a change; whoever can forge one can write a true one too
+_MOST_GROUNDS = 2000
 _MAX_BLOCK_CHARS = 500_000
 _PICKED_UP_AT_ONCE = 5  # the rest wait for the next investigation
 
@@ -49,10 +52,18 @@ class _Provenance(BaseModel):
     author: str = ""
     permalink: str = ""
     found_at: str = ""
-    grounds: Annotated[dict[Urn, str], Field(max_length=2000)]  # each URN's seal
+    grounds: dict[str, dict[str, str]]  # the start of a URN -> its rest -> its seal
+
+    @property
+    def seals(self) -> dict[Urn, str]:
+        return {a + b: seal for a, rests in self.grounds.items() for b, seal in rests.items()}
 
 
 def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str:
+    seals: dict[str, dict[str, str]] = {}
+    for urn in sorted(grounds):
+        cut = urn.rfind(".") + 1  # tables of one schema share all but their last name
+        seals.setdefault(urn[:cut], {})[urn[cut:]] = _seal(finding, grounds[urn])
     record = {
         "format": 1,
         "deployment": deployment,
@@ -65,11 +76,16 @@ def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str
         "author": finding.author,
         "permalink": finding.permalink,
         "found_at": finding.created_at.isoformat(timespec="seconds"),
-        "grounds": {urn: _seal(finding, grounds[urn]) for urn in sorted(grounds)},
+        "grounds": seals,
     }
     # No text may close the fence or pass for HTML.
-    text = json.dumps(record, indent=0).replace("`", "\\u0060").replace("<", "\\u003c")
-    return f"{_FENCE}\n{text}\n```"
+    text = json.dumps(record, separators=(",", ":")).replace("`", "\\u0060").replace("<", "\\u003c")
+    return f"{_CAPTION}\n\n{_FENCE}\n{text}\n```"
+
+
+def without_provenance(text: str) -> str:
+    """A document that no deployment is to learn from any more."""
+    return re.sub(rf"(?s)(?:{_CAPTION}\s*)?{_FENCE}.*?```", "", text).strip()
 
 
 async def pick_up(db: Database, turn: Turn, assets: Mapping[Urn, Asset]) -> None:
@@ -85,14 +101,15 @@ async def pick_up(db: Database, turn: Turn, assets: Mapping[Urn, Asset]) -> None
 
     if not offered or not (fresh := await with_ledger(db, unseen)):
         return
-    urns = sorted({urn for _, record, _ in fresh for urn in record.grounds})
+    urns = sorted({urn for _, record, _ in fresh for urn in record.seals})
     try:
         entities = await turn.catalog.get(urns, GROUND_PARTS)
     except CatalogError:
         return  # still unseen, so the next investigation tries again
     for new, record, asset in fresh:
-        grounds = {urn: ground(entities[urn]) for urn in record.grounds}
-        moved = [g for urn, g in grounds.items() if _seal(new, g) != record.grounds[urn]]
+        seals = record.seals
+        grounds = await hashed(entities[urn] for urn in seals)
+        moved = [g for urn, g in grounds.items() if _seal(new, g) != seals[urn]]
         if not moved:
             await learn(db, turn, new, asset, grounds)
         elif not any(entities[g.urn].unread & GROUND_PARTS for g in moved):
@@ -145,9 +162,10 @@ def _read_block(text: str) -> _Provenance | None:
         record = _Provenance.model_validate_json(block.partition("```")[0]) if fence else None
     except (ValidationError, UnicodeError):
         return None
-    if not record or not record.grounds.keys() >= {record.subject, *record.origins}:
+    urns = record.seals.keys() if record else set()
+    if not record or len(urns) > _MOST_GROUNDS or not urns >= {record.subject, *record.origins}:
         return None
-    is_sound = all(is_urn(urn) and not re.search(r"[\x00-\x1f]", urn) for urn in record.grounds)
+    is_sound = all(is_urn(urn) and not re.search(r"[\x00-\x1f]", urn) for urn in urns)
     return record if is_sound else None
 
 
@@ -155,6 +173,5 @@ def _seal(finding: Finding, held: Ground) -> str:
     """One digest over the digests of the facets that bear on the finding."""
     told_by_anyone = replace(finding, source=replace(finding.source, kind=SourceKind.DEPLOYMENT))
     facets = bearing(told_by_anyone, held.urn)
-    return digest_of(
-        {facet.value: digest for facet, digest in held.digests.items() if facet in facets}
-    )
+    digests = {facet.value: digest for facet, digest in held.digests.items() if facet in facets}
+    return digest_of(digests)[:_SEAL_CHARS]

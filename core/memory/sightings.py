@@ -1,5 +1,6 @@
 """Where each finding was shown, and so whether a fault keeps coming back."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from core.clock import from_millis, to_millis
@@ -7,7 +8,7 @@ from core.investigation.report import Report
 from core.layout import Layout, Link, joined, note
 from core.memory.findings import digest_of
 from core.phrases import ago
-from core.store.database import Transaction
+from core.store.database import Row, Transaction
 from core.turn import Turn
 
 _WINDOW = timedelta(days=30)
@@ -15,7 +16,7 @@ _LINKS_SHOWN = 5
 _ORDINALS = ["Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth", "Ninth"]
 
 
-def episode_of(report: Report) -> str:
+def _episode_of(report: Report) -> str:
     """The same for every report about one outbreak of a fault; empty where none was found."""
     starts = sorted(
         (suspect.asset.urn, evidence.rule, str(evidence.at))
@@ -27,28 +28,48 @@ def episode_of(report: Report) -> str:
 
 def result_key(report: Report) -> str:
     """What a vote is about: one outbreak, or one day's "no cause found"."""
-    return episode_of(report) or f"{report.concern} {report.as_of:%Y-%m-%d}"
+    return _episode_of(report) or f"{report.concern} {report.as_of:%Y-%m-%d}"
 
 
 def note_sighting(
     tx: Transaction, turn: Turn, report: Report, finding_id: str, from_memory: bool
 ) -> None:
-    shown = [report.id, finding_id, report.subject.urn, episode_of(report)]
+    shown = [report.id, finding_id, report.subject.urn, _episode_of(report)]
     where = [turn.question.thread, turn.question.permalink]
     tx.execute(
         "INSERT INTO sightings"
-        " (report, finding, subject, episode, thread, permalink, from_memory, seen_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (report) DO NOTHING",
-        [*shown, *where, int(from_memory), to_millis(turn.now)],
+        " (report, finding, subject, episode, thread, permalink, from_memory, began_at, as_of,"
+        " seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (report) DO NOTHING",
+        [*shown, *where, int(from_memory), *_period(report), to_millis(turn.now)],
     )
+
+
+def _period(report: Report) -> tuple[int, int]:
+    """For how long the chief suspect is known to have been at fault."""
+    starts = [e.at for suspect in report.suspects[:1] for e in suspect.evidence if e.at]
+    return to_millis(min([*starts, report.as_of])), to_millis(report.as_of)
+
+
+def _outbreaks(report: Report, earlier: Sequence[Row]) -> int:
+    """Evidence moves on while a fault lasts, so reports whose periods overlap are of one fault."""
+    periods = {_episode_of(report): _period(report)}
+    for row in earlier:
+        began, seen = periods.get(row["episode"], (row["began_at"], row["as_of"]))
+        periods[row["episode"]] = min(began, row["began_at"]), max(seen, row["as_of"])
+    count, until = 0, None
+    for began, seen in sorted(periods.values()):
+        count += until is None or began > until
+        until = max(seen, until or seen)
+    return count
 
 
 def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
     """Asking twice about one outbreak does not make it two."""
-    if not (episode := episode_of(report)):
+    if not report.suspects:
         return ()
     rows = tx.all(
-        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at"
+        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at,"
+        " MIN(began_at) AS began_at, MAX(as_of) AS as_of"
         " FROM sightings WHERE subject = ? AND seen_at >= ? AND episode <> '' AND report <> ?"
         " GROUP BY episode, thread ORDER BY seen_at DESC",
         [report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
@@ -60,9 +81,7 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
         for number, row in enumerate(threads[:_LINKS_SHOWN], 1)
     )
     more = f" and {len(threads) - _LINKS_SHOWN} more." if len(threads) > _LINKS_SHOWN else "."
-    # Suspects that change within one thread, as after "it's not X", are still one outbreak.
-    here = {row["episode"] for row in rows if row["thread"] == (turn.question.thread or None)}
-    if (outbreaks := 1 + len({row["episode"] for row in rows} - here - {episode})) > 1:
+    if (outbreaks := _outbreaks(report, rows)) > 1:
         count = f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault."
         return (note(count, *((" Earlier: ", *links, more) if links else ())),)
     return (note("The same fault was asked about in ", *links, more),) if links else ()

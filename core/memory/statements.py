@@ -17,7 +17,7 @@ _FILLER_TEXT = (
     " asset please fyi s o clock"
 )
 _FILLER = frozenset(_FILLER_TEXT.split())
-_NEGATIONS = frozenset({"not", "no", "never", "without", "nobody", "none", "neither"})
+_NEGATIONS = frozenset({"not", "no", "never", "without", "nobody", "none", "neither", "tidak"})
 # Words for one thing, by their stem.
 _SYNONYMS = {
     **dict.fromkeys(["rebuilt", "rebuild", "built", "build", "refresh", "reload"], "load"),
@@ -52,6 +52,11 @@ _REWRITES = [
         (r"\b(?:every|each|once an?) (?=(?:minute|hour|day|week|month|year)\b)", "every 1 "),
         (r"\bat (\d{1,2})\.(\d\d)\b", r"at \1:\2"),
         (r"\bgmt\b", "utc"),
+        (r"\bby hand\b", "manually"),
+        (r"\b(?:bukan|tak)\b", "tidak"),
+        (r"\butc time\b", "utc"),
+        (r"\bmaintained by (?=(?:an? |the )?(?:\w+ ){0,3}(?:script|job|dag)\b)", "loaded by "),
+        (r"\bprimary key is\b", "keyed on"),
     ]
 ]
 _NUMBER = r"(?<![\w.])(\d{1,18}(?:,\d{3}){0,6}(?:\.\d{1,9})?)"
@@ -63,7 +68,22 @@ _SPAN = re.compile(
 )
 _AMOUNT = re.compile(rf"{_NUMBER}(?: ?({'|'.join(_SCALES)}))?\b")
 _WEEKDAY = re.compile(r"\b(mon|tues|wednes|thurs|fri|satur|sun|week)days?\b|\b(weekend)s?\b")
-_ZONE = re.compile(r"\b(utc|[ecmp][sd]t|ces?t|bst|ist|jst)\b")
+_ZONE = re.compile(r"\b(utc|[ecmp][sd]t|ces?t|bst|ist|jst|wib|local time)\b")
+_MEASURES_TEXT = (
+    "euro/eur/€ dollar/usd/$ pound/gbp/£ rupiah/idr yen/jpy rupee/inr cent percent mile gram"
+    " kilometre/kilometer/km metre/meter kilogram/kg celsius fahrenheit millisecond/ms second"
+    " minute hour day byte kilobyte/kb megabyte/mb gigabyte/gb"
+)
+_MEASURES = {word: words for words in _MEASURES_TEXT.split() for word in words.split("/")}
+_MEASURE = rf"({'|'.join(map(re.escape, _MEASURES))})s?(?!\w)"
+# A value is in one unit, whereas a shop may accept payments in several.
+_IN_UNIT = re.compile(
+    r"\b(?:is|are|stored|given|measured|expressed|recorded)(?: not| always| all| now)*"
+    rf"(?: stored| given| measured| expressed| recorded)? in (?:us )?{_MEASURE}(?: (cent)s?\b)?"
+)
+_KEYED = re.compile(r"\b(partitioned|clustered|sorted|keyed) (?:by|on) (\w+(?:(?:, | and )\w+)*)")
+# Stems of what can happen on more than one day.
+_EVENTS = frozenset({"down", "fail", "lat", "brok", "broken", "backfill", "outag", "stal", "empty"})
 _CONTACT = re.compile(r"\b(contact|steward|on.?call)(?: (?:of|for))? *(?:is|are|:) (?P<who>.+)")
 _OWNER = [
     re.compile(pattern)
@@ -99,15 +119,20 @@ def read_statement(text: str, asset: Asset) -> Statement:
     text = _SPELLED_NUMBER.sub(lambda m: str(sum(_SPELLED.get(w, 0) for w in m.groups())), text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
+    values: dict[str, tuple[str, ...]] = {}
+    negations = _negations(_ASIDE.sub(" ", text))
+    text = _take_choices(text, values)
     asides = frozenset(re.findall(r"\w+", " ".join(_ASIDE.findall(text)))) - _FILLER
     text = _ASIDE.sub(" ", text)
-    negations = sum(word in _NEGATIONS for word in re.findall(r"\w+", text))
-    values: dict[str, tuple[str, ...]] = {}
     text = _take_values(_take_person(text, values), values)
     stems = [_stem(word) for word in re.findall(r"\w+", text) if word not in _FILLER | _NEGATIONS]
     negations += sum(stem in _OPPOSITES for stem in stems)
     words = tuple(_OPPOSITES.get(stem) or _SYNONYMS.get(stem, stem) for stem in stems)
     return Statement(words, values, negations % 2 == 1, asides)
+
+
+def _negations(text: str) -> int:
+    return sum(word in _NEGATIONS for word in re.findall(r"\w+", text))
 
 
 def compare(new: Statement, old: Statement) -> tuple[Relation, str]:
@@ -134,6 +159,8 @@ def _clash(one: Statement, other: Statement) -> str:
     # Two times on different days, or in different zones, can both be right.
     if not different or ("time" in different and {"day", "time zone"} & set(different)):
         return ""
+    if "date" in different and one.words & _EVENTS:
+        return ""
     return f"they give a different {different[0]}"
 
 
@@ -156,6 +183,8 @@ def name_words(name: str) -> frozenset[str]:
 def _agree(sort: str, ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
     if sort in ("owner", "person"):  # a first name stands for the whole
         return set(ours) <= set(theirs) or set(theirs) <= set(ours)
+    if sort == "unit" and ("cent",) in (ours, theirs):  # of whichever currency
+        return "cent" in ours and "cent" in theirs
     return ours == theirs
 
 
@@ -180,6 +209,17 @@ def _take_person(text: str, values: dict[str, tuple[str, ...]]) -> str:
             sort, role = ("person", match[1]) if pattern is _CONTACT else ("owner", "own")
             values[sort] = tuple(sorted(who))
             return f"{text[: match.start()]} {role}"
+    return text
+
+
+def _take_choices(text: str, values: dict[str, tuple[str, ...]]) -> str:
+    """Words of which only one can hold, and which are therefore values."""
+    if match := _IN_UNIT.search(text):
+        values["unit"] = tuple(_MEASURES[word] for word in match.groups() if word)
+        text = text.replace(match[0], " ")
+    if match := _KEYED.search(text):
+        values["key"] = tuple(sorted(set(re.findall(r"\w+", match[2])) - _FILLER))
+        text = text.replace(match[0], match[1])
     return text
 
 

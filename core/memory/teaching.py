@@ -10,7 +10,18 @@ from core.catalog.urns import Kind, Urn
 from core.conversation import Answer, Route, reply
 from core.errors import InputError
 from core.investigation.report import Report
-from core.layout import Action, Button, Buttons, Code, EntityLink, Layout, Quote, note, paragraph
+from core.layout import (
+    Action,
+    Button,
+    Buttons,
+    Code,
+    EntityLink,
+    Layout,
+    Quote,
+    joined,
+    note,
+    paragraph,
+)
 from core.memory.commands import FINDING_ID
 from core.memory.contradictions import catalogue_clashes, model_clashes
 from core.memory.facts import known_about
@@ -28,22 +39,18 @@ from core.memory.findings import (
 )
 from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger
-from core.memory.resolver import resolve_statement
-from core.memory.statements import name_words, read_statement
+from core.memory.naming import is_assumed, others_named, subject_of
+from core.memory.resolver import compare_held_again, resolve_statement
+from core.memory.statements import read_statement
 from core.memory.trails import Trails
 from core.memory.wording import attribution, claim_line, claim_list, review_card
 from core.people import Person
-from core.routing.reading import Subject
 from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
 from core.writeback.policy import ApprovalPolicy
 
-# The words up to the first verb or kind of asset, where a sentence's subject stands.
-_OPENING = re.compile(
-    r".+?(?: (?:table|view|model|dashboard|job)\b|(?= (?:is|are|was|were|has|have|gets?)\b))",
-    re.IGNORECASE,
-)
+_THAT = re.compile(r"(that|this|itu|ini|what i (just )?said)?\W*", re.IGNORECASE)
 
 
 def checked_claim(text: str) -> str:
@@ -73,7 +80,8 @@ async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: G
         new = replace(new, clashes=tuple(catalogue_clashes(new.claim, asset, turn.conventions)))
         if turn.model and not await with_ledger(db, lambda ledger: ledger.decided(new.id)):
             await turn.expect_slow_work()
-            known = [f for f in (await known_about(db, asset.urns)).live if f.topic == new.topic]
+            live = await with_ledger(db, lambda ledger: ledger.about(asset.urns, [State.LIVE]))
+            known = [finding for finding in live if finding.topic == new.topic]
             clashes, gap = await model_clashes(turn.model, new.claim, asset, known)
             new = replace(new, clashes=(*clashes, *new.clashes), unchecked=gap)
     return await with_ledger(db, lambda ledger: resolve_statement(ledger, new, grounds, asset))
@@ -88,7 +96,7 @@ class Teaching:
 
     async def remember(self, turn: Turn, person: Person, text: str) -> Answer:
         claim = checked_claim(text)
-        subject = await self._subject_of(turn, claim)
+        subject = await subject_of(self.router, turn, claim)
         refusal = paragraph(
             "I did not keep that. Name the asset in the catalogue that it is about."
         )
@@ -98,30 +106,24 @@ class Teaching:
         asset = subject.asset
         if asset.kind is Kind.USER:
             return Answer(Route.MEMORY, (refusal,), private=True)
-        if not subject.parts >= GROUND_PARTS:
-            asset = Asset.of((await turn.catalog.get([asset.urn], GROUND_PARTS))[asset.urn])
         said = read_statement(claim, asset)
         if not (said.words or said.values or said.asides):
             raise InputError(f"What should I remember about {asset.name}? Say it in one message.")
+        others = await others_named(self.router, turn, claim, asset)
+        if others or not subject.parts >= GROUND_PARTS:
+            read = await turn.catalog.get([a.urn for a in (asset, *others)], GROUND_PARTS)
+            asset, *others = (Asset.of(read[a.urn]) for a in (asset, *others))
         new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
-        outcome = await learn(self.db, turn, new, asset, await grounds_of([asset]))
-        caveat = (note(*subject.caveat),) if subject.caveat else ()
-        return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *caveat), (asset.urn,))
-
-    async def _subject_of(self, turn: Turn, claim: str) -> Subject | Answer:
-        """A fact may go on to name a person, or a script that the catalogue lacks."""
-        found = await self.router.find_subject(turn, claim, GROUND_PARTS)
-        if isinstance(found, Answer):
-            is_astray = found.route is Route.NOT_FOUND
-        else:
-            is_astray = found.asset.kind in (Kind.USER, Kind.GROUP)
-        if not is_astray or not (opening := _OPENING.match(claim)):
-            return found
-        offered = turn.context.pending
-        first = await self.router.find_subject(turn, opening[0], GROUND_PARTS)
-        if isinstance(first, Answer):
-            return found if turn.context.pending is offered else first
-        return first if name_words(first.asset.name) <= name_words(opening[0]) else found
+        new = replace(new, column=subject.column, mentions=tuple(a.urn for a in others))
+        outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *others]))
+        turn.context.taught = outcome.finding.id
+        notes = [note(*subject.caveat)] if subject.caveat else []
+        if is_assumed(claim, subject):
+            notes.append(note("You named no asset, so I took this to be about this thread's."))
+        if others and outcome.finding.id == new.id and outcome.finding.state is State.LIVE:
+            links = joined(EntityLink(other.name, other.urn) for other in others)
+            notes.append(note("I will also show it with ", *links, "."))
+        return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *notes), (asset.urn,))
 
     async def cause(self, turn: Turn, person: Person, text: str, report: Report) -> Answer:
         claim = checked_claim(f"The real cause was {checked_claim(text)}")
@@ -137,6 +139,7 @@ class Teaching:
         )
         is_retry = await with_ledger(self.db, lambda ledger: ledger.decided(new.id))
         outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *path[:1]]))
+        turn.context.taught = outcome.finding.id
         body = _told(turn, outcome, asset)
         if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
             if not is_retry:
@@ -150,12 +153,12 @@ class Teaching:
         finding = await self._meant(turn, text)
         if isinstance(finding, Answer):
             return finding
-        if finding.source.key != Source.of(person).key:
-            urn = finding.subject.urn
-            asset = Asset.of((await turn.catalog.get([urn]))[urn])
-            if not await self.policy.may_approve(turn, person.id, asset):
-                who = f"whoever taught it, an owner of {asset.name} or an approver"
-                return reply(Route.MEMORY, f"Only {who} can make me forget it.", private=True)
+        urn = finding.subject.urn
+        asset = Asset.of((await turn.catalog.get([urn]))[urn])
+        is_own = finding.source.key == Source.of(person).key
+        if not is_own and not await self.policy.may_approve(turn, person.id, asset):
+            who = f"whoever taught it, an owner of {asset.name} or an approver"
+            return reply(Route.MEMORY, f"Only {who} can make me forget it.", private=True)
 
         def retire(ledger: Ledger) -> None:
             current = ledger.get_locked(finding.id)
@@ -164,6 +167,7 @@ class Teaching:
                 decision = Decision(Operation.RETIRE, finding.id, "", person.name, why, turn.now)
                 ledger.log(f"forget {turn.question.key}", decision)
                 ledger.close(current, State.FORGOTTEN, turn.now)
+                compare_held_again(ledger, asset)
 
         await with_ledger(self.db, retire)
         lead = paragraph("Forgotten. I will not use this again, though it stays in the history:")
@@ -177,21 +181,19 @@ class Teaching:
         key = f"forget {turn.question.key}"
         if earlier := await with_ledger(self.db, lambda ledger: ledger.decided(key)):
             text = earlier.finding_id  # a retry must not go on to the next match
+        elif _THAT.fullmatch(text):
+            text = turn.context.taught
         if match := FINDING_ID.fullmatch(text.strip("` .!")):
             found = await with_ledger(self.db, lambda ledger: ledger.get(match[0].lower()))
             advice = "Ask “what do we know about <asset>” for the ids."
             return found or reply(Route.MEMORY, "I have no finding ", Code(match[0]), f". {advice}")
-        is_bare = bool(re.fullmatch(r"(?i)(that|this|what i (just )?said)?\W*", text))
-        subject = await self.router.find_subject(turn, "it" if is_bare else text)
+        subject = await self.router.find_subject(turn, text or "it")
         if isinstance(subject, Answer):
             return subject
         asset = subject.asset
         known = await known_about(self.db, asset.urns)
         told = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
-        if is_bare:
-            matches = [f for f in told if f.thread and f.thread == turn.question.thread]
-        else:
-            matches = [f for f in told if _describes(text, f, asset)]
+        matches = [f for f in told if _describes(text, f, asset)]
         if len(matches) == 1:
             return matches[0]
         if not told:

@@ -6,7 +6,7 @@ from core.clock import from_millis, to_millis
 from core.memory.findings import Source, SourceKind
 from core.store.database import Transaction
 
-NEUTRAL = 0.5
+_NEUTRAL = 0.5
 REWARD = 0.05
 PENALTY = 0.20  # one false fact undoes four good ones
 HALF_LIFE = timedelta(days=30)
@@ -21,9 +21,9 @@ def trust_of(tx: Transaction, source: Source, now: datetime) -> float:
     """To two places, so that a minute's drift does not carry it across a threshold."""
     rows = tx.all("SELECT score, changed_at FROM source_trust WHERE source = ?", [source.key])
     if not rows:
-        return NEUTRAL
+        return _NEUTRAL
     silence = max(now - from_millis(rows[0]["changed_at"]), timedelta())
-    return round(float(NEUTRAL + (rows[0]["score"] - NEUTRAL) * 0.5 ** (silence / HALF_LIFE)), 2)
+    return round(float(_NEUTRAL + (rows[0]["score"] - _NEUTRAL) * 0.5 ** (silence / HALF_LIFE)), 2)
 
 
 def adjust(tx: Transaction, source: Source, change: float, now: datetime) -> float:

@@ -19,7 +19,7 @@ from core.layout import (
     Strong,
     paragraph,
 )
-from core.memory.findings import Finding, FindingKind, Freshness, State
+from core.memory.findings import Finding, FindingKind, Freshness, State, finding_id
 from core.phrases import ago, shortened, timestamp
 
 
@@ -61,11 +61,17 @@ def claim_list(title: str, lines: Sequence[Line], total: int) -> Layout:
     return (Bullets(tuple(lines), title, total),) if lines else ()
 
 
+def rivals_key(finding: Finding) -> str:
+    """Changes with what a review would retire, so that an old card cannot retire unseen facts."""
+    return finding_id(*sorted(clash.finding_id for clash in finding.clashes))
+
+
 def review_card(finding: Finding, now: datetime) -> Layout:
     """A held finding beside whatever it contradicts, with the choices."""
 
     def choice(label: str, keep: str) -> Button:
-        return Button(label, Action("memory.review", {"id": finding.id, "keep": keep}))
+        args = {"id": finding.id, "keep": keep, "against": rivals_key(finding)}
+        return Button(label, Action("memory.review", args))
 
     subject = EntityLink(finding.subject.name, finding.subject.urn)
     blocks: list[Block] = [

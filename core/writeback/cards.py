@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from core.catalog.urns import id_of
+from core.catalog.urns import Kind, id_of, kind_of, platform_of
 from core.catalog.writes import (
     RaiseIncident,
     SaveDocument,
@@ -41,7 +41,7 @@ from core.writeback.steps import Step
 _BLOCK_CHARS = 2500
 _PAGE_CHARS = 4 * _BLOCK_CHARS
 _DIFF_CHARS = 1500
-_FRAME_CHARS = 1200  # the title, who may approve, and a failure
+_FRAME_CHARS = 1400  # the title, the target, who may approve, and a failure
 _MOST_REPORT_CHARS = 7000
 _HEADLINES = {
     State.OPEN: "Proposal",
@@ -81,7 +81,7 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
     editable = editable_text(change) if is_open else None
     body: list[Block] = [paragraph(Strong(f"{_HEADLINES[proposal.state]}: "), *titled(change))]
     if is_open:
-        body += _content(change)
+        body += [*_content(change), *_target(change)]
     elif text := editable_text(change):
         body.append(Quote(shortened(text, 300)))
     body += standing(proposal)
@@ -167,7 +167,7 @@ def exact_text(proposal: Proposal, page: int) -> Layout:
     return tuple(blocks)
 
 
-def who_may_approve(owners: tuple[str, ...], policy: ApprovalPolicy) -> str:
+def _who_may_approve(owners: tuple[str, ...], policy: ApprovalPolicy) -> str:
     names = [*owners[:8], *([counted(len(owners) - 8, "more owner")] if owners[8:] else [])]
     names += ["Mycelium's approvers"] if policy.approvers else []
     return ", ".join(names) or "nobody in Slack, until MYCELIUM_APPROVERS or an owner is set"
@@ -181,7 +181,9 @@ def _content(change: Change) -> list[Block]:
         case RaiseIncident(title=title, description=text):
             blocks += [paragraph("Title: ", Strong(title)), *_whole(text)]
         case SetIncidentState(message=message):
-            blocks += [paragraph(Strong(first.name), ": active → resolved, with this message:")]
+            blocks += [
+                paragraph(f"“{first.name}” goes from active to resolved, with this message:")
+            ]
             blocks += _whole(message)
         case SaveDocument(title=title, text=text):
             blocks += _document(change, title, text)
@@ -194,6 +196,13 @@ def _content(change: Change) -> list[Block]:
     if others:
         blocks.append(Bullets(tuple(others)))
     return blocks + ([note(change.remark)] if change.remark else [])
+
+
+def _target(change: Change) -> list[Block]:
+    """In full, because tables on other platforms and in other schemas share its name."""
+    if not change.asset or kind_of(urn := change.asset.urn) is not Kind.DATASET:
+        return []
+    return [note(f"Target: {shortened(id_of(urn), 200)} on {platform_of(urn)}")]
 
 
 def _document(change: Change, title: str, text: str) -> list[Block]:
@@ -258,7 +267,7 @@ def _difference(before: str, after: str) -> list[Block]:
 
 def _terms(proposal: Proposal, policy: ApprovalPolicy) -> str:
     content = proposal.content
-    who = who_may_approve(proposal.change.owners, policy)
+    who = _who_may_approve(proposal.change.owners, policy)
     if policy.require_second_person and content.requester.id:
         who += f"; not {content.requester.name}"
     return (

@@ -31,6 +31,7 @@ from core.writeback.store import Proposals
 
 _UNFINISHED = (State.APPLYING, State.UNDOING)
 _MOST_LISTED = 15
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Decisions:
 
     async def approve(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
         person = await self._authorise(turn, proposal, asker, "approve")
+        source = proposal.change.source if proposal.state is State.OPEN else ""
+        if source and (how := await self.memory.withdrawal(source)):
+            raise Refusal(f"What this would save has been {how} since, so I wrote nothing.")
         async with self._lock():
             proposal = await self._current(turn, proposal)
             if proposal.state in (State.OPEN, State.PARTIAL):
@@ -165,7 +169,7 @@ class Decisions:
         elif not allowed:
             owners = f"an owner of {asset.name} or " if asset else ""
             why = f"Only {owners}an approver can {verb} this."
-            hint = " If you do own it, your emails in Slack and DataHub must match." * bool(asset)
+            hint = " (Own it yourself? Your Slack and DataHub emails must match.)" * bool(asset)
         elif is_own and self.policy.require_second_person:
             why = (
                 "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
@@ -174,10 +178,14 @@ class Decisions:
             return person
         await self.proposals.note_refusal(turn, proposal, person, why)
         names: list[Span] = [n for n in (owner_names(asset) if asset else ()) if n != person.name]
-        names += [m for m in await self.policy.named_approvers() if m.person_id != person.id]
+        approvers = await self.policy.named_approvers(_MOST_NAMED)
+        names = names[:_MOST_NAMED] + [
+            m for m in approvers if m.person_id != person.id and m.text not in names
+        ]
         if not names:
             raise Refusal(f"{why} Nobody else can yet: add an owner, or set MYCELIUM_APPROVERS.")
-        raise Refusal(f"{why} Ask ", *joined(names[:_MOST_LISTED]), f".{hint}")
+        choices = joined(filter(None, [joined(names[:-1]), names[-1]]), " or ")
+        raise Refusal(f"{why} Ask ", *choices, f".{hint}")
 
     async def _could_decide(self, turn: Turn, proposal: Proposal, person: Person) -> bool:
         if person.id == proposal.content.requester.id:

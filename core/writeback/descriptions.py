@@ -6,7 +6,7 @@ from core.catalog.assets import Asset
 from core.catalog.models import Entity, Part
 from core.catalog.urns import Kind
 from core.catalog.writes import SetDescription
-from core.writeback.commands import tidy
+from core.dictation import tidy
 from core.writeback.proposal import Change, Refusal, derived_id
 from core.writeback.steps import plan
 

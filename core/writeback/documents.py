@@ -9,14 +9,16 @@ from core.catalog.models import Entity, Ref
 from core.catalog.urns import Urn
 from core.catalog.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
 from core.conversation import Utterance
+from core.dictation import tidy
 from core.investigation.presentation import report_layout
 from core.investigation.report import Concern, Report
 from core.layout import Bullets, EntityLink, Layout, Line, Link, Quote, Strong, note, paragraph
+from core.memory.findings import Finding
 from core.memory.service import Memory
+from core.memory.sharing import without_provenance
 from core.memory.trails import Trails
 from core.phrases import counted, shortened, timestamp
 from core.turn import Turn
-from core.writeback.commands import tidy
 from core.writeback.descriptions import owner_names
 from core.writeback.proposal import Change, Proposal, Refusal, derived_id
 from core.writeback.steps import observed, plan, read_targets
@@ -71,12 +73,14 @@ class Documents:
             source=report.id,
         )
 
-    async def fact(self, turn: Turn, asset: Ref, finding_id: str, claim: str, by: Line) -> Change:
-        title = f"Note on {asset.name}: {shortened(' '.join(claim.split()), 80)}"
-        provenance = await self.memory.provenance(turn, finding_id=finding_id)
-        layout = (Quote(claim), note("Taught to Mycelium by ", *by, "."))
-        change = await self._change(turn, _urn(finding_id), title, layout, [asset], (), provenance)
-        return replace(change, title=f"Save a fact about {asset.name}", source=finding_id)
+    async def fact(self, turn: Turn, fact: Finding) -> Change:
+        asset = fact.subject
+        title = f"Note on {asset.name}: {shortened(fact.claim, 80)}"
+        provenance = await self.memory.provenance(turn, finding_id=fact.id)
+        by = Link(fact.author, fact.permalink) if fact.permalink else fact.author
+        layout = (Quote(fact.claim), note("Taught to Mycelium by ", by, "."))
+        change = await self._change(turn, _urn(fact.id), title, layout, [asset], (), provenance)
+        return replace(change, title=f"Save a fact about {asset.name}", source=fact.id)
 
     async def thread(self, turn: Turn, about: Ref | None, said: Sequence[Utterance]) -> Change:
         if (size := sum(len(u.author) + len(u.text) for u in said)) > _MOST_THREAD_CHARS:
@@ -133,10 +137,10 @@ class Documents:
         entity = (await read_targets(turn.catalog, [write]))[write.urn]
         if not observed(write, entity):
             return None
-        heading = f"Correction, {turn.now:%Y-%m-%d}: this may no longer hold. Since it was written"
+        lead = paragraph(Strong(f"Correction, {turn.now:%Y-%m-%d}:"), " this may no longer hold.")
         lines = tuple((shortened(change, 300),) for change in changes[:8])
-        notice = self.render((Bullets(lines, heading, len(changes)),)).strip()
-        text = f"{notice}\n\n---\n\n{entity.description}"
+        notice = self.render((lead, Bullets(lines, "What changed", len(changes)))).strip()
+        text = f"{notice}\n\n---\n\n{without_provenance(entity.description)}"
         step = plan(SaveDocument(write.urn, entity.name, text, entity.related), entity, entity.name)
         return Change(
             "Correct a document whose grounds have changed",
@@ -144,7 +148,7 @@ class Documents:
             write.urn,
             saved.asset,
             saved.owners,
-            "This notice goes at the top. The rest stays as it is.",
+            "This notice goes at the top. The text stays as it is, and the hashes below it go.",
             text=notice,
         )
 

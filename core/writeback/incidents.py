@@ -4,6 +4,7 @@ from core.catalog.assets import Asset
 from core.catalog.models import Entity, Incident, Part
 from core.catalog.urns import Kind
 from core.catalog.writes import RaiseIncident, SetIncidentState
+from core.dictation import unquoted
 from core.phrases import counted, shortened
 from core.turn import Turn
 from core.writeback.descriptions import checked_text, owner_names
@@ -26,7 +27,7 @@ def raise_incident(turn: Turn, asset: Asset, text: str, permalink: str) -> Chang
         raise Refusal(f"DataHub keeps no incidents on a {asset.sort}. Name a table, job or chart.")
     if not (text := checked_text(text, "incident")):
         raise Refusal(f"Say what is wrong too: raise an incident on {asset.name}: …")
-    title = shortened(text.partition("\n")[0], _MOST_TITLE_CHARS)
+    title = shortened(unquoted(text.partition("\n")[0].strip()), _MOST_TITLE_CHARS)
     if permalink and permalink not in text:
         text += f"\n\nDiscussed in Slack: {permalink}"
     urn = f"urn:li:incident:mycelium-{derived_id(turn.question.key, asset.urn)}"

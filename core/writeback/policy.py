@@ -65,12 +65,15 @@ class ApprovalPolicy:
             return [True] * len(assets)
         return owns
 
-    async def named_approvers(self) -> list[Mention]:
+    async def named_approvers(self, most: int) -> list[Mention]:
+        """Some who could approve now; where Slack cannot say, those whom the setting names."""
         try:
-            ids = await self._approver_ids()
+            ids = (await self._approver_ids())[:most]
+            people = [await self.directory.person(i) for i in ids] if self.directory else []
         except DirectoryError:
             ids = [approver for approver in self.approvers if not _is_group(approver)]
-        return [Mention("an approver", person_id=person_id) for person_id in ids]
+            return [Mention("an approver", person_id=person_id) for person_id in ids[:most]]
+        return [Mention(p.name, person_id=p.id) for p in people if p.is_member]
 
     async def _approver_ids(self) -> list[str]:
         ids: list[str] = []

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 from core.catalog.models import Part
 from core.catalog.protocol import CatalogError
@@ -11,6 +10,7 @@ from core.conversation import Answer, ProposalCard, Route, reply
 from core.investigation.report import Investigation, Report
 from core.investigation.reports import Reports
 from core.layout import Action, Layout, Span
+from core.memory.findings import Drift
 from core.memory.service import Memory
 from core.memory.trails import Trails
 from core.people import Person
@@ -36,15 +36,6 @@ _OFF = (
 _NOBODY = "A change needs a person to ask for it and to approve it. Ask me in Slack."
 _AGENT = Person("", "an agent")
 log = logging.getLogger(__name__)
-
-
-class _Drift(Protocol):
-    @property
-    def finding_id(self) -> str: ...
-    @property
-    def report_id(self) -> str: ...
-    @property
-    def changes(self) -> tuple[str, ...]: ...
 
 
 class WriteBack:
@@ -98,7 +89,7 @@ class WriteBack:
         made = await self._proposals.where("made_by_key", turn.question.key)
         return tuple(map(self._card, sorted(made, key=lambda p: not p.change.source)))
 
-    async def sweep(self, turn: Turn, drifts: Sequence[_Drift]) -> list[Answer]:
+    async def sweep(self, turn: Turn, drifts: Sequence[Drift]) -> list[Answer]:
         """Expired and newly finished cards, and corrections to documents that have drifted."""
         changed = await self._decisions.tidy_up(turn, may_write=self._enabled)
         answers = [Answer(Route.WRITEBACK, proposals=(self._card(p),)) for p in changed]
@@ -128,13 +119,15 @@ class WriteBack:
     async def _obey(self, turn: Turn, command: Command) -> Answer | None:
         question = turn.question
         # Overheard, these are as likely to be meant for a colleague.
-        is_vague = command.verb in (Verb.PENDING, Verb.DECIDE) or (
+        is_vague = command.verb in (Verb.PENDING, Verb.DECIDE, Verb.ERASE) or (
             command.verb in (Verb.DRAFT, Verb.RAISE, Verb.RESOLVE) and not self._enabled
         )
         if is_vague and not question.addressed:
             return None
         if command.verb is Verb.PENDING:
             return await self._act(turn, Action("proposal.pending"))
+        if command.verb is Verb.ERASE:
+            return _refused("I do not erase descriptions. Do that in DataHub, or dictate another.")
         if command.verb is Verb.DECIDE and self._enabled:
             return _refused("Use the buttons on the proposal, or react to it, so I know which one.")
         if not question.asker and self._enabled:

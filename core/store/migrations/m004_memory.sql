@@ -15,6 +15,13 @@ CREATE INDEX findings_by_subject ON findings (subject, state, seq);
 CREATE INDEX findings_by_name ON findings (name);
 CREATE INDEX findings_by_state ON findings (state, seq);
 
+-- The assets that a fact names beside its subject.
+CREATE TABLE mentions (
+    urn TEXT NOT NULL,
+    finding TEXT NOT NULL,
+    PRIMARY KEY (urn, finding)
+);
+
 CREATE TABLE grounds (
     finding TEXT NOT NULL,
     urn TEXT NOT NULL,
@@ -39,6 +46,8 @@ CREATE TABLE sightings (
     thread TEXT NOT NULL,
     permalink TEXT NOT NULL,
     from_memory INTEGER NOT NULL,
+    began_at BIGINT NOT NULL,
+    as_of BIGINT NOT NULL,
     seen_at BIGINT NOT NULL
 );
 CREATE INDEX sightings_by_subject ON sightings (subject, seen_at);

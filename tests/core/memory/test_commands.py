@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.errors import InputError
 from core.memory.commands import Command, Verb, read_command, split_moment
 
 THURSDAY = datetime(2026, 9, 17, 10, 0, tzinfo=UTC)
@@ -17,6 +18,16 @@ THURSDAY = datetime(2026, 9, 17, 10, 0, tzinfo=UTC)
         ("please remember that orders is big", Verb.REMEMBER, "orders is big"),
         ("Remember this : “orders is big”", Verb.REMEMBER, "orders is big"),
         ("remember - orders is big", Verb.REMEMBER, "orders is big"),
+        ("can you remember that orders is big?", Verb.REMEMBER, "orders is big"),
+        ("keep in mind, orders is big", Verb.REMEMBER, "orders is big"),
+        ("don’t forget that orders is big", Verb.REMEMBER, "orders is big"),
+        ("FYI for the future: orders is big", Verb.REMEMBER, "orders is big"),
+        ("tolong ingat bahwa orders besar", Verb.REMEMBER, "orders besar"),
+        ("actually the cause was a deploy", Verb.CAUSE, "a deploy"),
+        ("The root cause turned out to be a deploy", Verb.CAUSE, "a deploy"),
+        ("penyebab sebenarnya adalah deploy", Verb.CAUSE, "deploy"),
+        ("lupakan itu", Verb.FORGET, "itu"),
+        ("apa yang kita ketahui tentang orders", Verb.RECALL, "tentang orders"),
         ("No, the real cause was a deploy", Verb.CAUSE, "a deploy"),
         ("actual root cause was: a deploy", Verb.CAUSE, "a deploy"),
         ("forget `0123456789ab`", Verb.FORGET, "0123456789ab"),
@@ -37,6 +48,9 @@ def test_commands_as_people_type_them(text, verb, rest):
         "the real cause was what?",
         "the real cause was not found yet",
         "forget it",
+        "forget it, who owns orders?",
+        "note that orders is late; why?",
+        "don't forget to rerun orders",
         "reviews table owner",
         "forgetful_users is stale",
     ],
@@ -58,6 +72,10 @@ def test_a_fact_survives_any_spacing(fact, gap):
         ("on thursday", "2026-09-10T23:59:59"),
         ("yesterday", "2026-09-16T23:59:59"),
         ("3 days ago", "2026-09-14T10:00:00"),
+        ("last month", "2026-08-18T10:00:00"),
+        ("on September 9th", "2026-09-09T23:59:59"),
+        ("on 24 Dec", "2025-12-24T23:59:59"),
+        ("on 13/09/2026", "2026-09-13T23:59:59"),
         ("on 2026/9/1", "2026-09-01T23:59:59"),
         ("as of 2026-09-01T08:00+02:00", "2026-09-01T06:00:00"),
     ],
@@ -65,3 +83,8 @@ def test_a_fact_survives_any_spacing(fact, gap):
 def test_moments(when, moment):
     expected = datetime.fromisoformat(f"{moment}Z")
     assert split_moment(f"orders {when}", THURSDAY) == ("orders", expected)
+
+
+def test_a_date_that_reads_two_ways_is_refused():
+    with pytest.raises(InputError, match="either of two days"):
+        split_moment("orders on 03/09/2026", THURSDAY)

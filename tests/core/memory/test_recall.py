@@ -1,5 +1,6 @@
 import asyncio
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -181,6 +182,29 @@ async def test_one_outbreak_in_two_threads_is_not_two_faults(chat):
     await chat.investigate()
     said = words(await chat.investigate())
     assert "The same fault was asked about in thread 1" in said and "30 days" not in said
+
+
+async def test_a_fault_that_gains_evidence_is_still_one_fault(chat, clock):
+    await chat.investigate()
+    clock.advance(hours=2)
+    chat.catalog.ingest(m.incident(RAW, "Stopped", clock()))
+    chat.catalog.ingest(m.assertion(RAW, "fresh", [(clock() - timedelta(hours=1), "FAILURE")]))
+
+    said = words(await chat.investigate())
+
+    assert "The same fault was asked about" in said and "30 days" not in said
+
+
+async def test_an_older_answer_counts_again_what_lies_downstream(chat, clock):
+    first = await chat.investigate()
+    chat.catalog.ingest(m.dataset(m.dataset_urn("shop.main.margin"), upstreams=[REVENUE]))
+    clock.advance(hours=2)
+
+    again = await chat.investigate()
+
+    assert again.from_memory and again.report.impact.total == first.report.impact.total + 1
+    chat.catalog.ingest(m.dashboard(m.dashboard_urn("sales"), datasets=[REVENUE]))
+    assert (await chat.investigate()).report.severity < first.report.severity
 
 
 async def test_our_own_write_is_not_drift_but_another_edit_beside_it_is(chat):

@@ -17,6 +17,10 @@ from tests.support.model import ScriptedModel
 EARLY, LATE = "revenue is rebuilt at 02:15 UTC", "revenue is rebuilt at 06:45 UTC"
 
 
+async def written_down(chat):
+    return [fact.claim for fact in await chat.memory.facts_about(chat.turn(), [REVENUE])]
+
+
 async def clash(chat):
     await chat.say(f"remember: {EARLY}", by=BEN)
     return await chat.say(f"remember: {LATE}", by=CY)
@@ -28,7 +32,7 @@ async def test_a_contradiction_is_shown_side_by_side_and_is_not_served(chat):
     assert EARLY in words(answer) and LATE in words(answer)
     lookup = await chat.hear("who owns revenue?")
     assert LATE not in lookup and "Disputed" in lookup
-    assert await chat.memory.facts_about([REVENUE]) == []
+    assert await written_down(chat) == []
     assert LATE in words(await chat.say(action=Action("memory.review")))
     assert (await chat.trust(BEN), await chat.trust(CY)) == (0.55, 0.3)
 
@@ -49,18 +53,40 @@ async def test_an_owner_settles_it_once(make_chat, any_db, button, served, trust
         assert "Ana" in words(await chat.press(answer, button, by=ANA, key="once"))
     assert "no longer waiting" in words(await chat.press(answer, "Keep both", by=ANA))
 
-    assert [fact.claim for fact in await chat.memory.facts_about([REVENUE])] == served
+    assert await written_down(chat) == served
     assert await chat.trust(CY) == trusted
     assert "Nothing is waiting" in await chat.hear("review")
 
 
-async def test_keeping_the_new_also_retires_what_replaced_the_known_meanwhile(chat):
+async def test_an_old_card_cannot_retire_a_fact_that_it_never_showed(chat):
     answer = await clash(chat)
     await chat.say("remember: revenue is rebuilt at 03:00 UTC", by=BEN)
 
-    await chat.press(answer, "Keep the new", by=ANA)
+    again = await chat.press(answer, "Keep the new", by=ANA)
+    assert "03:00" in words(again) and await chat.states() == ["superseded", "held", "live"]
 
-    assert [fact.claim for fact in await chat.memory.facts_about([REVENUE])] == [LATE]
+    assert "03:00" in words(await chat.press(again, "Keep the new", by=ANA))
+    assert await written_down(chat) == [LATE]
+
+
+async def test_a_waiting_claim_is_compared_with_what_was_accepted_meanwhile(chat):
+    for claim in (EARLY, LATE):
+        await chat.memory.persist(chat.turn(), claim[-9:], claim, [REVENUE])
+
+    await chat.press(await chat.say("review"), "Accept", by=ANA)
+
+    assert "they give a different time" in await chat.hear("review")
+
+
+async def test_a_forgotten_fact_is_no_longer_contradicted(chat):
+    await clash(chat)
+    await chat.say(f"forget {(await chat.findings())[0].id}")
+    assert EARLY not in await chat.hear("review")
+
+
+@pytest.mark.parametrize("how", ["by hand on Fridays", "by a nightly job"])
+async def test_how_a_table_is_maintained_is_not_who_owns_it(chat, how):
+    assert "Remembered" in await chat.hear(f"remember: revenue is maintained {how}")
 
 
 async def test_no_amount_of_trust_lets_a_bystander_review(chat, directory):
@@ -147,16 +173,16 @@ def found(*items):
 
 
 async def test_one_model_call_finds_what_the_rules_cannot(make_chat):
-    model = ScriptedModel(found(), found(), found((2, "in euros", "in dollars")))
+    model = ScriptedModel(found(), found(), found((2, "is gross", "net of VAT")))
     chat = make_chat(model=model)
-    await chat.say("remember: revenue is in dollars")
+    await chat.say("remember: revenue is net of VAT")
     await chat.say("remember: revenue excludes refunds")
 
-    answer = await chat.say("remember: revenue is in euros", by=CY)
+    answer = await chat.say("remember: revenue is gross", by=CY)
 
     assert answer.cost.model_calls == 1
     assert len(json.loads(model.prompts[-1])["known"]) == 4  # two facts, description and owners
-    assert "“in euros” as against “in dollars”" in words(answer)
+    assert "“is gross” as against “net of VAT”" in words(answer)
     assert await chat.states() == ["live", "live", "held"]
 
 

@@ -123,7 +123,7 @@ async def test_a_document_whose_grounds_have_moved_is_never_believed(pair):
 
 def altered(**changes):
     def edit(block):
-        record = json.loads(block.partition("\n")[2].rpartition("```")[0])
+        record = json.loads(block.partition("provenance\n")[2].rpartition("```")[0])
         return f"```mycelium-provenance\n{json.dumps(record | changes)}\n```"
 
     return edit
@@ -136,7 +136,7 @@ def altered(**changes):
         lambda block: "```mycelium-provenance\n" + "[" * 5000 + "\n```",
         altered(format=2),
         altered(grounds={}),
-        altered(grounds={REVENUE: "0", "not a urn": "0"}),
+        altered(grounds={"": {REVENUE: "0", "not a urn": "0"}}),
         altered(subject=RAW),
         altered(claim="x" * 5000),
         altered(claim="\x00"),
@@ -159,3 +159,14 @@ async def test_a_block_survives_markup_in_the_claim_and_an_editors_line_ends(pai
     await asia.investigate()
 
     assert (await asia.findings())[-1].claim == fact
+
+
+async def test_a_block_takes_a_few_dozen_characters_for_each_asset(chat):
+    sources = [m.dataset_urn(f"shop.main.source_{number}") for number in range(20)]
+    chat.catalog.ingest([record for urn in sources for record in m.dataset(urn)])
+    chat.catalog.ingest(m.lineage(STORES, sources))
+    report = (await chat.investigate(STORES)).report
+
+    block = await chat.memory.provenance(chat.turn(), report_id=report.id)
+
+    assert "source_19" in block and len(block) < 700 + 45 * len(sources)

@@ -30,6 +30,45 @@ async def test_a_fact_may_name_things_that_the_catalogue_lacks(chat):
     assert [finding.subject.name for finding in await chat.findings()] == ["stores"]
 
 
+@pytest.mark.parametrize(
+    ("fact", "subject", "other"),
+    [
+        ("stg_payments feeds revenue through a merge", "stg_payments", "revenue"),
+        ("stores is joined to main.raw_payments every night", "stores", "raw_payments"),
+    ],
+)
+async def test_a_fact_about_two_assets_is_shown_with_both_and_rests_on_both(
+    make_chat, any_db, fact, subject, other
+):
+    chat = make_chat(db=any_db)
+    await chat.say(f"remember: {fact}")
+
+    assert [finding.subject.name for finding in await chat.findings()] == [subject]
+    assert fact in await chat.hear(f"who owns {other}?")
+    chat.catalog.ingest(m.schema(m.dataset_urn(f"shop.main.{other}"), ["id"]))
+    assert f"{other}: column amount is gone" in await chat.hear(f"who owns {subject}?")
+
+
+@pytest.mark.parametrize(
+    ("fact", "is_assumed"), [("the load is slow on Mondays", True), ("it is big", False)]
+)
+async def test_it_says_when_only_the_thread_names_the_asset(chat, fact, is_assumed):
+    await chat.say("who owns revenue?", thread="t")
+    assert ("named no asset" in await chat.hear(f"remember: {fact}", thread="t")) == is_assumed
+
+
+async def test_a_fact_about_one_column_stays_out_of_anothers_answer(chat):
+    await chat.say("remember: revenue.amount excludes tax")
+    assert "excludes tax" in await chat.hear("what does revenue.amount mean?")
+    assert "excludes tax" not in await chat.hear("what does revenue.id mean?")
+
+
+async def test_a_past_moment_needs_no_asset(chat, clock):
+    await chat.say(f"remember: {FACT}")
+    clock.advance(days=2)
+    assert FACT in await chat.hear("what did we believe last Tuesday?")
+
+
 async def test_a_fact_about_namesakes_is_kept_once_one_is_chosen(chat):
     other = m.dataset_urn("depot.public.stores", "postgres")
     chat.catalog.ingest(m.dataset(other))
@@ -138,6 +177,24 @@ async def test_forget_retires_the_one_that_is_meant_once(chat, how):
         assert "Forgotten" in await chat.hear(text, thread="t", key="once")
 
     assert await chat.states() == ["live", "forgotten"]
+
+
+async def test_that_is_the_latest_lesson_whatever_the_thread_is_about(chat):
+    await chat.investigate(thread="t")
+    await chat.say("the real cause was a deploy", thread="t")
+    await chat.say("remember: stores is small", thread="t")
+
+    for _ in range(2):
+        await chat.say("forget that", thread="t")
+
+    assert await chat.states() == ["live", "live", "forgotten"]
+
+
+async def test_a_second_cause_from_one_person_replaces_their_first(chat):
+    await chat.investigate(thread="t")
+    for cause in ("a deploy", "an expired key"):
+        await chat.say(f"the real cause was {cause}", thread="t")
+    assert await chat.states() == ["live", "superseded", "live"]
 
 
 async def test_forget_asks_when_it_could_be_either(chat):

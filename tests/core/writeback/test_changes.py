@@ -245,7 +245,8 @@ async def test_an_incident_is_raised_resolved_and_reopened(desk):
 
 async def test_under_a_report_an_incident_takes_the_verdict(desk):
     report = (await desk.say(STALE)).report
-    assert (await desk.propose("raise an incident")).editable_text.startswith(report.verdict)
+    text = (await desk.propose("raise an incident")).editable_text
+    assert text.startswith(f"Fault traced to landing\n{report.verdict}")
 
 
 async def test_one_of_several_incidents_is_chosen(desk):
@@ -290,7 +291,8 @@ async def test_drift_proposes_one_correction_in_the_original_thread(desk):
     await desk.press("approve", card)
     assert await desk.assistant.sweep() == []
     [after] = await documents(desk)
-    assert "Correction" in after.text and after.text.endswith(before.text)
+    kept, block, _ = before.text.partition("\n\nFor Mycelium")
+    assert block and "Correction" in after.text and after.text.endswith(kept)
 
 
 async def test_a_report_that_was_never_saved_needs_no_correction(desk):

@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.writeback.commands import Command, Verb, parse, tidy
+from core.dictation import tidy
+from core.writeback.commands import Command, Verb, parse
 
 URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,shop.mart.orders,PROD)"
+LINK = f"http://datahub.example:9002/dataset/{URN}/Schema"
 
 
 @pytest.mark.parametrize(
@@ -25,6 +27,11 @@ URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,shop.mart.orders,PROD)"
         "add a description to orders: One row an order.",
         "set the description of orders — One row an order.",
         "describe orders as: One row an order.",
+        "update orders' description to “One row an order.”.",
+        'set the description of orders to "One row an order.", thanks!',
+        "orders description should be: One row an order.",
+        "the description of orders should say “One row an order.”",
+        "tolong ubah deskripsi orders menjadi: One row an order.",
     ],
 )
 def test_a_dictated_description_reads_the_same_however_it_is_typed(typed):
@@ -36,6 +43,8 @@ def test_a_dictated_description_reads_the_same_however_it_is_typed(typed):
     [
         (f"set the description of {URN} to: a: b", Verb.DESCRIBE, URN, "a: b"),
         (f"set the description of {URN}: a to b", Verb.DESCRIBE, URN, "a to b"),
+        (f"set the description of {LINK} to: a: b", Verb.DESCRIBE, LINK, "a: b"),
+        (f"raise an incident on {LINK}: Late", Verb.RAISE, LINK, "Late"),
         ("set the description of Time to Value to: Days.", Verb.DESCRIBE, "Time to Value", "Days."),
         ("set the description of x to Note: daily", Verb.DESCRIBE, "x", "Note: daily"),
         ('set the description of x to "Sent to: us"', Verb.DESCRIBE, "x", "Sent to: us"),
@@ -48,6 +57,14 @@ def test_a_dictated_description_reads_the_same_however_it_is_typed(typed):
         ("document orders.status please", Verb.DRAFT, "orders.status", ""),
         ("could you draft a description for orders?", Verb.DRAFT, "orders", ""),
         ("add a description to orders", Verb.DRAFT, "orders", ""),
+        ("set the description of x to 'It's ours'", Verb.DESCRIBE, "x", "It's ours"),
+        ('set the description of x to "Net" of tax', Verb.DESCRIBE, "x", '"Net" of tax'),
+        ("add to the description of orders: No tests.", Verb.APPEND, "orders", "No tests."),
+        ("clear the description of orders", Verb.ERASE, "orders", ""),
+        ("dokumentasikan orders", Verb.DRAFT, "orders", ""),
+        ("simpan laporan ini", Verb.SAVE, "laporan", ""),
+        ("buat insiden di orders: Terlambat", Verb.RAISE, "orders", "Terlambat"),
+        ("tutup insiden pada orders", Verb.RESOLVE, "orders", ""),
         ("document it", Verb.DRAFT, "it", ""),
         ("Save this!", Verb.SAVE, "", ""),
         ("save this thread as a document in DataHub", Verb.SAVE, "thread", ""),
@@ -82,6 +99,7 @@ def test_commands(typed, verb, target, text):
         "I'll set the description of orders to something later",
         "should we raise an incident?",
         "don't save this",
+        "orders description should be better",
         "save this for later, we have a meeting",
         "update: the description of orders is wrong",
         "how do I resolve the incident on orders?",
