@@ -160,23 +160,27 @@ def _rhythm(writes: Sequence[datetime]) -> _Promise | None:
         words = (
             "usually every working day" if words.endswith(" day") else f"{words} on working days"
         )
-    may_rest = bool(is_paused) and _WEEKEND.isdisjoint(_days_passed(local))
+    may_rest = (
+        bool(is_paused) and habit >= tuning.NIGHT and _WEEKEND.isdisjoint(_days_passed(local))
+    )
     return _Promise(words, _with_grace(habit, tuning.RHYTHM_GRACE), days_off, habit, zone, may_rest)
 
 
 def _night(writes: Sequence[datetime], usual: timedelta) -> tuple[datetime, datetime] | None:
     """The start and the end of the latest pause, where one begins at the same hour each day."""
     gaps = [(start, end - start) for end, start in pairwise(writes)]
-    pauses = [(start, gap) for start, gap in gaps if 3 * usual < gap < _DAY]
+    shortest = 3 * usual
+    pauses = [(start, gap) for start, gap in gaps if shortest < gap < _DAY]
     # On a Monday, the only night in a busy table's history is the one that held the weekend.
-    weekends = [(start, gap - 2 * _DAY) for start, gap in gaps if 3 * usual < gap - 2 * _DAY < _DAY]
+    weekends = [(start, gap - 2 * _DAY) for start, gap in gaps if shortest < gap - 2 * _DAY < _DAY]
     if not (pauses := pauses or weekends):
         return None
     dusk, length = pauses[0]
     if not all(_same_hour(start, dusk) for start, _ in pauses):
         return None
     # Such a history holds only one night; the present silence may be the second.
-    is_only_night = usual * len(writes) < _DAY and _same_hour(writes[0], dusk)
+    is_short = usual * len(writes) < _DAY
+    is_only_night = is_short and length >= tuning.NIGHT and _same_hour(writes[0], dusk)
     return (dusk, dusk + length) if len(pauses) > 1 or is_only_night else None
 
 

@@ -45,6 +45,7 @@ MIN_WRITES = 4  # three gaps are the fewest that show a rhythm
 ONE_LOAD = timedelta(minutes=4)  # statements this close together are one write
 RHYTHM_GRACE = 0.25  # a rhythm is inferred, so it gets more grace than a promise
 OVERDUE = 0.1  # this far into that grace it is no longer called on time, nor yet late
+NIGHT = timedelta(hours=5)  # a shorter pause is a hiccup or maintenance, not office hours
 SAME_HOUR = timedelta(minutes=75)  # nightly pauses begin this close, clock changes included
 ABANDONED = timedelta(days=7)  # silence that counts as a stop, for a deprecated table with no SLA
 

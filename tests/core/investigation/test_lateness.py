@@ -124,6 +124,11 @@ def test_within_its_grace_a_missed_load_is_neither_late_nor_on_time():
     assert (overdue.is_late, overdue.is_overdue) == (None, True)
 
 
+def test_a_hiccup_just_before_a_stop_is_not_taken_for_a_night():
+    writes = [*daily(FRIDAY - HOUR, 29, HOUR / 6), FRIDAY]
+    assert judge(writes, FRIDAY + 9 * HOUR).is_late
+
+
 def test_one_past_outage_does_not_become_the_norm():
     writes = daily(NOW - 2 * DAY, 9) + daily(NOW - 15 * DAY, 9)
     assert judge(writes).is_late

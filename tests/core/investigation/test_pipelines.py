@@ -1,6 +1,7 @@
 from core.catalog.urns import key_of
+from core.conversation import Question
 from tests.support import metadata as m
-from tests.support.estate import history, suspects, table, urn
+from tests.support.estate import NOW, history, suspects, table, urn
 
 BUILD, EXPORT = m.job_urn("build"), m.job_urn("export")
 DAG = key_of(BUILD)[0]
@@ -30,3 +31,12 @@ async def test_and_on_to_what_feeds_that_task(diagnose):
 async def test_a_pipeline_with_no_tasks_is_not_called_healthy(diagnose):
     report = await diagnose(m.record(DAG, "dataFlowInfo", {"name": "nightly"}), of=DAG)
     assert "nothing shows good health" in report.verdict
+
+
+async def test_a_pipelines_report_is_remembered(make_catalog, make_assistant):
+    assistant = make_assistant(make_catalog(table("raw") + tasks("....", "...x"), NOW))
+    answers = [await assistant.ask(Question(key=k, subject=DAG, investigate=True)) for k in "ab"]
+    assert [(a.from_memory, suspects(a.report)) for a in answers] == [
+        (False, ["export"]),
+        (True, ["export"]),
+    ]
