@@ -48,7 +48,7 @@ class _Provenance(BaseModel):
     subject: Urn
     topic: Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=300)]
     claim: Annotated[str, Field(max_length=MAX_CLAIM_CHARS)]
-    origins: Annotated[list[Urn], Field(max_length=20)]
+    origins: Annotated[list[Urn], Field(max_length=_MOST_GROUNDS)]
     author: str = ""
     permalink: str = ""
     found_at: str = ""

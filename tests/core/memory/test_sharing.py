@@ -170,3 +170,19 @@ async def test_a_block_takes_a_few_dozen_characters_for_each_asset(chat):
     block = await chat.memory.provenance(chat.turn(), report_id=report.id)
 
     assert "source_19" in block and len(block) < 700 + 45 * len(sources)
+
+
+async def test_a_report_with_many_suspects_is_picked_up(pair, clock):
+    europe, asia = pair
+    sources = [m.dataset_urn(f"shop.main.source_{number}") for number in range(25)]
+    for urn in sources:
+        europe.catalog.ingest([*m.dataset(urn), *m.incident(urn, "Down", clock())])
+    europe.catalog.ingest(m.lineage(STORES, sources))
+    report = (await europe.investigate(STORES, "wrong")).report
+    block = await europe.memory.provenance(europe.turn(), report_id=report.id)
+    europe.catalog.ingest(m.document("many", "Report", block, [STORES]))
+
+    await asia.investigate(STORES, "wrong")
+
+    assert len((await asia.findings())[-1].origins) == 25
+    assert await asia.states() == ["live", "held"]
