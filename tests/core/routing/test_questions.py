@@ -77,6 +77,7 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("kenapa daily_revenue belum update?", f"stale {REVENUE}"),
         ("help", "help"),
         ("", "help"),
+        ("remember to check fct_trips tomorrow", "help"),
         ("tell me a joke", "help"),
         ("which tables have no owner", "help"),
         ("is it fresh?", "clarify"),

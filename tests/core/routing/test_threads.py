@@ -43,6 +43,7 @@ async def test_talk_among_people_gets_no_reply(chat):
         "should we just rerun it?",
         "can you send me the link?",
         "why bother",
+        "remember when this happened in January?",
         "when is standup?",
     ]:
         assert await chat.overhear(text) == "silent", text
@@ -91,3 +92,9 @@ async def test_the_one_table_that_a_search_found_becomes_it(chat):
     await chat.assistant.ask(Question("which table has rain_mm", thread="C1:2"))
     answer = await chat.assistant.ask(Question("who owns it", thread="C1:2", addressed=False))
     assert "weather_hourly" in answer.subjects[0]
+
+
+async def test_a_column_of_the_threads_table_beats_a_term(chat):
+    await chat.say("who owns daily_revenue")
+    found = await chat.assistant.router.find_subject(chat.turn, "net_revenue excludes VAT")
+    assert (found.asset.name, found.column) == ("daily_revenue", "net_revenue")
