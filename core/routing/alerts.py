@@ -37,7 +37,7 @@ _SODA_METRIC = re.compile(r"\b(?:missing|invalid|duplicate)_(?:count|percent)\((
 _DAG = re.compile(
     rf"(?i){_EDGE}(?:dag|pipeline|flow)(?:[ _](?:id|name))?(?:{_GAP}|s/|\s[*`\"']?)({_ID})"
 )
-_TASK = re.compile(rf"(?i){_EDGE}(?:task|job)(?:[ _](?:id|name))?(?:{_GAP}|\s[*`\"']?)({_ID})")
+_TASK = re.compile(rf"(?i){_EDGE}(?:task|job)(?:[ _](?:id|name|list))?(?:{_GAP}|\s[*`\"']?)({_ID})")
 _TASK_INSTANCE = re.compile(r"TaskInstance: ([\w-]{1,200})\.([\w.-]{1,200})")
 _DBT_NODE = re.compile(r"\b(?:model|seed|snapshot|source)\.\w{1,100}\.((?:\w{1,100}\.)?\w{1,150})")
 # A generic test's name is its kind, its model, its column and its arguments, run together.
@@ -65,6 +65,10 @@ _RECOVERED = re.compile(
     r"(?i)(?<!not )(?<!as )\b(?:resolved|recovered|back to normal|(?:is )?now passing)\b"
 )
 _PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)|succe(?:ss|eded|ssful(?:ly)?)|completed)\b")
+_PASSED_LINE = re.compile(r"(?m)^(?=.*\b\d+ of \d+ (?:OK|PASS|START|SKIP)\b|.*\[PASSED\]).*$")
+_PASSED_SECTION = re.compile(r"checks? PASSED: *(?:\n(?!.*checks? [A-Z]{4,}).*)*")  # Soda's
+# A monitor is often named for its rule and then its table, as in `HighNullRate_orders`.
+_MONITOR = re.compile(r"\b(?:[A-Z][a-z]{1,20}){1,5}_([a-z]\w{1,150})")
 _FAILED = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:fail|error|anomal|warn|breach|miss|stale)[a-z]*\b(?!\W{1,4}0\b)"
 )
@@ -100,7 +104,15 @@ def looks_like_alert(text: str) -> bool:
 
 def clues_in(alert: str) -> list[Clue]:
     """What the alert might be about, the surest first."""
-    return list(dict.fromkeys(islice(_clues(tidy(alert)), 4 * _MAX_CLUES)))[:_MAX_CLUES]
+    return list(dict.fromkeys(islice(_clues(_without_passes(tidy(alert))), 4 * _MAX_CLUES)))[
+        :_MAX_CLUES
+    ]
+
+
+def _without_passes(text: str) -> str:
+    """A pasted log names what went well before it names what failed."""
+    rest = _PASSED_LINE.sub("", _PASSED_SECTION.sub("", text))
+    return rest if _FAILED.search(rest) else text
 
 
 def _clues(text: str) -> Iterator[Clue]:
@@ -123,6 +135,7 @@ def _clues(text: str) -> Iterator[Clue]:
     names = names_in(tokenize(prose))
     yield from (Clue(name.text) for name in names if name.weight is Weight.DELIBERATE)
     yield from (Clue(dag, Kind.FLOW) for dag in dags)
+    yield from (Clue(name, Kind.DATASET) for name in _first(_MONITOR, prose))
     plain = [name for name in names if name.weight is Weight.PLAIN]
     yield from (Clue(n.text) for n in sorted(plain, key=lambda n: (n.start - n.end, n.start)))
 

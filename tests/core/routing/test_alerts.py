@@ -28,6 +28,19 @@ ALERTS = {
         "wrong snowflake:larkspur.raw.riders#plan_code",
     ),
     "dbt model": ("Database Error in model.larkspur.daily_revenue", f"wrong {REVENUE}"),
+    "dbt log": (
+        "1 of 3 START sql table model marts.dim_riders [RUN]\n"
+        "1 of 3 OK created sql table model marts.dim_riders [SUCCESS 1 in 2s]\n"
+        "2 of 3 ERROR creating sql table model marts.daily_revenue [ERROR in 8s]",
+        f"wrong {REVENUE}",
+    ),
+    "Soda scan": (
+        "1/2 checks PASSED:\n  daily_revenue in wh\n    row_count > 0 [PASSED]\n"
+        "1/2 checks FAILED:\n  dim_riders in wh\n    row_count > 0 [FAILED]",
+        f"wrong {RIDERS}",
+    ),
+    "Airflow SLA": ("SLA missed on DAG nightly_ingest\nTask list: load_payments", f"stale {LOAD}"),
+    "PagerDuty monitor": ("Triggered #7: HighNullRate_dim_riders is CRITICAL", f"wrong {RIDERS}"),
     "dbt source freshness": (
         "ERROR STALE freshness of source.larkspur.raw.payments",
         "stale snowflake:larkspur.raw.payments",
