@@ -24,6 +24,7 @@ class Part(StrEnum):
     CARD = "card"  # always read; appears only in `Entity.unread`
     SCHEMA = "schema"
     UPSTREAMS = "upstreams"
+    NAMED_UPSTREAMS = "declared upstreams"
     COLUMN_LINEAGE = "column lineage"
     ALARM = "alarm"
     SIGNALS = "health signals"
@@ -224,6 +225,8 @@ class Entity:
 
     columns: tuple[Column, ...] = ()  # SCHEMA
     upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: one hop, jobs and twins included, sorted
+    # NAMED_UPSTREAMS of a dataset: those too that DataHub has deleted, or never ingested
+    named_upstreams: tuple[Urn, ...] = ()
     # COLUMN_LINEAGE: edges into a dataset, through a job, or into a chart's or dashboard's fields
     column_edges: tuple[ColumnEdge, ...] = ()
     alarmed: bool = False  # ALARM: an active incident, or an assertion that last did not pass

@@ -51,22 +51,35 @@ class _Recipe:
     parts: tuple[Part, ...] = ()
     about_column: _Writer | None = None  # it gets the schema too
     about_topic: _Writer = knowledge.search
+    spare_parts: tuple[Part, ...] = ()  # worth having from the router's search, but no request
 
 
 _RECIPES = {
     Intent.OWNER: _Recipe("Owner", ownership.owner),
-    Intent.OWNED_BY: _Recipe("What they own", ownership.owned_by),
+    Intent.OWNED_BY: _Recipe(
+        "What they own", ownership.owned_by, about_topic=ownership.owned_by_name
+    ),
     Intent.DESCRIPTION: _Recipe(
         "Description", description.description, (), schema.column, knowledge.definition
     ),
     Intent.COLUMNS: _Recipe("Columns", schema.columns, (Part.SCHEMA,)),
     Intent.COLUMN: _Recipe(
-        "Column", schema.columns, (Part.SCHEMA,), schema.column, schema.column_search
+        "Column",
+        schema.columns,
+        (Part.SCHEMA,),
+        schema.column,
+        schema.column_search,
+        spare_parts=(Part.COLUMN_LINEAGE,),
     ),
     Intent.COLUMN_SEARCH: _Recipe(
         "Tables with it", schema.columns, (Part.SCHEMA,), schema.column_search, schema.column_search
     ),
-    Intent.UPSTREAM: _Recipe("Upstream", lineage.upstream, (), column_lineage.column_upstream),
+    Intent.UPSTREAM: _Recipe(
+        "Upstream",
+        lineage.upstream,
+        about_column=column_lineage.column_upstream,
+        spare_parts=(Part.NAMED_UPSTREAMS,),
+    ),
     Intent.DOWNSTREAM: _Recipe(
         "Downstream", lineage.downstream, (), column_lineage.column_downstream
     ),
@@ -96,7 +109,7 @@ _USUAL_INTENTS = (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.DOWNSTR
 
 
 def parts_for(intent: Intent) -> frozenset[Part]:
-    return frozenset(_RECIPES[intent].parts)
+    return frozenset(_RECIPES[intent].parts + _RECIPES[intent].spare_parts)
 
 
 async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
@@ -117,7 +130,7 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
 def _needs(lookup: Lookup) -> frozenset[Part]:
     recipe = _RECIPES[lookup.intent]
     has_column = recipe.about_column and lookup.subject and lookup.subject.column
-    return parts_for(lookup.intent) | ({Part.SCHEMA} if has_column else set())
+    return frozenset(recipe.parts) | ({Part.SCHEMA} if has_column else set())
 
 
 async def _with_parts(turn: Turn, lookups: Sequence[Lookup]) -> list[Lookup]:
@@ -125,7 +138,7 @@ async def _with_parts(turn: Turn, lookups: Sequence[Lookup]) -> list[Lookup]:
     short = [(x.subject, _needs(x)) for x in lookups if x.subject and _needs(x) - x.subject.parts]
     if not short:
         return list(lookups)
-    parts = frozenset().union(*map(_needs, lookups))
+    parts = frozenset().union(*(_needs(x) | parts_for(x.intent) for x in lookups))
     read = await turn.catalog.get([subject.asset.urn for subject, _ in short], parts)
 
     def completed(subject: Subject | None) -> Subject | None:

@@ -31,6 +31,8 @@ async def freshness(sheet: Sheet) -> None:
     if timing.is_late is not None:
         state = "late" if timing.is_late else "on time"
         verdict = (" It is ", Strong(state), "." if sla else f" (written {timing.expected}).")
+    elif timing.is_overdue:
+        verdict = (" It is ", Strong("past its usual time"), f" ({timing.expected}).")
     if sheet.words & _SLA_WORDS:
         promise = (" has a freshness SLA of ", *sla) if sla else (" has no freshness SLA recorded",)
         sheet.say(*named(asset), *promise, ".")

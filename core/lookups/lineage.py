@@ -6,8 +6,8 @@ from core.catalog.assets import Asset
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Part
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Kind, Urn
-from core.layout import Line, Strong, joined
+from core.catalog.urns import Kind, Urn, id_of, platform_of
+from core.layout import Code, Line, Strong, joined
 from core.lookups.sheet import Sheet, by_use, named, with_owners
 from core.phrases import counted
 
@@ -40,14 +40,18 @@ def _neighbours(flow: Flow, urn: Urn, direction: Direction) -> list[Asset]:
 
 
 async def upstream(sheet: Sheet) -> None:
-    flow, gaps = await read_flow(sheet, [UP])
+    assert sheet.lookup.subject
+    flow, gaps = await read_flow(sheet, [UP], {Part.NAMED_UPSTREAMS} - sheet.lookup.subject.parts)
     reach = flow.reach(sheet.asset.urn, UP)
     direct = _neighbours(flow, sheet.asset.urn, UP)
-    if not direct:
+    present = {*sheet.asset.urns, *(urn for asset in flow.assets.values() for urn in asset.urns)}
+    twins = (*sheet.asset.twins, *flow.assets.get(sheet.asset.urn, sheet.asset).twins)
+    absent = sorted({urn for twin in twins for urn in twin.named_upstreams} - present)
+    if feeders := [*map(named, direct), *map(_absent, absent)]:
+        sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline(feeders, 15), ".")
+    else:
         sheet.say(*named(sheet.asset), " has ", Strong("no upstream"), " lineage recorded.")
         sheet.note("Either it is a source, or what feeds it has not been ingested into DataHub.")
-    else:
-        sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline([*map(named, direct)], 15), ".")
     listed = {asset.urn for asset in direct}
     further = [flow.assets[urn] for urn in reach if urn not in listed]
     sources = [asset for asset in further if not flow.next_to(asset.urn, UP)]
@@ -59,6 +63,10 @@ async def upstream(sheet: Sheet) -> None:
         sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
     if gaps:
         sheet.say(*gaps)
+
+
+def _absent(urn: Urn) -> Line:
+    return Code(id_of(urn)), f" ({platform_of(urn) or 'unknown platform'}; I found no entry for it)"
 
 
 async def downstream(sheet: Sheet) -> None:

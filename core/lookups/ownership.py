@@ -3,8 +3,8 @@
 from core.catalog.assets import Asset
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Owner, Query
-from core.catalog.urns import Kind
-from core.layout import Line, Strong
+from core.catalog.urns import Kind, is_urn
+from core.layout import Code, Line, Strong
 from core.lookups.properties import values_of
 from core.lookups.sheet import (
     ASSET_KINDS,
@@ -96,6 +96,21 @@ async def owned_by(sheet: Sheet) -> None:
         lines = [named(asset) for asset in by_use(shared) if asset.urn not in listed]
         title = f"Through their teams ({', '.join(team.name for team in teams)})"
         sheet.listing(title, lines, total - len(shared) + len(lines), room=5 if assets else 15)
+
+
+async def owned_by_name(sheet: Sheet) -> None:
+    """Connectors such as dbt name owners that DataHub has no entry for, so search misses them."""
+    name = sheet.lookup.topic.lstrip("@")
+    ids = {mark + spelling for mark in ("", "@") for spelling in (name, name.lower())}
+    urns = (f"urn:li:{kind}:{key}" for kind in (Kind.USER, Kind.GROUP) for key in sorted(ids))
+    owners = tuple(filter(is_urn, urns))
+    query = Query(_OWNABLE, owners=owners, limit=SEARCHED)
+    assets, total = assets_in(await sheet.search(query)) if owners else ([], 0)
+    if assets:
+        sheet.say(Code(name), " owns ", Strong(counted(total, "asset")), ", the most used first:")
+        sheet.listing("", [*map(named, by_use(assets))], total, room=15)
+    else:
+        sheet.not_found("I found no person or team called ", Code(name), ". Try their email.")
 
 
 def _is_sort_asked_for(asset: Asset, words: set[str]) -> bool:

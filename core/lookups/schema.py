@@ -6,8 +6,8 @@ from rapidfuzz import fuzz, process
 
 from core.catalog.assets import Asset
 from core.catalog.models import Column, Part, Query
-from core.catalog.urns import Kind
-from core.layout import Code, Line, Strong
+from core.catalog.urns import Kind, id_of
+from core.layout import Code, EntityLink, Line, Strong
 from core.lookups.prose import one_line, plain
 from core.lookups.sheet import (
     SEARCHED,
@@ -85,8 +85,22 @@ async def column(sheet: Sheet) -> None:
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
     if labels := [*found.tags, *found.terms]:
         sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")
+    if sources := _sources(sheet.asset, found):
+        sheet.say("Built from ", *sheet.inline(sources), ".")
     sheet.offer("Where it comes from", Intent.UPSTREAM)
     sheet.offer("What uses it", Intent.DOWNSTREAM)
+
+
+def _sources(asset: Asset, column: Column) -> list[Line]:
+    edges = asset.merged(lambda twin: twin.column_edges)
+    into = (e.upstream for e in edges if e.downstream.name.casefold() == column.name.casefold())
+    # By name, since the same edge is often recorded from both twins of its table.
+    sources = {
+        (ref.name.casefold(), id_of(ref.urn).rpartition(".")[2].casefold()): ref
+        for ref in into
+        if ref.urn not in asset.urns
+    }
+    return [(Code(r.name), " in ", EntityLink(table, r.urn)) for (_, table), r in sources.items()]
 
 
 async def column_search(sheet: Sheet) -> None:

@@ -96,6 +96,9 @@ async def _complete(
         holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
         if intent in MEANING and len(holders) > 1 and not lead.kind:
             return replace(lookup, intent=Intent.COLUMN_SEARCH, topic=unknown.name.text)
+        is_like_nobody = not any(asset.kind in PEOPLE for asset in unknown.guesses.near)
+        if intent is Intent.OWNED_BY and is_like_nobody:
+            return replace(lookup, topic=unknown.name.text)
         is_prose = unknown.name.weight < Weight.DELIBERATE or " " in unknown.name.text
         if intent in BY_TOPIC and is_prose and not holders:
             return replace(lookup, topic=clause.topic)

@@ -20,6 +20,7 @@ _PART_OF = {
     **dict.fromkeys(("active", "resolved", "testResults", "privileges"), Part.SIGNALS),
     **dict.fromkeys(("relatedDocuments", "institutionalMemory"), Part.DOCUMENTS),
     "lineage": Part.UPSTREAMS,
+    "named": Part.NAMED_UPSTREAMS,
     "health": Part.ALARM,
     "viewProperties": Part.SQL,
     "members": Part.MEMBERS,
@@ -120,16 +121,20 @@ def _card(node: Json) -> dict[str, Any]:
     }
 
 
+def _upstreams(node: Json, field: str) -> tuple[str, ...]:
+    urns = (other["urn"] for other in related(node, field))
+    hidden = (RESTRICTED, "urn:li:schemaField:")
+    return tuple(urn for urn in urns if urn != node["urn"] and not urn.startswith(hidden))
+
+
 def _part(node: Json, part: Part) -> dict[str, Any]:
     match part:
         case Part.SCHEMA:
             return {"columns": columns.read_columns(node)}
         case Part.UPSTREAMS:
-            urns = (other["urn"] for other in related(node, "lineage"))
-            hidden = (RESTRICTED, "urn:li:schemaField:")
-            return {
-                "upstreams": tuple(u for u in urns if u != node["urn"] and not u.startswith(hidden))
-            }
+            return {"upstreams": _upstreams(node, "lineage")}
+        case Part.NAMED_UPSTREAMS:
+            return {"named_upstreams": _upstreams(node, "named")}
         case Part.COLUMN_LINEAGE:
             return {"column_edges": columns.read_edges(node)}
         case Part.ALARM:

@@ -142,6 +142,10 @@ class Reader:
             yield "columns", read_columns(store, held, self._ref)
         if Part.UPSTREAMS in parts:
             yield "upstreams", {u: tuple(up) for u, up in store.neighbours(held, True).items()}
+        if Part.NAMED_UPSTREAMS in parts:
+            datasets = [urn for urn in held if kind_of(urn) is Kind.DATASET]
+            named = store.neighbours(datasets, True, absent_too=True)
+            yield "named_upstreams", {urn: tuple(up) for urn, up in named.items()}
         if Part.COLUMN_LINEAGE in parts:
             yield "column_edges", {urn: column_edges(urn, each) for urn, each in held.items()}
         if parts & {Part.ALARM, Part.SIGNALS}:

@@ -145,12 +145,16 @@ class Store:
             WHERE target = given.value AND role = ? AND live ORDER BY urn"""
         return self.linked(urns, sql, role)
 
-    def neighbours(self, urns: Collection[Urn], upstream: bool) -> dict[Urn, list[Urn]]:
+    def neighbours(
+        self, urns: Collection[Urn], upstream: bool, absent_too: bool = False
+    ) -> dict[Urn, list[Urn]]:
         """One hop of lineage, sorted. Either end may be the one that declares an edge."""
-        sql = """SELECT urn AS item FROM entities WHERE live AND urn IN (
-            SELECT target FROM links WHERE urn = given.value AND role = ?
-            UNION ALL SELECT urn FROM links WHERE target = given.value AND role = ?)
-            AND urn != given.value ORDER BY urn"""
+        named = """SELECT target AS urn FROM links WHERE urn = given.value AND role = ?
+            UNION SELECT urn FROM links WHERE target = given.value AND role = ?"""
+        found = (
+            f"({named}) WHERE" if absent_too else f"entities WHERE live AND urn IN ({named}) AND"
+        )
+        sql = f"SELECT urn AS item FROM {found} urn != given.value ORDER BY urn"
         return self.linked(urns, sql, *(("reads", "writes") if upstream else ("writes", "reads")))
 
     def _for_each(self, urns: Collection[Urn], json_sql: str, *args: Any) -> str:

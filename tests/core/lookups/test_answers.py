@@ -38,7 +38,7 @@ def press(intent, urn=PARCELS, **args):
         ("describe promo_redemptions", "no description", "document promo_redemptions"),
         ("columns of fct_trips", "7 columns", "trip_id BIGINT (key)"),
         ("what is the primary key of fct_trips?", "is trip_id", "7 columns"),
-        ("what type is dim_riders.email?", "VARCHAR, nullable", "PII"),
+        ("what type is dim_riders.email?", "VARCHAR, nullable", "from email in stg_riders"),
         ("what type is dim_riders.shoe_size?", "no column named shoe_size", ""),
         ("which tables have a column plan_code?", "have a column named plan_code", "dim_riders"),
         ("what feeds daily_revenue?", "is fed by fct_payments", "load_payments (airflow job)"),
@@ -126,6 +126,18 @@ async def test_a_table_known_only_through_dbt_goes_by_its_short_name(make_assist
     catalog = make_catalog([*m.dataset(model), *m.siblings(model, PARCELS)])
     said = text(await make_assistant(catalog).ask(press("owner")))
     assert said.startswith("parcels (snowflake table)") and "Full name: ship.raw.parcels" in said
+
+
+async def test_an_upstream_with_no_entry_is_still_named(make_assistant, make_catalog):
+    catalog = make_catalog(m.dataset(PARCELS, upstreams=[m.dataset_urn("erp.scans", "oracle")]))
+    said = text(await make_assistant(catalog).ask(press("upstream")))
+    assert "is fed by erp.scans (oracle; I found no entry for it)" in said
+
+
+async def test_an_owner_with_no_entry_of_their_own_is_found(make_assistant, make_catalog):
+    assistant = make_assistant(make_catalog(m.dataset(PARCELS, owners=[m.user_urn("@wren")])))
+    assert "parcels" in text(await assistant.ask(Question("what does wren own?")))
+    assert (await assistant.ask(Question("what does robin own?"))).route is Route.NOT_FOUND
 
 
 async def test_freshness_shows_the_checks_that_are_about_it(make_assistant, make_catalog):

@@ -217,7 +217,7 @@ def _lineage(gms, urn, input):
     shown = [
         f"urn:li:restricted:v2:{hash(other):x}" if other in gms.restricted else other
         for other in page
-        if gms.stored.is_live(other)
+        if gms.stored.is_live(other) or input.get("includeGhostEntities")
     ]
     return {
         "total": len(found),

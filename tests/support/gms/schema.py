@@ -204,7 +204,8 @@ _INPUTS = {
     "condition: FilterOperator",
     "RelationshipsInput": """types: [String!]! direction: RelationshipDirection! count: Int
         includeSoftDelete: Boolean""",
-    "LineageInput": "direction: LineageDirection! count: Int separateSiblings: Boolean",
+    "LineageInput": """direction: LineageDirection! count: Int separateSiblings: Boolean
+        includeGhostEntities: Boolean""",
     "AspectParams": "aspectNames: [String!]",
     "ListQueriesInput": "datasetUrn: String start: Int count: Int",
     "GetTimelineInput": "urn: String! changeCategories: [ChangeCategoryType!]",

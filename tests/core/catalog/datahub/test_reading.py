@@ -80,7 +80,7 @@ async def test_what_does_not_fit_the_complexity_limit_is_fetched_next(gms, live,
 )
 async def test_an_error_beside_data_marks_only_its_part_as_unread(gms, live, field, part):
     gms.break_field(field)
-    orders = (await live.get([ORDERS], list(Part)))[ORDERS]
+    orders = (await live.get([ORDERS], set(Part) - {Part.NAMED_UPSTREAMS}))[ORDERS]
     assert (orders.exists, orders.name, orders.unread) == (True, "orders", {part})
     assert bool(orders.columns) == (part is not Part.SCHEMA)
 
