@@ -116,7 +116,8 @@ class Assistant:
             investigation = await narrate(turn, turn.model, case, investigation)
         await self.reports.save(turn, investigation.report)
         proposals = await self.writeback.offer(turn, investigation)
-        return replace(present(turn, investigation), proposals=proposals)
+        answer = present(turn, investigation)
+        return replace(answer, body=(*answer.body, *case.hedge), proposals=proposals)
 
     async def _remember(self, turn: Turn, answer: Answer, is_new_thread: bool) -> None:
         question = turn.question

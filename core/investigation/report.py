@@ -28,6 +28,7 @@ class Case:
     column: str = ""
     excluded: frozenset[Urn] = frozenset()  # "it's not X"
     afresh: bool = False  # "check again": never from memory
+    hedge: Layout = ()  # where the router only guessed that this was a complaint
     leads: tuple[Urn, ...] = ()  # remembered culprits, to be checked first
 
 

@@ -66,10 +66,9 @@ _RECIPES = {
     Intent.COLUMN: _Recipe(
         "Column",
         schema.columns,
-        (Part.SCHEMA,),
+        (Part.SCHEMA, Part.COLUMN_LINEAGE),
         schema.column,
         schema.column_search,
-        spare_parts=(Part.COLUMN_LINEAGE,),
     ),
     Intent.COLUMN_SEARCH: _Recipe(
         "Tables with it", schema.columns, (Part.SCHEMA,), schema.column_search, schema.column_search
@@ -110,6 +109,10 @@ _USUAL_INTENTS = (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.DOWNSTR
 
 def parts_for(intent: Intent) -> frozenset[Part]:
     return frozenset(_RECIPES[intent].parts + _RECIPES[intent].spare_parts)
+
+
+def label_of(intent: Intent) -> str:
+    return _RECIPES[intent].label
 
 
 async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:

@@ -91,6 +91,12 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
         # "X is late, what happened?" is about lateness: WRONG is the least specific concern.
         best = min(sure, key=lambda ask: ask.label == Concern.WRONG)
         return [replace(best, clause=whole)]
+    # A clause that clearly asks something says more than the whole, which its background blurs.
+    asked = [
+        a for a in asks if a.label in INTENTS - {Intent.CARD} and says("asking", a.clause.masked)
+    ]
+    if clear := [ask for ask in asked if ask.confidence >= UNHEDGED]:
+        return [_with_subject(max(clear, key=lambda ask: ask.confidence), asks, whole)]
     ask = _label(whole, rank)
     thanks = [each for each in asks if each.label == CHATTER and each.confidence == 1]
     return thanks[:1] if thanks and not whole.is_named and ask.confidence < SURE else [ask]
@@ -112,6 +118,9 @@ def _label(clause: Clause, rank: Rank) -> Ask:
     if is_statement and clause.is_named and ranking[0][0] in _MEASURES:
         odds = [(label, p * (_STATEMENT_ODDS if label in CONCERNS else 1)) for label, p in ranking]
         ranking = sorted(odds, key=lambda pair: -pair[1])
+    if not found and clause.lead and clause.lead.mention.is_data and ranking[0][1] < SURE:
+        # Nobody searches for an asset that they have just named.
+        ranking = sorted(ranking, key=lambda pair: pair[0] == Intent.SEARCH)
     label, total = ranking[0][0], sum(p for _, p in ranking)
     # Any concern starts an investigation, so doubt among them is no doubt about the route.
     concerned = sum(p for other, p in ranking if other in CONCERNS)

@@ -14,19 +14,31 @@ from core.layout import (
     Buttons,
     Code,
     EntityLink,
+    Layout,
     Line,
     Strong,
     note,
     paragraph,
 )
+from core.lookups.answering import label_of
 from core.phrases import shortened
 from core.routing.context import Pending
 from core.routing.names import key_of, places_of, words_of
 from core.routing.namesakes import teams_of
+from core.routing.reading import Intent, Subject
 from core.turn import Turn
 
 CHOOSE = "ask.choose"
 _OPTIONS = 5
+_NEAR_A_COMPLAINT = {
+    Intent.HEALTH,
+    Intent.FRESHNESS,
+    Intent.USAGE,
+    Intent.UPSTREAM,
+    Intent.DOWNSTREAM,
+    Intent.OWNER,
+    Intent.DESCRIPTION,
+}
 _BUTTON_CHARS = 1500  # of its URN and question; a longer question waits in the thread's context
 _EXAMPLES = {
     "Look up": [
@@ -133,3 +145,15 @@ def _words_for(asset: Asset) -> list[str]:
     titles = [asset.name, asset.sort, _address(asset), *(owner.name for owner in asset.owners)]
     words = {word for title in titles for word in (key_of(title), *words_of(title))}
     return sorted(words | places_of(asset) | teams_of(asset))
+
+
+def guessed_complaint(subject: Subject, runners_up: Sequence[str]) -> Layout:
+    likeliest = dict.fromkeys([*runners_up, Intent.HEALTH, Intent.DESCRIPTION])
+    intents = [Intent(label) for label in likeliest if label in _NEAR_A_COMPLAINT][:3]
+    about = {"urn": subject.asset.urn, "column": subject.column}
+    buttons = tuple(
+        Button(label_of(intent), Action("ask.lookup", about | {"intent": intent.value}))
+        for intent in intents
+    )
+    guess = note("I guessed that you were reporting a fault. If not, pick one, or ask again.")
+    return guess, Buttons(buttons)

@@ -23,6 +23,7 @@ from core.routing.intents import (
     LIKELY,
     SURE,
     SURVEY,
+    UNHEDGED,
     Ask,
     nominees,
     read_asks,
@@ -122,7 +123,7 @@ async def _watched(turn: Turn) -> Routed:
 async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
     ask, context = asks[0], turn.context
     is_thanks = ask.label == CHATTER and ask.confidence == 1
-    # A report has no buttons for other readings, so it takes more than a lookup does.
+    # A report is long and pings people, so it takes more than a lookup does.
     is_adrift = not (ask.clause.lead or finder.message.has_subject)
     least = EVEN if ask.label in CONCERNS or is_adrift else LIKELY
     is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < least
@@ -196,7 +197,9 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
     if finder.alert and not is_named and (concern is Concern.WRONG or ask.confidence < SURE):
         concern = concern_of(finder.alert)
     text = "\n".join(filter(None, [question.text, finder.alert]))
-    return Case(subject.asset, concern, text, subject.column)
+    is_guess = ask.confidence < UNHEDGED and not (question.investigate or finder.alert)
+    hedge = replies.guessed_complaint(subject, ask.runners_up) if is_guess else ()
+    return Case(subject.asset, concern, text, subject.column, hedge=hedge)
 
 
 async def _pressed(turn: Turn, name: str, args: Mapping[str, str]) -> Routed:

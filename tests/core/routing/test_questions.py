@@ -3,7 +3,7 @@
 import pytest
 
 from core.conversation import Question, Route
-from core.layout import Action, Buttons
+from core.layout import Action, Buttons, buttons_in
 from core.llm.protocol import ModelError
 from core.people import Person
 from core.routing.reading import Intent
@@ -25,6 +25,8 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("hey, quick q: who can I chat with about fct_trips?", f"owner {TRIPS}"),
         ("fct_trips: owner?", f"owner {TRIPS}"),
         ("daily_revenue looks wrong, who do I talk to?", f"owner {REVENUE}"),
+        ("rough size of fct_trips? do not want to wait all day", f"usage {TRIPS}"),
+        ("before we disable fct_trips what goes dark", f"downstream {TRIPS}"),
         ("what does Maya own", "owned_by maya"),
         ("who's in the growth team", "grouping growth"),
         ("what is fct_trips for?", f"description {TRIPS}"),
@@ -151,3 +153,14 @@ async def test_buttons(chat):
     gone = {"intent": "owner", "urn": TRIPS_URN.replace("fct", "old")}
     assert await chat.say(action=Action("ask.lookup", gone)) == "not_found"
     assert await chat.say(action=Action("ask.lookup", {"intent": "nonsense"})) == "help"
+
+
+@pytest.mark.parametrize(("confidence", "is_hedged"), [(0.6, True), (0.95, False)])
+async def test_a_guessed_complaint_offers_the_other_readings(
+    make_assistant, sample, monkeypatch, confidence, is_hedged
+):
+    ranking = [("wrong", confidence), ("usage", 1 - confidence)]
+    monkeypatch.setattr("core.routing.classifier.Classifier.rank", lambda *_: ranking)
+    answer = await make_assistant(sample).ask(Question("fct_trips feels heavy"))
+    assert answer.route is Route.INVESTIGATION
+    assert ("Usage and size" in [button.label for button in buttons_in(answer.body)]) == is_hedged
