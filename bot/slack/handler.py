@@ -10,11 +10,13 @@ from functools import partial
 
 from bot.slack.access import Access
 from bot.slack.api import SlackApi, SlackAway, SlackError
+from bot.slack.cards import Cards
 from bot.slack.commands import COMMAND_LIST, Commands
 from bot.slack.delivery import Delivery, Outcome, doubt_since
 from bot.slack.home import Home
 from bot.slack.people import SlackDirectory
 from bot.slack.posting import Poster, Slot
+from bot.slack.reactions import match_later
 from bot.slack.requests import Kind, Request, request_of
 from bot.slack.threads import ThreadReader
 from bot.slack.watching import Watches
@@ -51,6 +53,7 @@ class SlackHandler:
         self._delivery = Delivery(services, self._poster, jobs)
         self._home = Home(self._poster, services.assistant.reports, services.assistant.ask)
         self._threads = ThreadReader(api, directory)
+        self._cards = Cards(services.db)
         self._watches = Watches(services.db)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
 
@@ -63,6 +66,8 @@ class SlackHandler:
             outcome = Outcome(cards=request.cards or await self._sweep())
             await self._delivery.save(job, outcome)
             await self._delivery.deliver(job, request, outcome, slot)
+        elif request.kind is Kind.REACTION:
+            await match_later(job, request, self._cards, self._jobs)
         elif refusal := await self._access.refusal(job, request):
             await self._refuse(request, refusal)
         else:

@@ -10,7 +10,8 @@ from cachetools import LRUCache
 from blocks.blockkit import action_of
 from bot.slack.api import Identity, Json
 from bot.slack.cards import Cards
-from bot.slack.requests import Kind, Place, Request, enqueue
+from bot.slack.reactions import action_on
+from bot.slack.requests import Kind, Place, Request, enqueue, reply_place
 from bot.slack.text import clean, first_addressee, mentioned, readable
 from bot.slack.watching import Watches
 from bot.wiring import Services
@@ -66,7 +67,7 @@ class Intake:
         if is_own or event.get("subtype") not in _WRITTEN:
             return
         channel, ts = event["channel"], event["ts"]
-        place = _reply_place(channel, ts, event.get("thread_ts"))
+        place = reply_place(channel, ts, event.get("thread_ts"))
         request = Request(Kind.MESSAGE, user, place, ts, text, is_external=is_external)
         if event.get("bot_id") or not user:  # never converse with a bot: it may answer back
             if request.is_in_thread or not await self._watches.has(channel):
@@ -89,13 +90,15 @@ class Intake:
         name = self._reactions.get(_emoji(event["reaction"]))
         if not name or user == self._me.user_id or item.get("type") != "message":
             return
-        if not (card := await self._cards.at(item["channel"], item["ts"])):
-            return
-        place = _reply_place(card.place.channel, card.ts, card.place.thread_ts)
-        action = Action(name, {"id": card.proposal_id})
-        request = Request(Kind.ACTION, user, place, card.ts, action=action, is_external=is_external)
-        key = f"reaction:{card.proposal_id}:{name}:{user}:{event['event_ts']}"
-        await self._add(key, request, place.key)
+        channel, ts = item["channel"], item["ts"]
+        request = Request(Kind.REACTION, user, Place(channel), ts, is_external=is_external)
+        request = replace(request, action=Action(name))
+        key = f"reaction:{channel}:{ts}:{name}:{user}:{event['event_ts']}"
+        if card := await self._cards.at(channel, ts):
+            request = action_on(card, request)
+            await self._add(key, request, request.place.key)
+        elif event.get("item_user") == self._me.user_id:
+            await self._add(f"early:{key}", request, f"early:{channel}:{ts}")
 
     async def _button(self, body: Json) -> None:
         if not (action := action_of(body["actions"][0])):
@@ -110,7 +113,7 @@ class Intake:
             request = replace(request, place=place, response_url=body["response_url"])
         elif channel:
             ts = message.get("ts") or container["message_ts"]
-            request = replace(request, place=_reply_place(channel, ts, thread_ts), ts=ts)
+            request = replace(request, place=reply_place(channel, ts, thread_ts), ts=ts)
         # A modal must open within three seconds, so it waits in no lane.
         lane = "" if kind is Kind.EDIT else request.conversation
         await self._add(f"button:{request.trigger_id}", request, lane)
@@ -128,12 +131,6 @@ class Intake:
         if key not in self._stored and await enqueue(self._jobs, key, request, lane):
             self._stored[key] = True
             self._on_job()
-
-
-def _reply_place(channel: str, ts: str, thread_ts: str | None) -> Place:
-    """In a direct message the conversation itself is the thread, unless one was begun."""
-    direct = Place(channel, thread_ts or "")
-    return direct if direct.is_direct else Place(channel, thread_ts or ts)
 
 
 def _emoji(name: str) -> str:

@@ -18,6 +18,7 @@ class Kind(StrEnum):
     ALERT = "alert"  # another app's message in a watched channel
     COMMAND = "command"
     ACTION = "action"  # a button, a reaction or a submitted modal
+    REACTION = "reaction"  # on a message of ours that is not known to be a proposal yet
     EDIT = "edit"  # the Edit button, which opens that modal
     SHARE = "share"
     HOME = "home"
@@ -44,6 +45,12 @@ class Place:
     def of(cls, key: str) -> Place | None:
         found = re.fullmatch(r"([CDG][A-Z0-9]+):([\d.]*)", key)
         return cls(found[1], found[2]) if found else None
+
+
+def reply_place(channel: str, ts: str, thread_ts: str | None) -> Place:
+    """In a direct message the conversation itself is the thread, unless one was begun."""
+    direct = Place(channel, thread_ts or "")
+    return direct if direct.is_direct else Place(channel, thread_ts or ts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,16 @@ async def test_a_post_that_fails_is_made_exactly_once(live, error):
     assert "Olga Berg" in answer.words
 
 
+async def test_an_approval_counts_before_slack_has_confirmed_the_proposals_post(live):
+    live.slack.fail("chat.postMessage", "dropped")
+    [card] = await live.ask("set the description of stores to: One row per shop.")
+    await live.slack.react(live.owner, card, "white_check_mark")
+    await live.settle(seconds=2)
+    await live.settle(seconds=4)
+    assert "One row per shop." in await live.description()
+    assert await Jobs(live.bot.services.db).unfinished() == []
+
+
 async def test_a_dropped_direct_message_is_not_sent_twice(live):
     live.slack.fail("chat.postMessage", "dropped")
     asked = await live.slack.dm(live.asker, OWNERS)
