@@ -41,6 +41,8 @@ from core.phrases import timestamp
 from core.routing.reading import Intent, Lookup, Subject
 from core.turn import Turn
 
+MAX_REQUESTS = 4  # to the catalogue, for one lookup and the names in it
+
 _Writer = Callable[[Sheet], Awaitable[None]]
 
 
@@ -132,17 +134,24 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
 
 def _needs(lookup: Lookup) -> frozenset[Part]:
     recipe = _RECIPES[lookup.intent]
-    has_column = recipe.about_column and lookup.subject and lookup.subject.column
+    subject = lookup.subject
+    has_column = recipe.about_column and subject and subject.column
     return frozenset(recipe.parts) | ({Part.SCHEMA} if has_column else set())
+
+
+def _at_hand(subject: Subject) -> frozenset[Part]:
+    return subject.parts | ({Part.SCHEMA} if subject.asset.columns else set())
 
 
 async def _with_parts(turn: Turn, lookups: Sequence[Lookup]) -> list[Lookup]:
     """One request reads whatever the router had not, for all the lookups."""
-    short = [(x.subject, _needs(x)) for x in lookups if x.subject and _needs(x) - x.subject.parts]
-    if not short:
+    short = [x.subject for x in lookups if x.subject and _needs(x) - _at_hand(x.subject)]
+    # Tracing a column can do without its schema, and needs the last request for itself.
+    is_tracing = all(x.intent in (Intent.UPSTREAM, Intent.DOWNSTREAM) for x in lookups)
+    if not short or (is_tracing and turn.cost.catalog_requests >= MAX_REQUESTS - 1):
         return list(lookups)
     parts = frozenset().union(*(_needs(x) | parts_for(x.intent) for x in lookups))
-    read = await turn.catalog.get([subject.asset.urn for subject, _ in short], parts)
+    read = await turn.catalog.get([subject.asset.urn for subject in short], parts)
 
     def completed(subject: Subject | None) -> Subject | None:
         if not subject or subject.asset.urn not in read:
@@ -234,4 +243,4 @@ def _buttons(sheet: Sheet) -> list[Button]:
     buttons = [Button(_RECIPES[intent].label, sheet.action(intent)) for intent in offered]
     if sheet.is_cut and not lookup.expanded:
         buttons.insert(0, Button("Show more", sheet.action(lookup.intent, expanded="1")))
-    return buttons + sheet.buttons
+    return list({repr(button.action): button for button in buttons + sheet.buttons}.values())

@@ -21,6 +21,9 @@ async def freshness(sheet: Sheet) -> None:
         run = asset.main.runs[0]
         when = f"{ago(run.at, turn.data_now)} ({timestamp(run.at)})"
         sheet.say(*named(asset), " last ran ", Strong(when), f": {run.status.lower()}.")
+        good = next((r for r in asset.main.runs if r.status == "SUCCESS"), None)
+        if good and good is not run:
+            sheet.say(f"It last succeeded {ago(good.at, turn.data_now)} ({timestamp(good.at)}).")
         return
     timing = schedule(asset, turn.data_now, turn.conventions)
     written: Line = (" has no update time recorded.",)

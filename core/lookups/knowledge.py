@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from core.catalog.assets import Asset
@@ -14,6 +15,7 @@ from core.lookups.sheet import (
     SEARCHED,
     Sheet,
     assets_in,
+    by_use,
     named,
     words_in,
 )
@@ -21,6 +23,14 @@ from core.phrases import counted, shortened
 from core.routing.reading import Intent
 
 _FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
+_PLURALS = {
+    "dashboards": Kind.DASHBOARD,
+    "charts": Kind.CHART,
+    "jobs": Kind.JOB,
+    "pipelines": Kind.FLOW,
+    "dags": Kind.FLOW,
+    "tables": Kind.DATASET,
+}
 _MAX_WORDS = 8
 _NAME_WEIGHT = 3  # a word in a name says more than one in a description
 
@@ -70,7 +80,9 @@ async def definition(sheet: Sheet) -> None:
 
 
 async def search(sheet: Sheet) -> None:
-    topic = sheet.lookup.topic
+    if not (topic := sheet.lookup.topic) or topic in _PLURALS:
+        await _everything(sheet)
+        return
     assets, papers = await _about_topic(sheet, [_FINDABLE, (Kind.DOCUMENT,)])
     if not assets and not papers:
         sheet.not_found("I found nothing in DataHub about ", Code(topic), ". Try other words.")
@@ -79,6 +91,15 @@ async def search(sheet: Sheet) -> None:
     sheet.listing("", [*map(_summary, assets)])
     sheet.listing("Documents", [*map(_titled, _documents_in(papers))], room=3)
     sheet.subjects += [asset.urn for asset in assets[:5]]
+
+
+async def _everything(sheet: Sheet) -> None:
+    asked = sheet.words | {sheet.lookup.topic}
+    plural = next((word for word in _PLURALS if word in asked), "tables")
+    sheet.lookup = replace(sheet.lookup, topic=plural)  # for "Show more"
+    assets, total = assets_in(await sheet.search(Query((_PLURALS[plural],), limit=SEARCHED)))
+    sheet.say("DataHub has ", Strong(counted(total, plural.removesuffix("s"))), ".")
+    sheet.listing("", [*map(_summary, by_use(assets))], total)
 
 
 async def _about_topic(sheet: Sheet, groups: Sequence[tuple[Kind, ...]]) -> list[list[Asset]]:

@@ -10,6 +10,7 @@ from core.catalog.urns import Kind, Urn, id_of, platform_of
 from core.layout import Code, Line, Strong, joined
 from core.lookups.sheet import Sheet, by_use, named, with_owners
 from core.phrases import counted
+from core.routing.reading import Intent
 
 UP, DOWN = Direction.UPSTREAM, Direction.DOWNSTREAM
 NODES = 1000  # in each direction: a lookup must stay quick, and it states what it left out
@@ -61,6 +62,8 @@ async def upstream(sheet: Sheet) -> None:
     sheet.listing("Where the data begins", [*map(named, sources)], room=12)
     if further:
         sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
+    if "lineage" in sheet.words:  # which runs both ways
+        sheet.offer("Downstream", Intent.DOWNSTREAM)
     if gaps:
         sheet.say(*gaps)
 

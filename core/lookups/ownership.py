@@ -96,6 +96,8 @@ async def owned_by(sheet: Sheet) -> None:
         lines = [named(asset) for asset in by_use(shared) if asset.urn not in listed]
         title = f"Through their teams ({', '.join(team.name for team in teams)})"
         sheet.listing(title, lines, total - len(shared) + len(lines), room=5 if assets else 15)
+    if who.main.email:
+        sheet.note(f"Email: {who.main.email}")
 
 
 async def owned_by_name(sheet: Sheet) -> None:

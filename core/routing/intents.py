@@ -79,6 +79,8 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     if len(clauses) <= 1 or nominees(whole.masked) == [Intent.PATH]:
         return [_label(whole, rank)]
     asks = [_label(clause, rank) for clause in clauses]
+    if asks[-1].label == HELP and asks[-1].confidence == 1 and not whole.is_named:
+        return asks[-1:]
     inquiries = [a for a in asks if a.label in CONCERNS and a.confidence >= LIKELY]
     lookups = _lookups(asks, has_complaint=any(ask.confidence >= SURE for ask in inquiries))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)

@@ -8,6 +8,7 @@ from core.catalog.models import Part, Query
 from core.catalog.urns import Kind, Urn
 from core.conversation import Answer
 from core.layout import Code, EntityLink, Line, joined
+from core.lookups.answering import MAX_REQUESTS
 from core.routing import replies
 from core.routing.clauses import corrected_column
 from core.routing.mentions import DATA_KINDS, Guesses, Mention, guess, read_urns, search_narrowly
@@ -17,7 +18,6 @@ from core.routing.reading import Subject
 from core.routing.slots import Slot
 from core.turn import Turn
 
-_REQUESTS_FOR_NAMES = 3  # of the four that a lookup may cost
 _GUESS_PARTS = frozenset({Part.UPSTREAMS})  # a guess has many hits, so it reads little of each
 
 
@@ -114,7 +114,7 @@ async def _choose(
     turn: Turn, slot: Slot, need: Need, is_hedged: bool = False, is_column: bool = False
 ) -> Subject | Answer:
     def has_requests_left() -> bool:
-        return turn.cost.catalog_requests < _REQUESTS_FOR_NAMES
+        return turn.cost.catalog_requests < MAX_REQUESTS - 1
 
     mention = slot.mention
     is_qualified = slot.platform or slot.hints

@@ -61,6 +61,10 @@ def press(intent, urn=PARCELS, **args):
         ("what is the quality score of fct_trips?", "98", ""),
         ("show the SQL of daily_revenue", "defined by this SQL", "sum(net_amount)"),
         ("is there a runbook for daily_revenue?", "1 document", "Runbook: late revenue"),
+        ("list all dashboards", "DataHub has 4 dashboards", "Revenue Overview"),
+        ("when did load_payments last run?", "failure", "last succeeded 2 days ago"),
+        ("where is card_last4 used?", "card_last4 in payments", "Revenue Overview"),
+        ("what replaced trip_summary_legacy?", "trip_summary_legacy", "is deprecated"),
         ("find tables about weather", "best matches", "weather_hourly"),
     ],
 )
