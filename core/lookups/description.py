@@ -58,14 +58,11 @@ async def sql(sheet: Sheet) -> None:
     if definition and not (wants_examples and queries):
         sheet.say(*named(asset), f" is defined by this SQL on {definition.platform}:")
         sheet.blocks.append(Preformatted(sheet.excerpt(definition.view_sql.strip(), 2000)))
-        if not sheet.lookup.expanded:
-            sheet.is_cut |= bool(queries)
-            return
     elif not queries:
         sheet.say(*named(asset), " has ", Strong("no SQL"), " recorded: no definition, no queries.")
         sheet.offer("What feeds it", Intent.UPSTREAM)
         return
-    shown = queries if sheet.lookup.expanded else queries[:2]
+    shown = queries if sheet.lookup.expanded else queries[: 2 if wants_examples else 1]
     sheet.is_cut |= len(shown) < len(queries)
     if shown:
         lacks = "" if definition else ", which has no SQL definition recorded"

@@ -6,6 +6,7 @@ from core.catalog.assets import Asset
 from core.catalog.models import Column, Part, Query, Ref
 from core.catalog.urns import Kind
 from core.layout import Code, Line, Strong
+from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
 from core.lookups.sheet import (
     ASSET_KINDS,
@@ -116,3 +117,5 @@ async def labelled(sheet: Sheet) -> None:
         return (*named(asset), ": ", *sheet.inline(names, 4)) if names else named(asset)
 
     sheet.listing("", [*map(line, by_use(assets))], total, room=20)
+    for label in filter(lambda label: label.description, list(wanted.values())[:2]):
+        sheet.note(link(label), f": {one_line(label.description, 200)}")

@@ -72,6 +72,8 @@ def known_column(sheet: Sheet) -> Column | None:
     )
     if near:
         sheet.say("The nearest that it has: ", *sheet.inline([Code(n[0]) for n in near]), ".")
+    else:
+        sheet.say("It has ", *sheet.inline([*map(Code, names)], 15), ".")
     sheet.offer("All columns", Intent.COLUMNS)
     return None
 
@@ -105,8 +107,11 @@ def _sources(asset: Asset, column: Column) -> list[Line]:
 
 async def column_search(sheet: Sheet) -> None:
     topic = sheet.lookup.topic or sheet.column
-    spellings = tuple(dict.fromkeys([topic, re.sub(r"[\s-]+", "_", topic), topic.replace(" ", "")]))
-    hits = await sheet.search(Query((Kind.DATASET,), columns=spellings, limit=SEARCHED))
+    # A word that the router did not know may have stuck to a name that is spelled like a column.
+    readings = [topic, *[word for word in topic.split() if "_" in word and word != topic][:2]]
+    queries = [Query((Kind.DATASET,), columns=_spellings(r), limit=SEARCHED) for r in readings]
+    found = zip(readings, await sheet.turn.catalog.search(queries), strict=True)
+    topic, hits = max(found, key=lambda pair: bool(pair[1].entities))
     assets, total = assets_in(hits)
     if assets:
         have = f"{counted(total, 'table')} {'has' if total == 1 else 'have'}"
@@ -120,6 +125,10 @@ async def column_search(sheet: Sheet) -> None:
     near = [line for asset in by_use(assets) if (line := _like(sheet, asset, wanted))]
     (sheet.say if near else sheet.not_found)("No table has a column named ", Code(topic), ".")
     sheet.listing("Columns with those words in their name", near)
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([name, re.sub(r"[\s-]+", "_", name), name.replace(" ", "")]))
 
 
 def _like(sheet: Sheet, asset: Asset, wanted: set[str]) -> Line:

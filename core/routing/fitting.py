@@ -15,6 +15,7 @@ SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH)
 BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)  # with or without a subject
 MEANING = (Intent.COLUMN, Intent.DESCRIPTION, Intent.DEFINITION, Intent.COLUMNS, Intent.CARD)
 OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS)
+_OF_WHOLE_ASSETS = (Intent.FRESHNESS, Intent.USAGE, Intent.GROUPING, Intent.PROPERTIES)
 _OF_AN_ASSET = {
     Intent.OWNED_BY: Intent.OWNER,
     Intent.LABELLED: Intent.LABELS,
@@ -37,6 +38,8 @@ def fitted(lookup: Lookup, ask: Ask) -> Lookup:
     if subject.column and was_unknown and ask.confidence < 1 and intent not in OF_A_COLUMN:
         # The classifier took the name for a table's.
         intent, guesses, is_guess = Intent.COLUMN, [intent, *guesses], True
+    if is_guess and intent in _OF_WHOLE_ASSETS and subject.asset.column(subject.column):
+        intent, guesses = Intent.COLUMN, [intent, *guesses]
     if subject.asset.kind is Kind.TAG and is_guess and intent is Intent.DOCUMENTS:
         intent = Intent.LABELLED
     is_view = subject.asset.is_view and not subject.column

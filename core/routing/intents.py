@@ -120,7 +120,7 @@ def _label(clause: Clause, rank: Rank) -> Ask:
     if is_statement and clause.is_named and ranking[0][0] in _MEASURES:
         odds = [(label, p * (_STATEMENT_ODDS if label in CONCERNS else 1)) for label, p in ranking]
         ranking = sorted(odds, key=lambda pair: -pair[1])
-    if not found and clause.lead and clause.lead.mention.is_data and ranking[0][1] < SURE:
+    if not found and clause.lead and clause.lead.mention.is_data and ranking[0][1] < UNHEDGED:
         # Nobody searches for an asset that they have just named.
         ranking = sorted(ranking, key=lambda pair: pair[0] == Intent.SEARCH)
     label, total = ranking[0][0], sum(p for _, p in ranking)

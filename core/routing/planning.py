@@ -75,6 +75,7 @@ async def _complete(
         return _about(lookup, await finder.subject_of(clause, need))
     if intent in SEARCHES and _is_search(intent, clause):
         column = clause.column or (lead.mention.column if lead else "")
+        column = column or (lead.mention.name.text if lead and lead.is_column else "")
         column = column or (turn.context.column if clause.refers_back and not lead else "")
         is_by_column = intent is Intent.COLUMN_SEARCH and column
         return replace(lookup, topic=column if is_by_column else clause.topic)
@@ -82,7 +83,9 @@ async def _complete(
         return _about(lookup, owner)
     if label := _label(finder, intent, clause):
         found = _about(lookup, await finder.settled(Slot(label), need))
-        if isinstance(found, Lookup) and lead:  # "which tables in the X domain have PII?"
+        if (
+            isinstance(found, Lookup) and lead and lead.mention.assets
+        ):  # "which tables in the X domain have PII?"
             within = await finder.settled(lead, Need(kinds=(Kind.DOMAIN,)))
             return (
                 within
@@ -91,7 +94,10 @@ async def _complete(
             )
         return found
     if intent is Intent.LABELLED and not (lead and lead.mention.assets):
-        return replace(lookup, topic=clause.topic)
+        is_called_a_label = lead and lead.kind in LABELS
+        return replace(
+            lookup, topic=lead.mention.name.text if lead and is_called_a_label else clause.topic
+        )
     if lead and isinstance(unknown := await finder.resolved(lead, need), Unknown):
         holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
         if intent in MEANING and len(holders) > 1 and not lead.kind:
@@ -117,13 +123,15 @@ def _about(lookup: Lookup, subject: Subject | Answer) -> Lookup | Answer:
 
 
 def _is_search(intent: Intent, clause: Clause) -> bool:
-    """Not where the words name a team, a domain, or both a table and its column."""
+    """Not where the words name a team, a tag, a domain, or both a table and its column."""
     lead = clause.lead
     if not lead or not lead.mention.assets or lead.is_column:
         return True
-    is_person = all(asset.kind in PEOPLE for asset in lead.mention.assets)
-    is_placed = intent is Intent.COLUMN_SEARCH and clause.column
-    return not (is_person or is_placed or lead.kind in GROUPINGS)
+    is_holder = all(asset.kind in (*PEOPLE, Kind.TAG) for asset in lead.mention.assets)
+    asks_for_tables = any(word.removesuffix("s") in language().kinds for word in clause.words)
+    is_the_table = lead.mention.is_data and lead.mention.is_exact and not asks_for_tables
+    is_placed = intent is Intent.COLUMN_SEARCH and (clause.column or is_the_table)
+    return not (is_holder or is_placed or lead.kind in GROUPINGS)
 
 
 def _label(finder: Finder, intent: Intent, clause: Clause) -> Mention | None:
@@ -133,6 +141,8 @@ def _label(finder: Finder, intent: Intent, clause: Clause) -> Mention | None:
     labels = [m for m in labels if not lead or m.name != lead.mention.name]
     if not labels or clause.column:
         return None
+    if lead and intent is Intent.LABELLED and not lead.mention.assets:
+        return labels[-1]
     if lead:
         is_domain = lead.kind is Kind.DOMAIN or not lead.mention.is_data
         is_domain = is_domain and any(a.kind is Kind.DOMAIN for a in lead.mention.assets)

@@ -39,7 +39,7 @@ def press(intent, urn=PARCELS, **args):
         ("columns of fct_trips", "7 columns", "trip_id BIGINT (key)"),
         ("what is the primary key of fct_trips?", "is trip_id", "7 columns"),
         ("what type is dim_riders.email?", "VARCHAR, nullable", "from email in stg_riders"),
-        ("what type is dim_riders.shoe_size?", "no column named shoe_size", ""),
+        ("what type is dim_riders.shoe_size?", "no column named shoe_size", "plan_code"),
         ("which tables have a column plan_code?", "have a column named plan_code", "dim_riders"),
         ("what feeds daily_revenue?", "is fed by fct_payments", "load_payments (airflow job)"),
         ("what depends on fct_payments?", "1 dashboard", "Revenue Overview (looker dashboard) · T"),
@@ -65,6 +65,8 @@ def press(intent, urn=PARCELS, **args):
         ("when did load_payments last run?", "failure", "last succeeded 2 days ago"),
         ("where is card_last4 used?", "card_last4 in payments", "Revenue Overview"),
         ("what replaced trip_summary_legacy?", "trip_summary_legacy", "is deprecated"),
+        ("which tables have a column rider_id, frobnicated?", "named rider_id", "fct_trips"),
+        ("which tables are tagged Tier1?", "labelled Tier1", "paged"),
         ("find tables about weather", "best matches", "weather_hourly"),
     ],
 )
