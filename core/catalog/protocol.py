@@ -43,7 +43,7 @@ class Catalog(Protocol):
         parts: Collection[Part] = (),
         limit: int = MAX_LINEAGE_NODES,
     ) -> Lineage:
-        """Walks any number of hops from one asset: its URN, or its two twins' URNs."""
+        """Walks any number of hops from all the URNs. One request holds four walks."""
 
     async def write(self, change: Write) -> None: ...
 

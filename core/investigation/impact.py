@@ -1,6 +1,5 @@
 """The blast radius, and the severity that follows from it."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 
@@ -20,9 +19,8 @@ _READERS = (Kind.DASHBOARD, Kind.CHART, Kind.ML_MODEL, Kind.DATASET)  # in the o
 
 async def blast_radius(catalog: Catalog, sources: Sequence[Asset], subject: Asset) -> Impact:
     """What lies downstream of `sources`: the subject, or some of its ancestors."""
-    walks = await asyncio.gather(*(_below(catalog, source) for source in sources))
-    below = [subject, *(asset for found, _ in walks for asset in found)]
-    reached = {asset.urn: asset for asset in below if asset.kind in _READERS}
+    below, is_complete = await _below(catalog, sources)
+    reached = {asset.urn: asset for asset in (subject, *below) if asset.kind in _READERS}
     for source in sources:
         reached.pop(source.urn, None)
     assets = sorted(reached.values(), key=lambda a: (_READERS.index(a.kind), -a.popularity, a.urn))
@@ -35,15 +33,16 @@ async def blast_radius(catalog: Catalog, sources: Sequence[Asset], subject: Asse
         critical=tuple(asset.ref for asset in critical[: tuning.IMPACT_KEPT]),
         critical_label=_critical_label(critical[0]) if critical else "",
         owners=tuple(owners.values()),
-        is_complete=all(is_whole for _, is_whole in walks),
+        is_complete=is_complete,
         sources=tuple(source.ref for source in sources),
     )
 
 
-async def _below(catalog: Catalog, source: Asset) -> tuple[list[Asset], bool]:
+async def _below(catalog: Catalog, sources: Sequence[Asset]) -> tuple[list[Asset], bool]:
     """With whether that is all of it."""
+    urns = [urn for source in sources for urn in source.urns]
     try:
-        lineage = await catalog.lineage(source.urns, {Direction.DOWNSTREAM})
+        lineage = await catalog.lineage(urns, {Direction.DOWNSTREAM})
     except CatalogError:
         return [], False
     below = distinct_assets(lineage.nodes[urn] for urn in lineage.downstream)

@@ -34,8 +34,7 @@ class Investigator:
         forager = Forager(turn, case, graph, cards, pheromone)
         diagnosis = await forager.forage()
         firm = list(filter(diagnosis.is_firm, diagnosis.origins))
-        spare = max(1, tuning.MAX_REQUESTS - turn.cost.catalog_requests)
-        sources = firm[: min(spare, tuning.ORIGINS_MEASURED)] or [flow.main(start)]
+        sources = firm[: tuning.ORIGINS_MEASURED] or [flow.main(start)]
         impact = await blast_radius(turn.catalog, [cards[urn] for urn in sources], case.subject)
         for origin in firm[:3]:  # those that the report cites
             await self.trails.reinforce(diagnosis.paths[origin], turn.now)

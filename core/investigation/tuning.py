@@ -69,7 +69,7 @@ MIN_ROWS = 20  # in a tiny table one row is a large share
 SPREADS = 5  # median absolute deviations: a noisy table must move further
 
 # Severity.
-ORIGINS_MEASURED = 2  # each blast radius costs a request, and a third origin is rare
+ORIGINS_MEASURED = 2  # with their twins they fill one request, and a third origin is rare
 P1_DASHBOARDS = 3  # several audiences are looking at wrong numbers
 P2_ASSETS = 10  # no dashboard is known, but this many tables have readers
 

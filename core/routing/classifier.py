@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.routing.encoder import Encoder, load_encoder, model_files
+from core.routing.language import language
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -73,6 +74,8 @@ def rank_with(
     hashes, known = np.array(features(masked), dtype=np.uint32), weights["hashes"]
     rows = np.searchsorted(known, hashes).clip(max=len(known) - 1)
     rows = rows[known[rows] == hashes]
+    # MiniLM knows only English, and misleads in other languages.
+    encoder = encoder if language().is_english(masked) else None
     head = "joint" if encoder else "ngram"
     scores = weights[head][rows].astype(np.float32).sum(axis=0) / np.sqrt(len(hashes))
     scores += weights[f"{head}_bias"]

@@ -75,6 +75,18 @@ class Language:
         written = re.findall(r"[a-z]{2,}", " ".join(text for _, _, text in corpus()).lower())
         return self._listed | self.cues | frozenset(written)
 
+    def is_english(self, text: str) -> bool:
+        """Unless more of its words are known only from another language's corpus."""
+        return sum(self._englishness.get(word, 0) for word in text.split()) >= 0
+
+    @cached_property
+    def _englishness(self) -> dict[str, int]:
+        written: dict[bool, set[str]] = {True: set(), False: set()}
+        for code, _, text in corpus():
+            written[code == "en"].update(text.lower().split())
+        english, other = written[True], written[False]
+        return {word: (word in english) - (word in other) for word in english | other}
+
     @cached_property
     def patterns(self) -> dict[str, re.Pattern[str]]:
         return self._compiled("patterns")

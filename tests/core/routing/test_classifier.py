@@ -6,6 +6,7 @@ import pytest
 from core.routing import classifier, training
 from core.routing.encoder import load_encoder, model_files
 from core.routing.intents import AGAIN, CONCERNS, nominees
+from core.routing.language import language
 
 
 def test_the_weights_were_built_from_this_corpus():
@@ -51,3 +52,8 @@ def test_minilm_joins_in_where_this_machine_has_it():
         pytest.skip("MiniLM is not in Hugging Face's cache")
     with np.load(classifier.WEIGHTS) as weights:
         assert classifier.rank_with(dict(weights), "X is inaccurate", encoder)[0][0] in CONCERNS
+
+
+def test_only_english_goes_to_minilm():
+    assert language().is_english("who can tell me about X")
+    assert not language().is_english("siapa yang tahu tentang dashboard X")
