@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-import orjson
+import msgspec
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -38,7 +38,7 @@ def build_app(metrics: Metrics, token: str, slack_events: _Handler | None) -> we
 
     async def ask(request: web.Request, investigate: bool) -> web.Response:
         question = _question(await request.read(), investigate)
-        body = orjson.dumps(to_payload(await metrics.ask(question)))
+        body = msgspec.json.encode(to_payload(await metrics.ask(question)))
         return web.Response(body=body, content_type="application/json")
 
     async def exposition(_: web.Request) -> web.Response:
@@ -107,8 +107,8 @@ def check_nesting(document: Any) -> None:
 def _question(body: bytes, investigate: bool) -> Question:
     example = 'Send a JSON object such as {"text": "who owns orders?"}.'
     try:
-        document = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
-    except orjson.JSONDecodeError as error:
+        document = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The body is not JSON ({error}). {example}") from None
     if not isinstance(document, dict):
         raise InputError(example)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-import orjson
+import msgspec
 
 from core.catalog.models import Ref
 from core.catalog.urns import Urn
@@ -158,7 +158,7 @@ class Freshness:
 
 
 def digest_of(value: object) -> str:
-    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
 
 
 def finding_id(*parts: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
-import orjson
+import msgspec
 
 from core.catalog.protocol import CatalogError, CatalogRefusal, WriteConflict
 
@@ -193,8 +193,8 @@ class GmsClient:
             raise _Busy(f"DataHub at {self.host} cannot be reached. Try again shortly.") from None
         self._check_status(response)
         try:
-            return orjson.loads(content)
-        except orjson.JSONDecodeError:
+            return msgspec.json.decode(content)
+        except (ValueError, RecursionError):
             raise self._not_datahub() from None
 
     def _check_status(self, response: aiohttp.ClientResponse) -> None:
@@ -240,8 +240,8 @@ class GmsClient:
 
 def _encode(payload: Any) -> bytes:
     try:
-        return orjson.dumps(payload)
-    except orjson.JSONEncodeError:
+        return msgspec.json.encode(payload)
+    except UnicodeEncodeError:
         raise CatalogRefusal("That text holds half of a Unicode character. Retype it.") from None
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-import orjson
+import msgspec
 
 from core.catalog.datahub.client import Json
 from core.catalog.models import Ref
@@ -35,7 +35,7 @@ def moment(millis: int | None) -> datetime | None:
 def stored(node: Json, aspect: str) -> Any:
     """One of the aspects that a query asked for as they are stored."""
     payloads = (a["payload"] for a in items(node, "aspects") if a["aspectName"] == aspect)
-    return orjson.loads(next(payloads, None) or "{}")
+    return msgspec.json.decode(next(payloads, None) or "{}")
 
 
 def ref(node: Json) -> Ref:
