@@ -9,6 +9,7 @@ import click
 
 from bot.settings import SettingsError, load_settings
 from bot.wiring import connect_database, sqlite_path
+from core.catalog.embedded.journal import Journal
 from core.errors import InputError
 from core.phrases import counted
 from core.store.copying import copy_state
@@ -40,6 +41,8 @@ def backup(file: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder) / "backup.db"
         done = _copy(connect_database(settings), SqliteDatabase(whole))
+        # After the state, so that every write which the audit log records is in the backup.
+        Journal.of(settings.mycelium_data_dir).copy_to(Journal(whole))
         try:
             shutil.move(whole, file)
         except OSError as error:
@@ -51,10 +54,16 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill an empty database from a backup FILE."""
+    settings = load_settings()
+    journal = Journal.of(settings.mycelium_data_dir)
+    if journal.after(0):
+        raise InputError(f"{journal.path} is not empty. Use a new data folder.")
     with tempfile.TemporaryDirectory() as folder:
         # An older backup is migrated on the way, and must itself stay as it was.
         spare = _spare_copy(file, Path(folder))
-        click.echo(f"Restored {_copy(spare, connect_database(load_settings()))}.")
+        done = _copy(spare, connect_database(settings))
+        Journal(spare.path).copy_to(journal)
+    click.echo(f"Restored {done}.")
 
 
 @command.command()
@@ -73,7 +82,7 @@ def _require(path: Path) -> Path:
     return path
 
 
-def _spare_copy(file: Path, folder: Path) -> Database:
+def _spare_copy(file: Path, folder: Path) -> SqliteDatabase:
     spare = folder / "restore.db"
     try:
         with closing(sqlite3.connect(file)) as original, closing(sqlite3.connect(spare)) as copied:

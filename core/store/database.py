@@ -1,7 +1,7 @@
 """The bot's own state: plain SQL, with `?` placeholders, that SQLite and PostgreSQL both run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -29,7 +29,6 @@ class Transaction(Protocol):
 class Database(ABC):
     column_types: ClassVar[Mapping[str, str]]  # what `{serial}` stands for in a migration
     skip_locked: ClassVar[str]  # ends a SELECT that claims rows
-    snapshot: ClassVar[str] = ""  # begins a transaction that must see a single moment
     resume_serial: ClassVar[str] = ""  # makes {column} of {table} count on after copied rows
     is_shared: ClassVar[bool]  # whether other replicas may be working from it
 
@@ -40,6 +39,10 @@ class Database(ABC):
     @abstractmethod
     def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
         """A lock across processes, for work that awaits. A process that dies lets go of it."""
+
+    @abstractmethod
+    def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:
+        """Streams each table's rows as they were at one moment, holding up no writer. Blocks."""
 
     @abstractmethod
     async def close(self) -> None: ...

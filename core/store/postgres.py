@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -49,7 +49,6 @@ class _Transaction:
 class PostgresDatabase(Database):
     column_types = MappingProxyType({"serial": "BIGSERIAL PRIMARY KEY"})
     skip_locked = "FOR UPDATE SKIP LOCKED"
-    snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
     resume_serial = (
         "SELECT setval(pg_get_serial_sequence('{table}', '{column}'), MAX({column})) FROM {table}"
     )
@@ -99,6 +98,17 @@ class PostgresDatabase(Database):
             ):
                 await connection.execute("SELECT pg_advisory_lock(%s)", [_lock_number(name)])
                 yield
+        except psycopg.Error as error:
+            raise self._failure(error) from error
+
+    def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:
+        try:
+            with self._pool.connection() as connection:
+                connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                for table in tables:
+                    with connection.cursor("dump") as cursor:  # named, so it stays on the server
+                        for row in cursor.execute(f"SELECT * FROM {table}"):
+                            yield table, row
         except psycopg.Error as error:
             raise self._failure(error) from error
 

@@ -4,9 +4,9 @@ import asyncio
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -74,6 +74,17 @@ class SqliteDatabase(Database):
         number = zlib.crc32(name.encode()) % LOCK_FILES
         async with self._turns[number], AsyncFileLock(self.path.parent / "locks" / str(number)):
             yield
+
+    def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:
+        try:
+            with closing(sqlite3.connect(self.path)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.execute("BEGIN")
+                for table in tables:
+                    for row in connection.execute(f"SELECT * FROM {table}"):
+                        yield table, dict(row)
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
 
     async def close(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._connection.close)

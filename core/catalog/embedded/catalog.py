@@ -65,7 +65,7 @@ class EmbeddedCatalog:
             ) from None
         found = find_source(source, imports)
         path = imports / f"{sha256(os.fsencode(found.name)).hexdigest()[:16]}-{FORMAT}.db"
-        catalog = cls(path, Journal(folder / "catalog-writes.db"), as_of)
+        catalog = cls(path, Journal.of(folder), as_of)
         try:
             catalog._import(found, progress)
         except BaseException:

@@ -82,7 +82,8 @@ def test_triage_saves_a_report_only_when_allowed_and_confirmed(monkeypatch):
 
 def dump(path):
     with closing(sqlite3.connect(path)) as connection:
-        return sorted(connection.iterdump())
+        catalogue_writes = ("CREATE TABLE writes", 'INSERT INTO "writes"')
+        return sorted(s for s in connection.iterdump() if not s.startswith(catalogue_writes))
 
 
 def test_a_backup_restores_whole_and_never_over_other_state(monkeypatch):
@@ -112,3 +113,15 @@ def test_state_moves_to_postgres_and_work_goes_on_there(postgres_url, monkeypatc
     assert dump("saved.db") == dump("data/mycelium.db")
     assert answer_of("triage", STALE)["from_memory"]
     assert run("triage", "rider_retention looks wrong", "--writeback", "--yes").exit_code == 0
+
+
+def test_a_backup_keeps_what_was_written_to_catalogue_files(monkeypatch):
+    monkeypatch.setenv("MYCELIUM_WRITEBACK_ENABLED", "true")
+    run("triage", STALE, "--writeback", "--yes")
+    run("db", "backup", "saved.db")
+    monkeypatch.setenv("MYCELIUM_DATA_DIR", "elsewhere")
+    assert run("db", "restore", "saved.db").exit_code == 0
+    assert "Investigation: daily_revenue" in run("ask", "documents about daily_revenue").stdout
+    Path("elsewhere/mycelium.db").unlink()
+    assert "catalog-writes.db" in run("db", "restore", "saved.db").stderr
+    assert not Path("elsewhere/mycelium.db").exists()
