@@ -29,6 +29,7 @@ oauth_config:
       - groups:history
       - groups:read
       - im:history
+      - im:write
       - reactions:read
       - reactions:write
       - usergroups:read

@@ -37,8 +37,6 @@ class Methods:
             raise ApiError("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
 
     def _channel(self, channel_id: str, as_member: bool = True) -> Channel:
-        if channel_id in self._state.users:
-            channel_id = self._state.direct_channel(channel_id)
         channel = self._state.channels.get(channel_id)
         if not channel or (channel.kind != "public" and not channel.joined):
             raise ApiError("channel_not_found")
@@ -115,7 +113,10 @@ class Methods:
 
     def chat_postMessage(self, args: Json) -> Json:
         self._need("chat:write")
-        message = self.post(self._writable(args["channel"]), args)
+        channel = args["channel"]
+        if channel in self._state.users:  # no other method takes a person for a channel
+            channel = self._state.direct_channel(channel)
+        message = self.post(self._writable(channel), args)
         return {"channel": message.channel, "ts": message.ts, "message": self._state.wire(message)}
 
     def chat_postEphemeral(self, args: Json) -> Json:
@@ -166,6 +167,10 @@ class Methods:
             raise ApiError("thread_not_found")
         replies = [m for m in messages if m.thread_ts == first.ts and _in_range(m, args)]
         return self._listing([first, *replies], args)
+
+    def conversations_open(self, args: Json) -> Json:
+        self._need("im:write")
+        return {"channel": {"id": self._state.direct_channel(args["users"])}}
 
     def conversations_info(self, args: Json) -> Json:
         channel = self._channel(args["channel"], as_member=False)

@@ -21,8 +21,8 @@ class Access:
     async def refusal(self, job: Job, request: Request) -> str:
         """The reason to give, or nothing where the request may go ahead."""
         settings, place = self.settings, request.place
-        allowed = settings.mycelium_channels
-        if allowed and place.channel not in (*allowed, settings.mycelium_proposal_channel):
+        allowed = filter(None, (*settings.mycelium_channels, settings.mycelium_proposal_channel))
+        if settings.mycelium_channels and place.channel not in allowed:
             return "I only work in the channels that an admin has listed in MYCELIUM_CHANNELS."
         if request.user:
             earlier = await self.jobs.asked_before(job, timedelta(minutes=1))

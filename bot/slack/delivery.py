@@ -36,10 +36,15 @@ class Outcome:
     cards: tuple[str, ...] = ()
     picture: str = ""  # the id of the report to draw
     shared: "Outcome | None" = None  # what "Share to channel" posts
+    is_shared: bool = False
     context: ThreadContext | None = None  # what follow-ups to a shared answer start from
 
 
 _OUTCOME = TypeAdapter(Outcome)
+
+
+def _dumped(outcome: Outcome) -> str:
+    return _OUTCOME.dump_json(outcome).decode()
 
 
 def doubt_since(job: Job) -> int | None:
@@ -71,7 +76,7 @@ class Delivery:
         return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
 
     async def save(self, job: Job, outcome: Outcome) -> None:
-        await self._jobs.save_result(job, _OUTCOME.dump_json(outcome).decode())
+        await self._jobs.save_result(job, _dumped(outcome))
 
     def saved(self, job: Job) -> Outcome | None:
         return _OUTCOME.validate_json(job.result) if job.result else None
@@ -82,9 +87,8 @@ class Delivery:
         """`replaces`: a private progress message stands where the answer is to go."""
         message, place = outcome.message, request.place
         if message and not outcome.is_private:
-            is_edit = bool(slot.posted)
-            await slot.fill(message)
-            if is_edit and message.pinged:
+            posted = await slot.fill(message)
+            if message.pinged and not posted.has_pinged:
                 await self._ping(job, place, message)
         elif request.place.channel and not request.is_private:
             await slot.clear()
@@ -104,21 +108,24 @@ class Delivery:
         outcome = self.saved(asked) if asked and asked.person == request.user else None
         if not (asked and outcome and outcome.shared and outcome.shared.message):
             raise InputError("That answer is too old to share. Ask again.")
-        shared, message = outcome.shared, outcome.shared.message
-        # Always in doubt: the button may have been clicked before.
+        if outcome.is_shared:
+            raise InputError("That answer is already in the channel.")
+        # Always in doubt: the job of an earlier click may have died after it posted.
         slot = Slot(self._poster, request.place, f"share:{asked.key}", asked.created_at)
         try:
-            if await slot.exists() and job.attempts == 1:
-                raise InputError("That answer is already in the channel.")
-            posted = await slot.fill(message)
+            posted = await slot.fill(outcome.shared.message)
         except SlackRefusal as error:
             if error.code not in ABSENT:
                 raise
             if request.place.is_direct:  # between other people, who may be outsiders
                 raise InputError("I can't post in this conversation. Try a channel.") from None
-            await self._poster.respond(request, message, "in_channel")
-            return
-        thread = Place(posted.channel, request.place.thread_ts or posted.ts)
+            await self._poster.respond(request, outcome.shared.message, "in_channel")
+        else:
+            thread = Place(posted.channel, request.place.thread_ts or posted.ts)
+            await self._open_thread(job, thread, outcome.shared)
+        await self._jobs.amend_result(asked, _dumped(replace(outcome, is_shared=True)))
+
+    async def _open_thread(self, job: Job, thread: Place, shared: Outcome) -> None:
         if shared.context:
             await self._assistant.threads.save(thread.key, shared.context, self._assistant.clock())
         if shared.picture and job.attempts == 1:
@@ -162,7 +169,6 @@ class Delivery:
         await self._poster.whisper(request, await self._poster.render(body))
 
     async def _ping(self, job: Job, place: Place, message: Message) -> None:
-        """Slack notifies nobody of a mention that an edit adds."""
         people = joined(Mention("an owner", person_id=person) for person in message.pinged)
         line = await self._poster.render((paragraph(*people, ": see the answer above."),))
         await Slot(self._poster, place, f"ping:{job.key}", doubt_since(job)).fill(line)

@@ -1,8 +1,10 @@
 """Messages out. A post carries a key in its metadata, by which a retry finds it again."""
 
 import hashlib
+import html
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from blocks.blockkit import to_blocks, to_message
@@ -10,7 +12,6 @@ from blocks.text import to_text
 from bot.slack.api import Json, SlackApi, SlackRefusal
 from bot.slack.people import SlackDirectory
 from bot.slack.requests import Place, Request
-from bot.slack.text import escape
 from core.layout import Layout, Mention, paragraph, spans_in
 
 ABSENT = ("not_in_channel", "channel_not_found")
@@ -33,6 +34,7 @@ class Message:
 class Posted:
     channel: str
     ts: str
+    has_pinged: bool = False  # Slack notifies people of a post's mentions, never of an edit's
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Poster:
         people = await self.directory.ids_by_email(m.email for m in mentions if not m.person_id)
         pinged = dict.fromkeys(m.person_id or people.get(m.email, "") for m in mentions)
         message = to_message(layout, self.frontend, people)
-        plain = escape(to_text(layout))
+        plain = html.escape(to_text(layout), quote=False)
         return Message(message["text"], message["blocks"], plain, tuple(filter(None, pinged)))
 
     async def line(self, text: str) -> Message:
@@ -62,14 +64,15 @@ class Poster:
 
     async def post(self, place: Place, message: Message, key: str) -> Posted:
         where = {"channel": place.channel, "thread_ts": place.thread_ts}
-        metadata = {"event_type": _EVENT_TYPE, "event_payload": {"key": _digest(key)}}
+        payload = {"key": _digest(key), "pinged": bool(message.pinged)}
+        metadata = {"event_type": _EVENT_TYPE, "event_payload": payload}
 
         async def send(content: Json) -> Json:
             args: Json = where | content | _INERT
             return await self.api.call("chat.postMessage", metadata=metadata, **args)
 
         posted = await _with_fallback(send, message, _MAX_POST_BYTES)
-        return Posted(posted["channel"], posted["ts"])
+        return Posted(posted["channel"], posted["ts"], bool(message.pinged))
 
     async def update(self, posted: Posted, message: Message) -> None:
         async def send(content: Json) -> Json:
@@ -80,6 +83,9 @@ class Poster:
 
     async def find(self, place: Place, key: str, since_millis: int) -> Posted | None:
         """Our own earlier post, where it is in doubt whether there was one."""
+        if place.is_person:  # which only `chat.postMessage` takes for a channel
+            opened = await self.api.call("conversations.open", users=place.channel)
+            place = Place(opened["channel"]["id"])
         method = "conversations.replies" if place.thread_ts else "conversations.history"
         args: Json = {"channel": place.channel, "ts": place.thread_ts, "limit": 200}
         args["include_all_metadata"] = "true"
@@ -96,7 +102,7 @@ class Poster:
                 payload = (message.get("metadata") or {}).get("event_payload") or {}
                 is_own = message.get("bot_id") == self.api.identity.bot_id
                 if is_own and payload.get("key") == digest:
-                    return Posted(place.channel, message["ts"])
+                    return Posted(place.channel, message["ts"], bool(payload.get("pinged")))
             args["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
             if not args["cursor"]:
                 return None
@@ -107,16 +113,18 @@ class Poster:
 
         async def send(content: Json) -> Json:
             if not place.channel:
-                return await self.api.call("chat.postMessage", channel=request.user, **content)
+                direct: Json = content | _INERT
+                return await self.api.call("chat.postMessage", channel=request.user, **direct)
             # Slack shows a private reply in a thread only if that thread has begun.
             thread_ts = place.thread_ts if request.is_in_thread else ""
             args: Json = {"channel": place.channel, "thread_ts": thread_ts, "user": request.user}
-            return await self.api.call("chat.postEphemeral", **args, **content)
+            return await self.api.call("chat.postEphemeral", parse="none", **args, **content)
 
         if request.response_url:
-            await self.respond(request, message, "ephemeral", replace)
-        else:
-            await _with_fallback(send, message, _MAX_POST_BYTES)
+            with suppress(SlackRefusal):  # it lasts for half an hour, and five uses
+                await self.respond(request, message, "ephemeral", replace)
+                return
+        await _with_fallback(send, message, _MAX_POST_BYTES)
 
     async def respond(
         self, request: Request, message: Message, audience: str, replace: bool = False

@@ -20,10 +20,7 @@ def action_on(card: PostedCard, reaction: Request) -> Request:
 
 async def match_later(job: Job, reaction: Request, cards: Cards, jobs: Jobs) -> None:
     """People see a proposal before we learn which message it is, if Slack's reply was lost."""
-    may_be_posting = any(
-        other.id < job.id and other.state != "dead" and other.kind != Kind.REACTION
-        for other in await jobs.unfinished()
-    )
+    may_be_posting = await jobs.has_earlier_work(job)
     if card := await cards.at(reaction.place.channel, reaction.ts):
         request = action_on(card, reaction)
         await enqueue(jobs, job.key.removeprefix("early:"), request, request.place.key)

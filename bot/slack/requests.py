@@ -38,8 +38,12 @@ class Place:
         return f"{self.channel}:{self.thread_ts}"
 
     @property
+    def is_person(self) -> bool:
+        return self.channel.startswith(("U", "W"))
+
+    @property
     def is_direct(self) -> bool:
-        return self.channel.startswith(("D", "U", "W"))
+        return self.is_person or self.channel.startswith("D")
 
     @classmethod
     def of(cls, key: str) -> Place | None:

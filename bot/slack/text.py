@@ -54,10 +54,6 @@ def clean(text: str) -> str:
     return _UNREADABLE.sub("", text).replace("\xa0", " ")
 
 
-def escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 def readable(message: Mapping[str, Any]) -> str:
     """Everything that a person can read in a message, each line once."""
     attachments = message.get("attachments")

@@ -88,6 +88,10 @@ class Jobs:
         if not await self._update(job, "result = ?", result):
             raise StoreError("Another replica has taken this job over.")
 
+    async def amend_result(self, job: Job, result: str) -> None:
+        """For a job that someone else is running, or that has finished."""
+        await self.db.execute("UPDATE jobs SET result = ? WHERE id = ?", [result, job.id])
+
     async def finish(self, job: Job) -> None:
         await self._update(job, "state = 'done', payload = '', error = ''")
 
@@ -122,6 +126,11 @@ class Jobs:
     async def is_busy(self, lane: str) -> bool:
         sql = f"SELECT id FROM jobs WHERE lane = ? AND state IN {_OPEN} LIMIT 1"
         return bool(await self.db.one(sql, [lane]))
+
+    async def has_earlier_work(self, job: Job) -> bool:
+        """Whether an older job of another kind is still open."""
+        sql = f"SELECT id FROM jobs WHERE state IN {_OPEN} AND id < ? AND kind <> ? LIMIT 1"
+        return bool(await self.db.one(sql, [job.id, job.kind]))
 
     async def asked_before(self, job: Job, within: timedelta) -> int:
         """How many jobs the same person caused shortly before this one."""

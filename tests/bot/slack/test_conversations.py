@@ -189,6 +189,9 @@ async def test_an_allow_list_keeps_the_bot_to_its_channels(site):
     assert await site.ask(OWNERS)
     assert not await site.ask(OWNERS, channel=site.slack.add_channel("random"))
     assert "MYCELIUM_CHANNELS" in site.slack.ephemerals(site.asker)[0].words
+    await site.slack.open_home(site.asker)
+    await site.settle()
+    assert "MYCELIUM_CHANNELS" in str(site.slack.state.homes[site.asker])
 
 
 async def test_the_rate_limit_is_per_person_and_passes(live, monkeypatch):
@@ -218,3 +221,13 @@ async def test_the_sweep_runs_once_a_day_however_often_the_bot_starts(site, monk
         await site.start()
         await site.stop()
     assert days == [15, 16]
+
+
+async def test_an_answer_is_shared_once_where_the_bot_is_not_a_member(live):
+    public = live.slack.add_channel("elsewhere", joined=False)
+    private = await live.command(OWNERS, channel=public)
+    for _ in range(2):
+        await live.slack.click(live.asker, private, "Share to channel")
+    await live.settle()
+    assert len(said_by_bot(live.slack, public)) == 1
+    assert "already" in live.slack.ephemerals(live.asker)[-1].words

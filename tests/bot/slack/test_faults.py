@@ -186,3 +186,48 @@ async def test_two_replicas_share_the_work_and_one_is_killed(tmp_path, postgres_
         db = site.bot.services.db
         assert await Jobs(db).unfinished() == []
         assert len(await db.all("SELECT id FROM jobs WHERE kind = 'sweep'")) == 1
+
+
+async def test_a_proposal_sent_to_its_author_is_not_sent_twice(live):
+    slack = live.slack
+    hidden = slack.add_channel("hidden", "private", joined=False)
+    slack.fail("chat.postMessage", "channel_not_found")
+    slack.fail("chat.postMessage", "dropped")
+    await slack.command(live.asker, "set the description of stores to: Shops.", hidden)
+    await live.settle(seconds=2)
+    [card] = slack.state.visible(slack.state.direct_channel(live.asker))
+    await slack.react(live.owner, card, "white_check_mark")
+    await live.settle()
+    assert "Shops." in await live.description()
+
+
+async def test_a_report_that_replaces_an_apology_still_notifies_the_owner(live):
+    live.slack.fail("users.info", "503", times=2)
+    asked = await live.slack.mention(live.asker, "why is revenue stale?")
+    await live.settle(seconds=2)
+    await live.settle(seconds=4)
+    report, ping, *_ = live.slack.replies(asked)
+    assert report.earlier and f"<@{live.upstream_owner}>" in ping.words
+
+
+async def test_a_report_that_is_found_again_does_not_notify_twice(live):
+    live.slack.fail("chat.postMessage", "dropped")
+    asked = await live.slack.mention(live.asker, "why is revenue stale?")
+    await live.settle(seconds=2)
+    assert sum(f"<@{live.upstream_owner}>" in m.words for m in live.slack.replies(asked)) == 1
+
+
+async def test_a_private_answer_outlives_its_response_url(live):
+    live.slack.fail("users.info", "503")
+    await live.slack.command(live.asker, OWNERS)
+    await live.settle(minutes=31)
+    [answer] = live.slack.ephemerals(live.asker)
+    assert "Olga Berg" in answer.words
+
+
+async def test_only_a_dead_job_is_logged_as_an_error(live, caplog):
+    live.slack.fail("chat.postMessage", "503")
+    await live.ask(OWNERS)
+    assert [record.levelname for record in caplog.records if record.name == "bot.worker"] == [
+        "WARNING"
+    ]

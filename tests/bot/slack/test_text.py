@@ -1,9 +1,11 @@
+import html
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.slack.commands import split_command
-from bot.slack.text import clean, decode, escape, readable, without_mention
+from bot.slack.text import clean, decode, readable, without_mention
 
 URN = "urn:li:dataset:(urn:li:dataPlatform:hive,a.b_c,PROD)"
 MARKUP = st.lists(
@@ -68,7 +70,7 @@ def test_an_alert_is_read_from_blocks_and_attachments():
 
 @given(MARKUP | st.text())
 def test_whatever_is_typed_survives_slacks_escaping(typed):
-    assert decode(escape(clean(typed))) == clean(typed)
+    assert decode(html.escape(clean(typed), quote=False)) == clean(typed)
 
 
 @given(MARKUP, st.dictionaries(KEYS, ANY_JSON))
