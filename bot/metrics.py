@@ -1,6 +1,7 @@
 """What `/metrics` shows, and the assistant as the server calls it: measured and logged."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from prometheus_client import (
@@ -11,11 +12,13 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+from prometheus_client.core import CounterMetricFamily
 
 from core.assistant import Assistant
 from core.catalog.writes import Write
 from core.conversation import Answer, Cost, Question
-from core.metering import MeteredCatalog
+from core.metering import MeteredCatalog, MeteredModel
+from core.store.database import StoreError
 from core.store.jobs import Jobs
 
 _SECONDS = (0.005, 0.025, 0.1, 0.3, 1, 3, 10, 30, 120)
@@ -36,31 +39,41 @@ class _CountingWrites(MeteredCatalog):
 
 
 class Metrics:
+    """`assistant` counts whatever is done through it, such as the sweep; `ask` also times it."""
+
     def __init__(self, assistant: Assistant, jobs: Jobs) -> None:
-        self._jobs = jobs
+        self._jobs, self._total = jobs, Cost()
         self._registry = kept = CollectorRegistry()
         ProcessCollector(registry=kept)
+        kept.register(self)
         self._latency = Histogram(
             "mycelium_answer_seconds", "Time to answer", ["route"], buckets=_SECONDS, registry=kept
         )
         self._depth = Gauge("mycelium_jobs", "Unfinished jobs", ["state"], registry=kept)
-        self._requests = Counter("mycelium_catalog_requests", "Catalogue requests", registry=kept)
-        self._model_calls = Counter("mycelium_model_calls", "Model calls", registry=kept)
         writes = Counter("mycelium_writes", "Catalogue writes", ["kind", "outcome"], registry=kept)
-        catalog = _CountingWrites(assistant.catalog, Cost(), writes)
-        self._assistant = replace(assistant, catalog=catalog)
+        self.assistant = replace(
+            assistant,
+            catalog=_CountingWrites(assistant.catalog, self._total, writes),
+            model=assistant.model and MeteredModel(assistant.model, self._total),
+        )
 
     async def ask(self, question: Question) -> Answer:
-        answer = await self._assistant.ask(question)
+        answer = await self.assistant.ask(question)
         route, cost = answer.route.value, answer.cost
         self._latency.labels(route).observe(cost.ms / 1000)
-        self._requests.inc(cost.catalog_requests)
-        self._model_calls.inc(cost.model_calls)
         facts = {"catalog_requests": cost.catalog_requests, "model_calls": cost.model_calls}
         log.info("Answered", extra={"route": route, "ms": cost.ms, **facts})
         return answer
 
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        requests, calls = self._total.catalog_requests, self._total.model_calls
+        yield CounterMetricFamily("mycelium_catalog_requests", "Catalogue requests", requests)
+        yield CounterMetricFamily("mycelium_model_calls", "Model calls", calls)
+
     async def exposition(self) -> bytes:
-        for state, count in (await self._jobs.depth()).items():
-            self._depth.labels(state).set(count)
+        try:
+            for state, count in (await self._jobs.depth()).items():
+                self._depth.labels(state).set(count)
+        except StoreError:  # the rest is needed most now
+            self._depth.clear()
         return generate_latest(self._registry)

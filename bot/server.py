@@ -9,7 +9,7 @@ import platform
 import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from aiohttp import web
@@ -66,7 +66,8 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
 
         jobs = Jobs(services.db, clock)
         metrics = Metrics(services.assistant, jobs)
-        worker = Worker(jobs, SlackHandler(services, api, directory, jobs, metrics.ask))
+        measured = replace(services, assistant=metrics.assistant)
+        worker = Worker(jobs, SlackHandler(measured, api, directory, jobs, metrics.ask))
         app = bolt_app(settings, api, Intake(services, api.identity, jobs, worker.wake))
         events = http_events(app) if secret(settings.slack_signing_secret) else None
         site = build_app(metrics, secret(settings.mycelium_api_token), events)

@@ -99,9 +99,16 @@ class Worker:
         now = self._jobs.clock()
         if abs(now - self._renewed_at) < LEASE / 5:
             return
-        if held := dict(self._in_hand):
-            for lost in held.keys() - await self._jobs.renew(self._name, held):
-                held[lost].cancel()
+        held = dict(self._in_hand)
+        try:
+            kept = await self._jobs.renew(self._name, held) if held else set()
+        except StoreError:
+            # Other replicas may still reach the database, and will take over what is not renewed.
+            if not self._jobs.db.is_shared or self._jobs.clock() - self._renewed_at < LEASE * 2 / 3:
+                raise
+            kept = set()
+        for lost in held.keys() - kept:
+            held[lost].cancel()
         self._renewed_at = now
 
     async def _claim(self) -> None:
@@ -142,7 +149,8 @@ class Worker:
             reason = str(error) if isinstance(error, MyceliumError) else type(error).__name__
             is_final = job.attempts == MAX_ATTEMPTS or not self._handler.is_passing(error)
             facts = {"kind": job.kind, "attempt": job.attempts, "dead": is_final}
-            log.exception("The job failed", extra=facts)
+            level = logging.ERROR if is_final else logging.WARNING
+            log.log(level, "The job failed", exc_info=True, extra=facts)
             await self._apologise(job, is_final)
             if is_final:
                 await self._jobs.bury(job, reason)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import time
 
 import pytest
@@ -9,6 +10,8 @@ from slack_sdk.signature import SignatureVerifier
 
 from bot.logs import configure_logs, job_id
 from bot.settings import Settings, SettingsError
+from core.store.database import StoreError
+from core.store.jobs import Jobs
 from tests.support.deployment import PAYMENTS, REVENUE, STORES
 
 
@@ -143,3 +146,23 @@ async def test_slacks_route_takes_only_signed_payloads(live):
 async def test_socket_mode_leaves_no_route_for_events(site):
     await site.start(socket_mode=True)
     assert (await site.http("POST", "/slack/events", data="{}"))[0] == 404
+
+
+async def test_the_sweep_is_measured(site):
+    await site.start()
+    await site.ask("why is revenue stale?")
+    await site.stop()
+    site.clock.advance(days=1)
+    await site.start()
+    metrics = (await site.http("GET", "/metrics"))[1]
+    assert re.search(r"^mycelium_catalog_requests_total [1-9]", metrics, re.MULTILINE)
+
+
+async def test_metrics_outlast_the_database(live, monkeypatch):
+    async def away(*_):
+        raise StoreError("The database is away.")
+
+    assert "mycelium_jobs{" in (await live.http("GET", "/metrics"))[1]
+    monkeypatch.setattr(Jobs, "depth", away)
+    status, metrics = await live.http("GET", "/metrics")
+    assert status == 200 and "mycelium_jobs{" not in metrics

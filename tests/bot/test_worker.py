@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from bot.worker import MAX_ATTEMPTS, Worker, step_aside
-from core.store.jobs import Jobs
+from core.store.database import StoreError
+from core.store.jobs import LEASE, Jobs
 
 
 class Handler:
@@ -86,3 +87,21 @@ async def test_slow_jobs_leave_room_keep_their_leases_and_are_handed_back(rig, c
     assert len(handler.ran) == 102
     await worker.drain(0)
     assert sum(job.kind == "slow" for job in await jobs.claim("next", 200)) == 100
+
+
+async def test_a_replica_cut_off_from_the_database_lets_go_of_its_jobs(rig, clock, monkeypatch):
+    """Another replica takes them over, and both would post."""
+
+    async def away(*_):
+        raise StoreError("The database is away.")
+
+    jobs, handler, worker = rig
+    await jobs.add("slow", "slow", "", "lane")
+    await worker.start()
+    await handler.until_run("slow")
+    monkeypatch.setattr(jobs.db, "is_shared", True)
+    monkeypatch.setattr(jobs.db, "transaction", away)
+    clock.advance(seconds=LEASE.total_seconds() - 1)
+    async with asyncio.timeout(5):
+        await worker.idle()
+    assert not handler.release.is_set()
