@@ -38,6 +38,7 @@ _QUOTED = re.compile(r"`([^`\n]+)`")
 _NAME_LIKE = re.compile(
     r"\b(?:urn:li:\S+|https?:\S+|\w+@[\w.]+\w|\w+_[\w.]*\w|\w{2,}(?:\.\w{2,})+)"
 )
+_BLAME = re.compile(r"(?i)\b(caus|origin|beg[aiu]n|culprit|blame|due to|(fault|problem) (is|lies))")
 _FIGURE = re.compile(r"\bP\d\b|(?<![\w.])\d[\d,]*(?:\.\d+)?")
 
 
@@ -51,7 +52,7 @@ async def narrate(
     except ModelError as error:
         remarks = (note(f"No model summary. {error} The report stands without it."),)
     else:
-        if _is_grounded(prose, investigation, chunks):
+        if _is_grounded(prose, investigation, chunks) and not _blames_another(prose, investigation):
             label = note(f"Worded by {model.name}. The rest of the report is computed.")
             remarks = (Quote(shortened(prose.replace("`", ""), MAX_PROSE_CHARS)), label)
         else:
@@ -72,7 +73,7 @@ async def _converse(model: Model, case: Case, report: Report, chunks: list[Chunk
     made: list[ToolCall] = []
     for steps_left in range(MAX_TOOL_STEPS, -1, -1):
         data = f"{fixed}\nIn view:\n{held.render(TOKEN_BUDGET - count_tokens(fixed))}"
-        prompt = f"<data>\n{data.replace('<', '‹')}\n</data>"
+        prompt = f"<data>\n{data.replace('<', '‹')}\n</data>\nNow explain it, in three sentences."
         reply = await model.complete(_SYSTEM, prompt, _TOOLS if steps_left else ())
         if not (reply.calls and steps_left):
             break
@@ -85,6 +86,8 @@ async def _converse(model: Model, case: Case, report: Report, chunks: list[Chunk
             _use_tool(call, held, chunks)
     if not (prose := " ".join(reply.text.split())):
         raise ModelError("The model wrote nothing.")
+    if "<data>" in prose or len(prose) > 2 * MAX_PROSE_CHARS:
+        raise ModelError("The model did not keep to a short explanation.")
     return prose
 
 
@@ -124,3 +127,16 @@ def _is_grounded(prose: str, investigation: Investigation, chunks: list[Chunk]) 
         and all(figure.replace(",", "") in figures for figure in _FIGURE.findall(prose))
         and "://" not in prose
     )
+
+
+def _blames_another(prose: str, investigation: Investigation) -> bool:
+    """Small models name a healthy neighbour as the cause, in words that are all in the evidence."""
+    report = investigation.report
+    suspects = {suspect.asset.name for suspect in report.suspects}
+    others = {asset.name for asset in investigation.assets.values()} - {report.subject.name}
+
+    def names(sentence: str, assets: set[str]) -> bool:
+        return any(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sentence) for name in assets)
+
+    blaming = filter(_BLAME.search, re.split(r"(?<=[.!?]) ", prose))
+    return any(names(sentence, others) and not names(sentence, suspects) for sentence in blaming)
