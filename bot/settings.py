@@ -33,6 +33,12 @@ def _check_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
     return ids
 
 
+def _check_channel(channel: str) -> str:
+    if channel and not re.fullmatch(r"[CG](?=[A-Z]*\d)[A-Z0-9]+", channel):
+        raise ValueError(f"{channel} is not a channel's id, which looks like C012AB3CD")
+    return channel
+
+
 def _check_url(url: str) -> str:
     if url and not re.match(r"https?://\S+$", url, re.IGNORECASE):
         raise ValueError("it must start with http:// or https://")
@@ -44,6 +50,7 @@ def _lower(value: Any) -> Any:
 
 
 Ids = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_ids), AfterValidator(_check_ids)]
+Channel = Annotated[str, AfterValidator(lambda typed: _check_channel(typed.lstrip("#").upper()))]
 Url = Annotated[str, AfterValidator(_check_url)]
 Emoji = Annotated[str, AfterValidator(lambda name: name.strip(":").lower())]
 Switch = Annotated[bool, BeforeValidator(_lower)]
@@ -106,7 +113,7 @@ class Settings(BaseSettings):
     mycelium_approve_emoji: Emoji = _about("white_check_mark", "The reaction that approves.")
     mycelium_reject_emoji: Emoji = _about("x", "The reaction that rejects.")
     mycelium_undo_emoji: Emoji = _about("leftwards_arrow_with_hook", "The reaction that undoes.")
-    mycelium_proposal_channel: str = _about(
+    mycelium_proposal_channel: Channel = _about(
         "", "The id of the channel where agents' proposals wait for approval."
     )
 

@@ -81,9 +81,12 @@ class Assistant:
             conventions=self.conventions,
         )
 
-    async def sweep(self) -> list[Answer]:
-        """The daily round. Each answer holds proposals to post or update in their own threads."""
-        turn = self.begin(Question())
+    async def sweep(self, key: str = "") -> list[Answer]:
+        """The daily round. Each answer holds proposals to post or update in their own threads.
+
+        With the `key` of an interrupted round, it also returns those that that round changed.
+        """
+        turn = self.begin(Question(key=key))
         await self.threads.prune(turn.now - THREADS_KEPT)
         drifts = await self.memory.verify(turn)
         return await self.writeback.sweep(turn, drifts)

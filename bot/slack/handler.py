@@ -63,7 +63,7 @@ class SlackHandler:
         if outcome := self._delivery.saved(job):
             await self._delivery.deliver(job, request, outcome, slot)
         elif request.kind in (Kind.SWEEP, Kind.CARDS):
-            outcome = Outcome(cards=request.cards or await self._sweep())
+            outcome = Outcome(cards=request.cards or await self._sweep(job))
             await self._delivery.save(job, outcome)
             await self._delivery.deliver(job, request, outcome, slot)
         elif request.kind is Kind.REACTION:
@@ -199,8 +199,8 @@ class SlackHandler:
             return False
         return True
 
-    async def _sweep(self) -> tuple[str, ...]:
+    async def _sweep(self, job: Job) -> tuple[str, ...]:
         step_aside()
         await self._jobs.prune()
-        answers = await self._assistant.sweep()
+        answers = await self._assistant.sweep(job.key)
         return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

@@ -186,9 +186,12 @@ class Slot:
 
     async def clear(self) -> None:
         if await self.exists() and self.posted:
-            await self._poster.api.call(
-                "chat.delete", channel=self.posted.channel, ts=self.posted.ts
-            )
+            try:
+                await self._poster.api.call(
+                    "chat.delete", channel=self.posted.channel, ts=self.posted.ts
+                )
+            except SlackRefusal as error:  # what follows matters more than a stray line
+                log.warning("A progress message was not removed: %s", error)
             self.posted = None
 
 

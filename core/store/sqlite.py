@@ -45,6 +45,8 @@ class SqliteDatabase(Database):
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.touch(0o600)  # it will hold people's messages
             self._connection = sqlite3.connect(
                 path, timeout=10, isolation_level=None, check_same_thread=False
             )

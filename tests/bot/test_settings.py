@@ -40,6 +40,7 @@ def test_a_utf16_file_names_the_cause():
         ("MYCELIUM_APPROVERS", "ana@example.com"),
         ("DATAHUB_GMS_URL", "localhost:8080"),
         ("MYCELIUM_AS_OF", "yesterday"),
+        ("MYCELIUM_PROPOSAL_CHANNEL", "#approvals"),
     ],
 )
 def test_a_wrong_setting_names_itself_in_one_line(name, value, monkeypatch):

@@ -211,7 +211,7 @@ async def test_an_oversized_question_is_told_the_limit(live):
 async def test_the_sweep_runs_once_a_day_however_often_the_bot_starts(site, monkeypatch):
     days = []
 
-    async def sweep(assistant):
+    async def sweep(assistant, key):
         days.append(assistant.clock().day)
         return []
 

@@ -231,3 +231,27 @@ async def test_only_a_dead_job_is_logged_as_an_error(live, caplog):
     assert [record.levelname for record in caplog.records if record.name == "bot.worker"] == [
         "WARNING"
     ]
+
+
+async def test_a_proposal_is_posted_though_someone_deleted_the_apology(live):
+    live.slack.fail("users.info", "503", times=2)
+    live.slack.fail("chat.delete", "message_not_found")
+    asked = await live.slack.mention(live.asker, "set the description of stores to: Shops.")
+    await live.settle(seconds=2)
+    await live.settle(seconds=4)
+    assert "Approve" in live.slack.replies(asked)[-1].buttons
+
+
+async def test_an_interrupted_sweep_still_updates_the_cards_that_it_expired(site, monkeypatch):
+    async def away(*_):
+        raise StoreError("The database is away.")
+
+    await site.start()
+    [card] = await site.ask("set the description of stores to: Shops.")
+    await site.stop()
+    site.clock.advance(days=8)
+    with monkeypatch.context() as interrupted:
+        interrupted.setattr(Jobs, "save_result", away)
+        await site.start()
+    await site.settle(seconds=2)
+    assert "expired" in card.words.lower() and "Approve" not in card.buttons

@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 
@@ -89,3 +90,11 @@ def test_a_malformed_url_is_refused_without_repeating_its_password():
     with pytest.raises(StoreError, match="DATABASE_URL is not valid") as raised:
         postgres("mysql://user:hunter2@127.0.0.1/db")
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no file modes")
+async def test_other_users_of_the_machine_cannot_read_stored_messages(tmp_path):
+    db = SqliteDatabase(tmp_path / "state" / "new.db")
+    await migrate(db)
+    assert {file.stat().st_mode & 0o077 for file in db.path.parent.iterdir()} == {0}
+    await db.close()
