@@ -138,7 +138,6 @@ class Assertion:
     name: str  # its description, else the tool's own name for the check, else its type
     type: str = ""  # DATASET, FRESHNESS, VOLUME, SQL, FIELD, DATA_SCHEMA, CUSTOM
     columns: tuple[str, ...] = ()
-    external_id: str = ""  # such as a dbt test's unique id
     results: tuple[Result, ...] = ()
 
 

@@ -88,7 +88,6 @@ def _assertion(node: Json) -> Assertion:
         text(node, "info", "description") or native or text(node, "info", "type"),
         text(node, "info", "type"),
         tuple(column_name(path) for path in paths if path),
-        text(info, "customProperties", "dbt_unique_id"),
         _newest_first(
             Result(when, status, text(event, "result", "externalUrl"))
             for event in items(node, "runEvents", "runEvents")

@@ -190,7 +190,6 @@ class _Check(_Shape):
 class AssertionInfo(_Shape):
     type: str = ""
     description: str = ""
-    custom_properties: dict[str, Any] = field(default_factory=dict)
     dataset_assertion: _Check | None = None
     freshness_assertion: _Check | None = None
     volume_assertion: _Check | None = None

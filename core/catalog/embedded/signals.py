@@ -90,7 +90,6 @@ def _assertion(urn: Urn, info: AssertionInfo, events: list[Event]) -> Assertion:
         info.description or native or info.type,
         info.type,
         tuple(map(column_name, paths)),
-        str(info.custom_properties.get("dbt_unique_id") or ""),
         tuple(
             Result(
                 from_millis(event.timestamp_millis), event.result.type, event.result.external_url
