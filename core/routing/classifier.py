@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 import zlib
 from functools import cached_property
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _MAX_WORDS = 60
+_EXIT_WAIT_SECONDS = 2
 
 
 def features(masked: str) -> list[int]:
@@ -52,7 +54,10 @@ class Classifier:
         if not (self._encoder or self._files):
             # A daemon, so that a stalled download cannot hold up the bot's exit. It must not load
             # the model too: a process that ends with a thread inside onnxruntime aborts.
-            threading.Thread(target=self._download, name="minilm", daemon=True).start()
+            download = threading.Thread(target=self._download, name="minilm", daemon=True)
+            download.start()
+            # OpenSSL is torn down at exit, which crashes a thread that is loading certificates.
+            atexit.register(download.join, _EXIT_WAIT_SECONDS)
         self.rank("")
 
     def _download(self) -> None:

@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+import subprocess
+import sys
 import time
 
 import pytest
@@ -166,3 +168,16 @@ async def test_metrics_outlast_the_database(live, monkeypatch):
     monkeypatch.setattr(Jobs, "depth", away)
     status, metrics = await live.http("GET", "/metrics")
     assert status == 200 and "mycelium_jobs{" not in metrics
+
+
+def test_the_exit_waits_for_a_download_that_is_about_to_end():
+    script = """
+import atexit, threading
+from core.routing import classifier
+exiting = threading.Event()
+classifier.model_files = lambda may_download: (may_download and exiting.wait()) and None
+atexit.register(lambda: print(threading.active_count()))
+classifier.Classifier().warm_up()
+atexit.register(exiting.set)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1\n"
