@@ -164,7 +164,9 @@ class WriteBack:
             case "renew":
                 return await decisions.renew(turn, proposal)
             case "view":
-                return Answer(Route.WRITEBACK, self._card(proposal).body, private=True)
+                change = replace(proposal.change, repeats_thread=False)  # no thread is in view
+                alone = replace(proposal, content=replace(proposal.content, change=change))
+                return Answer(Route.WRITEBACK, self._card(alone).body, private=True)
             case "show":
                 page = int(args["page"]) if args.get("page", "").isdecimal() else 1
                 return Answer(Route.WRITEBACK, exact_text(proposal, page), private=True)

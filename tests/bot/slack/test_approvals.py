@@ -119,3 +119,11 @@ async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
     await site.slack.click(site.owner, card, "Approve")
     await site.settle()
     assert WRITTEN in await site.description()
+
+
+async def test_a_proposal_opened_away_from_its_report_shows_the_report(live):
+    await live.command("triage revenue")
+    await live.slack.click(live.owner, await live.command("pending", live.owner), "Open 1")
+    await live.settle()
+    opened = live.slack.ephemerals(live.owner)[-1].words
+    assert "most likely began" in opened and "report above" not in opened
