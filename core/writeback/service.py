@@ -164,8 +164,8 @@ class WriteBack:
             case "renew":
                 return await decisions.renew(turn, proposal)
             case "view":
-                change = replace(proposal.change, repeats_thread=False)  # no thread is in view
-                alone = replace(proposal, content=replace(proposal.content, change=change))
+                whole = replace(proposal.change, repeats_thread=False)  # no thread is in view
+                alone = replace(proposal, content=replace(proposal.content, change=whole))
                 return Answer(Route.WRITEBACK, self._card(alone).body, private=True)
             case "show":
                 page = int(args["page"]) if args.get("page", "").isdecimal() else 1
