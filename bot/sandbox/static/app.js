@@ -6,6 +6,7 @@ import { byId, h, redraw } from "./dom.js";
 import { drawEntry, drawForaging } from "./panel.js";
 
 const STOPPED = "The demo has stopped. Start it again, then reload this page.";
+const UNHEARD = "As in Slack, the bot answers in a channel only when you mention @mycelium.";
 const urnIn = (path) => decodeURIComponent(path.match(/^\/\w+\/(urn.+)/)?.[1] ?? "");
 
 const chosen = { user: "", asset: urnIn(location.pathname), thread: "" };
@@ -137,6 +138,7 @@ byId("composer").onsubmit = async (event) => {
   byId("draft").value = "";
   choose({ asset: "" });
   if (await act("say", { text, ts: chosen.thread })) byId("draft").value = text;
+  else if (!chosen.thread && !/[@/]mycelium/i.test(text)) byId("notice").textContent = UNHEARD;
 };
 byId("draft").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
