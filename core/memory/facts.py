@@ -107,5 +107,5 @@ async def recall_answer(db: Database, turn: Turn, asset: Asset, check: _Check) -
         body += tuple(b for f in known.held[:_SHOWN_UNASKED] for b in review_card(f, turn.now))
     if reports:
         again = Action("ask.investigate", {"urn": asset.urn, "afresh": "1"})
-        body += (Buttons((Button("Investigate again", again),)),)
+        body += (Buttons((Button("Check again", again),)),)
     return Answer(Route.MEMORY, body, (asset.urn,), from_memory=bool(known.live))

@@ -273,7 +273,7 @@ def _remembered(turn: Turn, check: Freshness, assets: int) -> Layout:
         held = f"{len(check.routine)} had new loads, and the result is the same"
     found = _when_and_where(turn, check.finding)
     rechecked = f". I re-checked {counted(assets, 'asset')}; {held}."
-    rechecked += " For a new search, say “investigate again”." if turn.question.thread else ""
+    rechecked += " For a new search, say “check again”." if turn.question.thread else ""
     return (note("From memory: found ", *found, rechecked),)
 
 

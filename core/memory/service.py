@@ -232,6 +232,6 @@ def _teacher(turn: Turn) -> Person:
     asker = turn.question.asker
     if not asker or not asker.is_member:
         raise InputError(
-            "Only a member of the workspace can teach or correct me. Ask one to, in Slack."
+            "Only a member of the workspace can teach or correct me, and only in Slack."
         )
     return asker

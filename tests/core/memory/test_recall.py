@@ -34,7 +34,7 @@ async def test_a_paraphrase_is_answered_from_memory_after_one_recheck(make_chat,
     assert again.cost.catalog_requests == 2
     assert "From memory: found 20 minutes ago" in words(again)
     assert "https://chat.example/first" in links(again)
-    assert "“investigate again”" in words(again)
+    assert "a new search, say “check again”" in words(again)
     for afresh in [chat.press(again, "Check again"), chat.say("investigate again", thread="first")]:
         answer = await afresh
         assert answer.report and not answer.from_memory
