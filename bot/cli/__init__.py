@@ -54,8 +54,8 @@ def main() -> None:
     \b
     Examples:
       mycelium demo
-      mycelium ask "who owns the orders table?"
-      mycelium triage --exit-code "orders has not updated"
+      mycelium ask "who owns fct_trips?"
+      mycelium triage --exit-code "daily_revenue is stale"
 
     Settings come from the environment or .env: see docs/configuration.md.
     """

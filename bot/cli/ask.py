@@ -20,7 +20,7 @@ def command(words: tuple[str, ...], subject: str | None, output: str, **override
 
     \b
     Examples:
-      mycelium ask "who owns the orders table?"
+      mycelium ask "who owns fct_trips?"
       mycelium ask --catalog ./metadata.json -o json "what breaks if I drop orders.status?"
     """
     settings = load_settings(**overrides)
