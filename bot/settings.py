@@ -161,8 +161,8 @@ def load_settings(**overrides: Any) -> Settings:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
         reason = fault["msg"].removeprefix("Value error, ")
-        about = Settings.model_fields[name].description
-        raise SettingsError(f"{name.upper()} is not valid: {reason}. {about}") from None
+        remedy = "Correct it in the environment or .env; see docs/configuration.md."
+        raise SettingsError(f"{name.upper()} is not valid: {reason}. {remedy}") from None
 
 
 def secret(value: SecretStr | None) -> str:

@@ -1,5 +1,6 @@
 """The `mycelium` command. A subcommand is imported only when it runs, so `--help` is instant."""
 
+import logging
 import os
 from importlib import import_module
 from typing import Any
@@ -59,4 +60,5 @@ def main() -> None:
 
     Settings come from the environment or .env: see docs/configuration.md.
     """
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # a failure is told once, by us
     os.environ.setdefault("DATAHUB_TELEMETRY_ENABLED", "false")

@@ -1,6 +1,8 @@
 """The answers to follow-ups: one side of a report, in full."""
 
-from core.catalog.urns import Kind, kind_of, platform_of
+from core.catalog.assets import Asset
+from core.catalog.models import Entity
+from core.catalog.urns import Kind, kind_of
 from core.investigation.presentation import (
     dated,
     link,
@@ -8,11 +10,22 @@ from core.investigation.presentation import (
     placed,
     reach_of,
     ruled_out_block,
+    runbook_link,
     sources_of,
     timeline_block,
 )
 from core.investigation.report import Health, Node, Report
-from core.layout import Bullets, EntityLink, Layout, Note, Quote, Strong, joined, note, paragraph
+from core.layout import (
+    Bullets,
+    EntityLink,
+    Layout,
+    Note,
+    Quote,
+    Strong,
+    joined,
+    note,
+    paragraph,
+)
 from core.phrases import timestamp
 
 _SHOWN = 15
@@ -63,7 +76,7 @@ def affected(report: Report) -> Layout:
         known = "Nothing is recorded" if impact.is_complete else "I could not read what lies"
         return (paragraph(f"{known} downstream of ", *sources, "."), _as_of(report))
     assets = tuple(
-        (link(ref), f" ({platform_of(ref.urn)} {kind_of(ref.urn).value})")
+        (link(ref), f" ({Asset.of(Entity(ref.urn, ref.name)).sort})")
         for ref in impact.assets[:_SHOWN]
     )
     owners = joined(EntityLink(owner.name, owner.urn) for owner in impact.owners[:_SHOWN])
@@ -75,6 +88,12 @@ def affected(report: Report) -> Layout:
         paragraph(Strong("Their owners: "), *(owners or ["none are recorded"]), more),
         _as_of(report),
     )
+
+
+def next_steps(report: Report) -> Layout:
+    steps = Bullets(tuple((step,) for step in report.next_steps), "What I would do", numbered=True)
+    guides = tuple((runbook_link(book),) for book in report.runbooks)
+    return (steps, *[Bullets(guides, "Runbooks")] * bool(guides), _as_of(report))
 
 
 def summary(report: Report) -> Layout:

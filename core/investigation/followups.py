@@ -22,6 +22,7 @@ _VIEWS = {
     "affected": explanations.affected,
     "summary": explanations.summary,
     "timeline": explanations.timeline,
+    "next": explanations.next_steps,
     "checked": explanations.checked,
 }
 

@@ -47,6 +47,11 @@ summary:
 timeline:
   - ((whats|what is) )?(the )?(full |whole )?timeline|when did (it|this|that) (start|begin|break)
   - (bagaimana )?(kronologi|linimasa)(nya)?|sejak kapan|kapan mulai(nya)?
+next:
+  - how (do|can|should) (i|we) (fix|resolve|repair) (it|this|that)|how to fix( (it|this|that))?
+  - what (should|do|can) (i|we) do( (next|first|about (it|this|that)))?|what next|whats next
+  - ((what are|whats|what is) )?(the )?(next steps?|fix)
+  - (bagaimana|gimana) (cara )?(memperbaiki|benerin)(nya)?|(apa )?langkah (selanjut|berikut)nya( apa)?
 checked:
   - what( else)? (did you|have you|was|has been) (check|rule|look)(ed|d)?( out| at)?
   - apa( saja| aja)? (yang|yg) (sudah )?(dicek|diperiksa)

@@ -138,7 +138,7 @@ def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
     yield paragraph(*_blast_radius(report, limit))
     yield Bullets(tuple((step,) for step in report.next_steps), "Next steps", numbered=True)
     if books := report.runbooks:
-        links = [_runbook(book) for book in books]
+        links = [runbook_link(book) for book in books]
         yield paragraph(Strong("Runbooks: "), *_some(links, limit - 1, len(books)))
     if report.timeline:
         yield timeline_block(report, limit)
@@ -204,7 +204,7 @@ def _blast_radius(report: Report, limit: int) -> Line:
     return (title, f"{reach_of(report)} below ", *sources, ": ", *_some(names, limit, impact.total))
 
 
-def _runbook(book: Runbook) -> Span:
+def runbook_link(book: Runbook) -> Span:
     title = re.sub(r"(?i)^runbook\s*[:-]\s*(?=\S)", "", book.title)
     return EntityLink(title, book.urn) if book.urn else Link(title, book.url)
 

@@ -66,9 +66,10 @@ class Documents:
         provenance = await self.memory.provenance(turn, report_id=report.id)
         urn, layout = _urn(report.id), (*report_layout(report), *_origin(turn))
         change = await self._change(turn, urn, title, layout, involved, tags, provenance)
+        blame = f", which suspects {report.suspects[0].asset.name}" if report.suspects else ""
         return replace(
             change,
-            title=f"Save the report on {report.subject.name}",
+            title=f"Save the report on {report.subject.name}{blame}",
             topic=report_topic(report),
             source=report.id,
         )

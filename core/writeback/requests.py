@@ -105,7 +105,8 @@ class Requests:
         if command.verb is Verb.RAISE:
             report = await self._report(turn)
             known = ""
-            if report and report.suspects and report.subject.urn in asset.urns:
+            is_about_it = report and report.suspects and report.subject.urn in asset.urns
+            if report and is_about_it and not await self.memory.withdrawal(report.id):
                 known = f"Fault traced to {report.suspects[0].asset.name}\n{report.verdict}"
             return raise_incident(turn, asset, command.text or known, turn.question.permalink)
         if command.verb is Verb.DRAFT:

@@ -190,7 +190,8 @@ class GmsClient:
                 "address, with no password in it, and the token on one line."
             ) from None
         except (aiohttp.ClientError, OSError):
-            raise _Busy(f"DataHub at {self.host} cannot be reached. Try again shortly.") from None
+            remedy = "Try again shortly; if it lasts, check DATAHUB_GMS_URL."
+            raise _Busy(f"DataHub at {self.host} cannot be reached. {remedy}") from None
         self._check_status(response)
         try:
             return msgspec.json.decode(content)

@@ -41,6 +41,7 @@ async def say(catalog, make_assistant):
 
 
 WORDINGS = {
+    "What I would do\n1. ": ["How do I fix it?", "ok, what should we do next", "next steps?"],
     "is the likeliest origin": [
         "why that one?",
         "Why?",

@@ -68,6 +68,7 @@ async def test_a_report_that_was_marked_as_wrong_is_not_written(desk):
         await desk.say("save the report"),
     ]:
         assert "marked as wrong" in to_text(answer.body)
+    assert "Say what is wrong" in to_text((await desk.say("raise an incident")).body)
     assert "written" not in await desk.events()
 
 
