@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from filelock import AsyncFileLock
-
 from core.store.database import Database, Params, Row, StoreError, T, Transaction
 
 LOCK_FILES = 64  # names share this many files, so that the folder does not grow
@@ -73,6 +71,8 @@ class SqliteDatabase(Database):
     @asynccontextmanager
     async def exclusive(self, name: str) -> AsyncIterator[None]:
         """Names may share a lock, so never take one inside another."""
+        from filelock import AsyncFileLock  # slow to import, and a lookup never needs it
+
         number = zlib.crc32(name.encode()) % LOCK_FILES
         async with self._turns[number], AsyncFileLock(self.path.parent / "locks" / str(number)):
             yield
