@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import msgspec
 
+from core.catalog.in_flight import InFlight
 from core.catalog.protocol import CatalogError, CatalogRefusal, WriteConflict
 
 Json = dict[str, Any]
@@ -66,8 +67,7 @@ class GmsClient:
         self._token = re.sub(r"(?i)^bearer\s+", "", token.strip())
         self._limits = limits
         self._slots = asyncio.Semaphore(limits.concurrency)
-        self._in_flight: dict[bytes, asyncio.Task[Response]] = {}
-        self._tasks: set[asyncio.Task[Response]] = set()
+        self._in_flight = InFlight()
         self._session: aiohttp.ClientSession | None = None
         try:
             self.host = urlsplit(self._url).netloc.rpartition("@")[2]
@@ -77,17 +77,13 @@ class GmsClient:
     async def query(self, document: str, variables: Json, is_walk: bool = False) -> Response:
         """Identical queries in flight share one request."""
         body = _encode({"query": document, "variables": variables})
-        if body not in self._in_flight:
-            task = self._in_flight[body] = asyncio.create_task(self._graphql(body, is_walk))
-            self._tasks.add(task)
-            task.add_done_callback(lambda done: self._forget(body, done))
-        return await asyncio.shield(self._in_flight[body])
+        return await self._in_flight.share(body, lambda: self._graphql(body, is_walk))
 
     async def mutate(self, document: str, variables: Json) -> None:
         try:
             response = await self._graphql(_encode({"query": document, "variables": variables}))
         finally:
-            self._in_flight.clear()  # a read that began before a write cannot confirm it
+            self._in_flight.note_write()
         if response.errors:
             raise _error_from(response.errors)
         if not all(response.data.values()):
@@ -102,22 +98,13 @@ class GmsClient:
         try:
             await self.rest(f"/openapi/v3/entity/{entity_type}?async=false", [entity])
         finally:
-            self._in_flight.clear()
+            self._in_flight.note_write()
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._in_flight.cancel()
         if self._session:
             await self._session.close()
             self._session = None
-
-    def _forget(self, body: bytes, task: asyncio.Task[Response]) -> None:
-        self._tasks.discard(task)
-        if self._in_flight.get(body) is task:
-            del self._in_flight[body]
-        if not task.cancelled():
-            task.exception()  # or asyncio logs it when every caller has gone
 
     async def _graphql(self, body: bytes, is_walk: bool = False) -> Response:
         if is_walk:

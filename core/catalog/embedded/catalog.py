@@ -25,6 +25,7 @@ from core.catalog.embedded.signals import moment
 from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
+from core.catalog.in_flight import InFlight
 from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.catalog.urns import Urn
@@ -46,6 +47,7 @@ class EmbeddedCatalog:
         self._pinned = as_of
         self._newest = 0
         self._idle: list[Store] = []
+        self._in_flight = InFlight()
 
     @classmethod
     def open(
@@ -83,10 +85,15 @@ class EmbeddedCatalog:
             entities = self._reader(store, parts).entities([u for urns, _ in found for u in urns])
             return [Hits(tuple(entities[urn] for urn in urns), total) for urns, total in found]
 
-        return await self._off_loop(read)
+        key = ("search", tuple(queries), frozenset(parts))
+        return list(await self._in_flight.share(key, lambda: self._off_loop(read)))
 
     async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
-        return await self._off_loop(lambda store: self._reader(store, parts).entities(urns))
+        def read(store: Store) -> dict[Urn, Entity]:
+            return self._reader(store, parts).entities(urns)
+
+        key = ("get", tuple(urns), frozenset(parts))
+        return dict(await self._in_flight.share(key, lambda: self._off_loop(read)))
 
     async def lineage(
         self,
@@ -109,12 +116,16 @@ class EmbeddedCatalog:
             self._journal.append(change, at)
             self._catch_up(store)
 
-        await self._off_loop(write, writing=True)
+        try:
+            await self._off_loop(write, writing=True)
+        finally:
+            self._in_flight.note_write()
 
     async def has_documents(self) -> bool:
         return True
 
     async def close(self) -> None:
+        await self._in_flight.cancel()
         self._disconnect()
 
     def ingest(self, records: Iterable[Json]) -> None:
@@ -123,6 +134,7 @@ class EmbeddedCatalog:
             loader = Loader(store, now=to_millis(self.as_of or system_clock()))
             _load(loader, (("ingestion", n, record) for n, record in enumerate(records, 1)))
             loader.finish()
+        self._in_flight.note_write()
 
     def aspects(self, urn: Urn) -> Json:
         """Every aspect by its name, except time series."""
