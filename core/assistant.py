@@ -112,12 +112,11 @@ class Assistant:
     async def _investigate(self, turn: Turn, case: Case) -> Answer:
         await turn.expect_slow_work()
         investigation = await self.memory.investigate(turn, case)
+        await self.reports.save(turn, investigation.report)
         if turn.question.pointer and (line := await turn.question.pointer(investigation.report)):
-            await self.reports.save(turn, investigation.report)
             return Answer(Route.INVESTIGATION, line)
         if turn.model and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
-        await self.reports.save(turn, investigation.report)
         proposals = await self.writeback.offer(turn, investigation)
         answer = present(turn, investigation)
         return replace(answer, body=(*answer.body, *case.hedge), proposals=proposals)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from core.catalog.assets import Asset
+from core.catalog.models import Owner, Ref
 from core.catalog.urns import Urn
 
 MAX_MESSAGE_CHARS = 11_000  # Slack has refused messages of about 13,000; longer ones are cut
@@ -115,6 +117,10 @@ def paragraph(*spans: Span) -> Paragraph:
 
 def note(*spans: Span) -> Note:
     return Note(spans)
+
+
+def link(thing: Asset | Ref | Owner) -> EntityLink:
+    return EntityLink(thing.name, thing.urn)
 
 
 def joined(items: Iterable[Span | Line], separator: str = ", ") -> Line:

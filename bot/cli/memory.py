@@ -13,7 +13,18 @@ from bot.wiring import open_database
 from core.clock import system_clock
 from core.conversation import Question
 from core.errors import InputError
-from core.layout import Bullets, Code, EntityLink, Layout, Line, Quote, Strong, note, paragraph
+from core.layout import (
+    Bullets,
+    Code,
+    EntityLink,
+    Layout,
+    Line,
+    Quote,
+    Strong,
+    link,
+    note,
+    paragraph,
+)
 from core.memory.archive import browse, records, subjects_named
 from core.memory.commands import split_moment
 from core.memory.findings import Decision, Finding, FindingKind, Freshness, State
@@ -190,7 +201,7 @@ def _print(read: Callable[[Ledger], Layout]) -> None:
 
 
 def _subject(finding: Finding) -> EntityLink:
-    return EntityLink(finding.subject.name, finding.subject.urn)
+    return link(finding.subject)
 
 
 def _summary(finding: Finding) -> Line:

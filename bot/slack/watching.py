@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from core.clock import to_millis
 from core.investigation.report import Report
-from core.layout import EntityLink, Layout, Link, paragraph
+from core.layout import EntityLink, Layout, Link, link, paragraph
 from core.store.database import Database, Transaction
 
 _STORM = timedelta(hours=1)  # after this long, the same origin is worth a report and a ping again
@@ -50,7 +50,7 @@ class Watches:
         leaders = await self.db.transaction(leading_alerts)
         if permalink in leaders:
             return ()
-        subject = EntityLink(report.subject.name, report.subject.urn)
+        subject = link(report.subject)
         origin = EntityLink(origins[0].name, origins[0].urn)
         cause = (" traces to the same origin, ", origin) if report.suspects else (" alerted again",)
         earlier = Link("the report on the earlier alert", leaders[0])

@@ -5,7 +5,6 @@ from core.catalog.models import Entity
 from core.catalog.urns import Kind, kind_of
 from core.investigation.presentation import (
     dated,
-    link,
     log_link,
     placed,
     reach_of,
@@ -17,12 +16,12 @@ from core.investigation.presentation import (
 from core.investigation.report import Health, Node, Report
 from core.layout import (
     Bullets,
-    EntityLink,
     Layout,
     Note,
     Quote,
     Strong,
     joined,
+    link,
     note,
     paragraph,
 )
@@ -79,7 +78,7 @@ def affected(report: Report) -> Layout:
         (link(ref), f" ({Asset.of(Entity(ref.urn, ref.name)).sort})")
         for ref in impact.assets[:_SHOWN]
     )
-    owners = joined(EntityLink(owner.name, owner.urn) for owner in impact.owners[:_SHOWN])
+    owners = joined(link(owner) for owner in impact.owners[:_SHOWN])
     more = f" and {len(impact.owners) - _SHOWN} more" if len(impact.owners) > _SHOWN else ""
     verb = "feed" if len(impact.sources) > 1 else "feeds"
     return (

@@ -31,6 +31,7 @@ from core.layout import (
     Span,
     Strong,
     joined,
+    link,
     note,
     paragraph,
 )
@@ -59,10 +60,6 @@ def present(turn: Turn, investigation: Investigation) -> Answer:
 def report_layout(report: Report) -> Layout:
     """For a document: longer lists, with no buttons and no pings."""
     return (*_opening(report), *_sections(report, _IN_DOCUMENT, pings=False), _scope(report))
-
-
-def link(ref: Ref) -> EntityLink:
-    return EntityLink(ref.name, ref.urn)
 
 
 def dated(evidence: Evidence, now: datetime) -> str:
@@ -191,7 +188,7 @@ def _plural(reason: str, names: Sequence[Span]) -> str:
 def _person(owner: Owner, pings: bool) -> Span:
     if pings and not owner.is_group:
         return Mention(owner.name, owner.email)
-    return EntityLink(owner.name, owner.urn) if owner.urn else owner.name
+    return link(owner) if owner.urn else owner.name
 
 
 def _blast_radius(report: Report, limit: int) -> Line:

@@ -3,17 +3,9 @@
 from core.catalog.assets import distinct_assets
 from core.catalog.models import Query
 from core.catalog.urns import Kind
-from core.layout import Line, Strong
+from core.layout import Line, Strong, link
 from core.lookups.prose import one_line
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Sheet,
-    assets_in,
-    by_use,
-    link,
-    named,
-)
+from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named
 from core.phrases import counted
 
 

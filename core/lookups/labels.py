@@ -5,19 +5,10 @@ from collections.abc import Sequence
 from core.catalog.assets import Asset
 from core.catalog.models import Column, Part, Query, Ref
 from core.catalog.urns import Kind
-from core.layout import Code, Line, Strong
+from core.layout import Code, Line, Strong, link
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Sheet,
-    assets_in,
-    by_use,
-    link,
-    named,
-    words_in,
-)
+from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
 from core.phrases import counted
 
 _PERSONAL = {"pii", "phi", "pci", "personal", "personally", "sensitive", "gdpr", "ccpa", "hipaa"}

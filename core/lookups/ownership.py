@@ -4,18 +4,9 @@ from core.catalog.assets import Asset
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Owner, Query
 from core.catalog.urns import Kind, is_urn
-from core.layout import Code, Line, Strong
+from core.layout import Code, Line, Strong, link
 from core.lookups.properties import values_of
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Sheet,
-    assets_in,
-    by_use,
-    link,
-    named,
-    words_in,
-)
+from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
 from core.phrases import counted
 
 _ESCALATING = {"escalate", "escalation", "page", "oncall", "pager", "eskalasi"}

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from core.catalog.models import Entity, Owner, Property
 from core.catalog.urns import Kind
-from core.layout import Line, Span, joined
-from core.lookups.sheet import Sheet, link, named, words_in
+from core.layout import Line, Span, joined, link
+from core.lookups.sheet import Sheet, named, words_in
 from core.phrases import ago, counted
 
 _SIZE_WORDS = {"rows", "row", "big", "size", "large", "bytes", "records", "baris", "ukuran"}

@@ -7,17 +7,9 @@ from rapidfuzz import fuzz, process
 from core.catalog.assets import Asset
 from core.catalog.models import Column, Part, Query
 from core.catalog.urns import Kind, id_of
-from core.layout import Code, EntityLink, Line, Strong
+from core.layout import Code, EntityLink, Line, Strong, link
 from core.lookups.prose import one_line, plain
-from core.lookups.sheet import (
-    SEARCHED,
-    Sheet,
-    assets_in,
-    by_use,
-    link,
-    named,
-    words_in,
-)
+from core.lookups.sheet import SEARCHED, Sheet, assets_in, by_use, named, words_in
 from core.phrases import counted
 from core.routing.reading import Intent
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Hits, Owner, Part, Query, Ref
+from core.catalog.models import Hits, Part, Query
 from core.catalog.urns import Kind, Urn, env_of
 from core.conversation import Route
 from core.layout import (
@@ -13,10 +13,10 @@ from core.layout import (
     Block,
     Bullets,
     Button,
-    EntityLink,
     Line,
     Span,
     joined,
+    link,
     note,
     paragraph,
 )
@@ -108,10 +108,6 @@ class Sheet:
 def words_in(text: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     return set(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-def link(thing: Asset | Ref | Owner) -> EntityLink:
-    return EntityLink(thing.name, thing.urn)
 
 
 def named(asset: Asset) -> Line:

@@ -8,7 +8,7 @@ from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
 from core.conversation import Answer, Route
-from core.layout import Action, Button, Buttons, EntityLink, Layout, Line, note, paragraph
+from core.layout import Action, Button, Buttons, Layout, Line, link, note, paragraph
 from core.memory.archive import browse
 from core.memory.findings import Finding, FindingKind, Freshness, State
 from core.memory.ledger import Ledger, with_ledger
@@ -75,7 +75,7 @@ async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: dat
         for finding in past[:_SHOWN]
     ]
     lead = f"On {timestamp(moment)} I believed {'this' if past else 'nothing'}"
-    about = (" about ", EntityLink(asset.name, asset.urn)) if asset else ()
+    about = (" about ", link(asset)) if asset else ()
     body = (paragraph(lead, *about, "."), *claim_list("", lines, len(lines)))
     if len(past) > _SHOWN:
         body += (note(f"These are the newest {_SHOWN}. For all: mycelium memory list --at"),)
@@ -83,7 +83,7 @@ async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: dat
 
 
 async def recall_answer(db: Database, turn: Turn, asset: Asset, check: _Check) -> Answer:
-    name = EntityLink(asset.name, asset.urn)
+    name = link(asset)
     known = await known_about(db, asset.urns)
     reports = [finding for finding in known.live if finding.kind is FindingKind.REPORT]
     told = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]

@@ -19,6 +19,7 @@ from core.layout import (
     Layout,
     Quote,
     joined,
+    link,
     note,
     paragraph,
 )
@@ -121,7 +122,7 @@ class Teaching:
         if is_assumed(claim, subject):
             notes.append(note("You named no asset, so I took this to be about this thread's."))
         if others and outcome.finding.id == new.id and outcome.finding.state is State.LIVE:
-            links = joined(EntityLink(other.name, other.urn) for other in others)
+            links = joined(link(other) for other in others)
             notes.append(note("I will also show it with ", *links, "."))
         return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *notes), (asset.urn,))
 
@@ -211,7 +212,7 @@ def _describes(text: str, finding: Finding, asset: Asset) -> bool:
 
 
 def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
-    finding, name = outcome.finding, EntityLink(asset.name, asset.urn)
+    finding, name = outcome.finding, link(asset)
     if finding.state is State.HELD:
         again = "That was said before, and still waits"
         lead = again if outcome.operation is Operation.NOOP else f"As {outcome.reason}, this waits"

@@ -17,6 +17,7 @@ from core.layout import (
     Note,
     Quote,
     Strong,
+    link,
     paragraph,
 )
 from core.memory.findings import Finding, FindingKind, Freshness, State, finding_id
@@ -73,7 +74,7 @@ def review_card(finding: Finding, now: datetime) -> Layout:
         args = {"id": finding.id, "keep": keep, "against": rivals_key(finding)}
         return Button(label, Action("memory.review", args))
 
-    subject = EntityLink(finding.subject.name, finding.subject.urn)
+    subject = link(finding.subject)
     blocks: list[Block] = [
         paragraph(Strong("New"), " about ", subject, " (", *attribution(finding, now), ")"),
         Quote(finding.claim),

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from core.catalog.datahub.client import Json
-from core.catalog.datahub.nodes import items, moment, tags, terms, text
+from core.catalog.datahub.nodes import items, tags, terms, text
 from core.catalog.models import Column, ColumnEdge, ColumnRef, SchemaChange
 from core.catalog.urns import column_name, id_of, key_of
+from core.clock import moment
 
 _FIELD_URN = "urn:li:schemaField:("
 _RENAME = re.compile(r"renaming of the field '(.+) to (.+)'")

@@ -1,6 +1,5 @@
 """Small readers for GraphQL's objects, in which any field may be null."""
 
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -8,9 +7,6 @@ import msgspec
 from core.catalog.datahub.client import Json
 from core.catalog.models import Ref
 from core.catalog.urns import id_of
-from core.clock import from_millis
-
-_LATEST = 221 * 10**12  # the year 9000; anything later is in another unit
 
 
 def at(node: Any, *path: str) -> Any:
@@ -25,11 +21,6 @@ def text(node: Any, *path: str) -> str:
 
 def items(node: Any, *path: str) -> list[Any]:
     return [item for item in at(node, *path) or () if item is not None]
-
-
-def moment(millis: int | None) -> datetime | None:
-    """DataHub writes 0 for "unknown"."""
-    return from_millis(millis) if millis and 0 < millis < _LATEST else None
 
 
 def stored(node: Json, aspect: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.catalog.datahub.client import Json
-from core.catalog.datahub.nodes import at, items, moment, stored, text
+from core.catalog.datahub.nodes import at, items, stored, text
 from core.catalog.models import (
     Assertion,
     Entity,
@@ -16,6 +16,7 @@ from core.catalog.models import (
     Result,
 )
 from core.catalog.urns import Urn, column_name, id_of
+from core.clock import moment
 
 
 def read_signals(node: Json) -> dict[str, Any]:

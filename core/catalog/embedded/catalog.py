@@ -21,7 +21,6 @@ from core.catalog.embedded.loading import Loader
 from core.catalog.embedded.reading import Reader
 from core.catalog.embedded.records import InvalidRecord, Json, to_json
 from core.catalog.embedded.search import search
-from core.catalog.embedded.signals import moment
 from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
@@ -30,7 +29,7 @@ from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.catalog.urns import Urn
 from core.catalog.writes import Write
-from core.clock import system_clock, to_millis
+from core.clock import moment, system_clock, to_millis
 from core.errors import InputError
 
 T = TypeVar("T")

@@ -28,6 +28,7 @@ from core.catalog.models import (
     WebLink,
 )
 from core.catalog.urns import Kind, Urn, id_of, is_urn, key_of, kind_of
+from core.clock import moment
 
 ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
 # Aspects that can be large are fetched only for the part that needs them.
@@ -120,7 +121,7 @@ class Reader:
             "edited_description": description if kind in ONE_TEXT else held.edits.description,
             "url": info.external_url or info.dashboard_url or info.chart_url,
             "deprecation": held.deprecation.note if held.deprecation.deprecated else None,
-            "last_modified": signals.moment(modified),
+            "last_modified": moment(modified),
             "owners": tuple(dict.fromkeys(owners)),
             "tags": tuple(ref(tag.tag) for tag in held.global_tags.tags),
             "terms": tuple(ref(term.urn) for term in held.glossary_terms.terms),

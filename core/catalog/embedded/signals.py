@@ -1,7 +1,6 @@
 """Reads health signals and usage for a batch of entities."""
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
 
 from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event
 from core.catalog.embedded.store import Store
@@ -18,7 +17,7 @@ from core.catalog.models import (
     Usage,
 )
 from core.catalog.urns import Kind, Urn, column_name, id_of, kind_of
-from core.clock import from_millis
+from core.clock import from_millis, moment
 
 _USAGE_MILLIS = 30 * 86_400_000
 _USAGE_ASPECTS = {
@@ -30,11 +29,6 @@ _LATEST_RUNS = """SELECT urn AS item, (SELECT max(at) FROM series
         WHERE urn = links.urn AND aspect = 'dataProcessInstanceRunEvent') AS latest
     FROM links WHERE target = given.value AND role = 'runs' AND latest
     ORDER BY latest DESC LIMIT ?"""
-
-
-def moment(millis: int) -> datetime | None:
-    """DataHub writes 0 for "unknown"."""
-    return from_millis(millis) if millis > 0 else None
 
 
 def read_operations(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Operation, ...]]:
