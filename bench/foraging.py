@@ -17,9 +17,9 @@ from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.flow import Flow
 from core.catalog.models import Assertion, Direction, Entity, Part, Result
 from core.conversation import Cost, Question
+from core.health.examination import EVIDENCE_PARTS
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Concern

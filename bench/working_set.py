@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.investigation.evidence import EVIDENCE_PARTS
+from core.health.examination import EVIDENCE_PARTS
 from core.investigation.narration import MAX_TOOL_STEPS
 from core.investigation.working_set import WorkingSet
 from core.investigation.zoom import TOKEN_BUDGET, Chunk, Resolution, chunk_of

@@ -16,7 +16,6 @@ from blocks.fitting import fitted
 from blocks.text import address_of, printable, remainder, to_text
 from core.layout import (
     Action,
-    Block,
     Bullets,
     Button,
     Buttons,
@@ -27,12 +26,14 @@ from core.layout import (
     Line,
     Mention,
     Note,
+    Open,
     Paragraph,
     Preformatted,
     Quote,
     Span,
     Strong,
     text_of,
+    unfolded,
 )
 from core.phrases import shortened
 
@@ -83,9 +84,9 @@ class _Emitter:
     people: People
 
     def blocks(self, layout: Layout) -> list[Json]:
-        return [emitted for block in layout if (emitted := self._block(block))]
+        return [emitted for block in unfolded(layout) if (emitted := self._block(block))]
 
-    def _block(self, block: Block) -> Json | None:
+    def _block(self, block: Open) -> Json | None:
         match block:
             case Heading(text):
                 title = _plain(text, MAX_HEADER)

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 from core.layout import (
     MAX_MESSAGE_CHARS,
-    Block,
     Bullets,
     Buttons,
+    Folded,
     Heading,
     Layout,
     Line,
     Note,
+    Open,
     Paragraph,
     Preformatted,
     Quote,
@@ -25,9 +26,10 @@ CUT = note("Shortened to fit in Slack. DataHub has the whole text.")
 
 def fitted(layout: Layout) -> Layout:
     """Buttons outlast text: without them a long answer would be a dead end."""
-    rows = [i for i, block in enumerate(layout) if isinstance(block, Buttons)][:MAX_BUTTON_ROWS]
+    shown = [block for block in layout if not isinstance(block, Folded)]
+    rows = [i for i, block in enumerate(shown) if isinstance(block, Buttons)][:MAX_BUTTON_ROWS]
     room = _Room(blocks=MAX_BLOCKS - len(rows) - 1)
-    kept = [block if i in rows else room.block(block) for i, block in enumerate(layout)]
+    kept = [block if i in rows else room.block(block) for i, block in enumerate(shown)]
     return (*filter(None, kept), *[CUT] * room.overflowed)
 
 
@@ -38,7 +40,7 @@ class _Room:
     spans: int = MAX_SPANS
     overflowed: bool = False
 
-    def block(self, block: Block) -> Block | None:
+    def block(self, block: Open) -> Open | None:
         self.blocks -= 1
         if self.overflowed or self.blocks < 0 or isinstance(block, Buttons):
             self.overflowed = True

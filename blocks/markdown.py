@@ -4,7 +4,6 @@ import re
 
 from blocks.text import address_of, marks, printable, remainder
 from core.layout import (
-    Block,
     Bullets,
     Buttons,
     Code,
@@ -12,11 +11,13 @@ from core.layout import (
     Layout,
     Line,
     Note,
+    Open,
     Paragraph,
     Preformatted,
     Quote,
     Span,
     Strong,
+    unfolded,
 )
 
 # An underscore inside a word is no emphasis, so names stay readable in the source.
@@ -25,10 +26,10 @@ _LINE_MARKUP = re.compile(r"^(\s*(?:\d+(?=[.)](?:\s|$))|(?=[#+=-])))")
 
 
 def to_markdown(layout: Layout, frontend: str = "") -> str:
-    return "\n\n".join(filter(None, (_block(block, frontend) for block in layout)))
+    return "\n\n".join(filter(None, (_block(block, frontend) for block in unfolded(layout))))
 
 
-def _block(block: Block, frontend: str) -> str:
+def _block(block: Open, frontend: str) -> str:
     match block:
         case Heading(text):
             return f"## {_escaped(text)}"

@@ -16,11 +16,12 @@ def whole_layout(answer: Answer) -> Layout:
 
 def to_payload(answer: Answer) -> dict[str, Any]:
     report = answer.report
+    suspects = (*report.suspects[:1], *report.elsewhere, *report.suspects[1:]) if report else ()
     return {
         "route": answer.route.value,
         "text": to_text(whole_layout(answer)),
         "subjects": list(answer.subjects),
-        "suspects": [_suspect(suspect) for suspect in report.suspects] if report else [],
+        "suspects": [_suspect(suspect) for suspect in suspects],
         "severity": report.severity if report else None,
         "from_memory": answer.from_memory,
         "cost": asdict(answer.cost),

@@ -5,7 +5,6 @@ from rich.text import Text
 
 from blocks.text import address_of, marks, printable, remainder, to_text
 from core.layout import (
-    Block,
     Bullets,
     Buttons,
     Code,
@@ -15,19 +14,23 @@ from core.layout import (
     Line,
     Mention,
     Note,
+    Open,
     Paragraph,
     Strong,
+    unfolded,
 )
 
 _STYLES: dict[type, str] = {Strong: "bold", Code: "cyan", EntityLink: "cyan", Mention: "magenta"}
 
 
 def to_terminal(layout: Layout, frontend: str = "") -> Text:
-    shown = (_block(block, frontend) for block in layout if not isinstance(block, Buttons))
+    shown = (
+        _block(block, frontend) for block in unfolded(layout) if not isinstance(block, Buttons)
+    )
     return Text("\n").join(shown)
 
 
-def _block(block: Block, frontend: str) -> Text:
+def _block(block: Open, frontend: str) -> Text:
     match block:
         case Heading(text):
             return Text(printable(text), "bold underline")

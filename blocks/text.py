@@ -5,7 +5,6 @@ from urllib.parse import quote
 
 from core.catalog.urns import ui_url
 from core.layout import (
-    Block,
     Bullets,
     Buttons,
     EntityLink,
@@ -13,11 +12,13 @@ from core.layout import (
     Layout,
     Link,
     Note,
+    Open,
     Paragraph,
     Preformatted,
     Quote,
     Span,
     text_of,
+    unfolded,
 )
 
 MAX_URL_CHARS = 2000
@@ -52,10 +53,10 @@ def marks(bullets: Bullets, dot: str = "•") -> list[str]:
 
 
 def to_text(layout: Layout) -> str:
-    return printable("\n".join(filter(None, map(_text, layout))))
+    return printable("\n".join(filter(None, map(_text, unfolded(layout)))))
 
 
-def _text(block: Block) -> str:
+def _text(block: Open) -> str:
     match block:
         case Heading(text) | Preformatted(text):
             return text

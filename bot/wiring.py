@@ -144,7 +144,7 @@ async def open_catalog(settings: Settings, progress: Progress | None = None) -> 
     if address := datahub_address(settings):
         from core.catalog.datahub.catalog import DataHubCatalog
 
-        return DataHubCatalog(*address)
+        return DataHubCatalog(*address, as_of=settings.mycelium_as_of)
     from core.catalog.embedded.catalog import EmbeddedCatalog
 
     source = settings.mycelium_catalog or "sample"

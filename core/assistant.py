@@ -1,5 +1,6 @@
 """The one way in: a Question becomes an Answer."""
 
+import asyncio
 import logging
 import time
 import uuid
@@ -25,6 +26,7 @@ from core.memory.service import Memory
 from core.metering import MeteredCatalog, MeteredModel
 from core.phrases import counted
 from core.routing.context import ThreadContext
+from core.routing.logs import with_log_as_alert
 from core.routing.reading import Lookup
 from core.routing.router import Router
 from core.store.threads import Threads
@@ -51,6 +53,7 @@ class Assistant:
 
     async def ask(self, question: Question) -> Answer:
         """Raises `InputError` past a limit, and `StoreError`; a catalogue outage is an answer."""
+        question = await asyncio.to_thread(with_log_as_alert, question)
         if max(len(question.text), len(question.alert)) > MAX_QUESTION_CHARS:
             raise InputError(
                 f"That is over {MAX_QUESTION_CHARS:,} characters. Send only the part that matters."
@@ -112,6 +115,8 @@ class Assistant:
     async def _investigate(self, turn: Turn, case: Case) -> Answer:
         await turn.expect_slow_work()
         investigation = await self.memory.investigate(turn, case)
+        if case.others:
+            investigation = await self.investigator.cover(turn, case.others, investigation)
         await self.reports.save(turn, investigation.report)
         if turn.question.pointer and (line := await turn.question.pointer(investigation.report)):
             return Answer(Route.INVESTIGATION, line)

@@ -37,6 +37,7 @@ class Question:
     on_slow_work: Callable[[], Awaitable[None]] | None = None
     # Gives a line to answer with instead, where an earlier report has already said the same.
     pointer: Callable[[Report], Awaitable[Layout]] | None = None
+    is_alert_new: bool = False  # pasted into this message, so it outranks the thread's asset
 
 
 class Route(StrEnum):

@@ -107,8 +107,21 @@ class Buttons:
     buttons: tuple[Button, ...]
 
 
-Block = Heading | Paragraph | Bullets | Quote | Preformatted | Note | Buttons
+@dataclass(frozen=True, slots=True)
+class Folded:
+    """Left out where a button can open it; shown everywhere else."""
+
+    blocks: Layout
+
+
+Open = Heading | Paragraph | Bullets | Quote | Preformatted | Note | Buttons
+Block = Open | Folded
 Layout = tuple[Block, ...]
+
+
+def unfolded(layout: Layout) -> Iterator[Open]:
+    for block in layout:
+        yield from unfolded(block.blocks) if isinstance(block, Folded) else (block,)
 
 
 def paragraph(*spans: Span) -> Paragraph:
@@ -136,7 +149,7 @@ def text_of(line: Line) -> str:
 
 
 def spans_in(layout: Layout) -> Iterator[Span]:
-    for block in layout:
+    for block in unfolded(layout):
         if isinstance(block, Paragraph | Note):
             yield from block.line
         elif isinstance(block, Bullets):

@@ -1,6 +1,15 @@
 """Numbers, times and lists, worded the same way in every answer."""
 
+import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case, with `camelCase`, `snake_case` and digits divided."""
+    return [word.casefold() for word in _WORD.findall(text)]
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -28,3 +37,18 @@ def timestamp(moment: datetime) -> str:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def quoted(text: str, limit: int = 80) -> str:
+    return f"“{shortened(' '.join(text.split()), limit)}”"
+
+
+def listed(items: Sequence[str], room: int = 3) -> str:
+    """Such as "a, b and c", or "a, b, c and 4 more"."""
+    shown = [*items[:room], f"{len(items) - room:,} more"] if len(items) > room else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def stems_of(text: str) -> set[str]:
+    """The words that two texts on one topic would share."""
+    return {word.removesuffix("s") for word in words_of(text) if len(word) > 2 and word.isalpha()}

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.catalog.assets import Conventions
+from core.catalog.assets import Asset, Conventions
 from core.catalog.protocol import Catalog
 from core.conversation import Cost, Question
+from core.health.signs import Patient
 from core.llm.protocol import Model
 from core.routing.context import ThreadContext
 
@@ -24,6 +25,9 @@ class Turn:
     def data_now(self) -> datetime:
         """The time against which the catalogue's data is judged."""
         return self.catalog.as_of or self.now
+
+    def patient(self, asset: Asset) -> Patient:
+        return Patient(asset, self.data_now, self.conventions)
 
     async def expect_slow_work(self) -> None:
         if self.question.on_slow_work:

@@ -10,7 +10,8 @@ from bot.cli.deciding import decide, require_terminal
 from bot.cli.output import show, show_answer
 from bot.settings import Settings, SettingsError, load_settings
 from bot.wiring import Services
-from core.conversation import MAX_QUESTION_CHARS, Question
+from core.conversation import Answer, Question, Route
+from core.dbt.log import MAX_LOG_CHARS
 from core.investigation.report import Report
 
 _EXIT_CODES = {"P1": 10, "P2": 11, "P3": 12}
@@ -34,16 +35,18 @@ def command(
     yes: bool,
     **overrides: Any,
 ) -> None:
-    """Investigate an alert or an asset. `-` reads the alert from stdin.
+    """Investigate an alert or an asset. With no text, or `-`, it reads stdin.
 
     Exits with 1 where there is no report, or the report could not be saved.
 
     \b
     Examples:
       mycelium triage "daily_revenue has not updated"
-      dbt test | mycelium triage - --exit-code -o markdown
+      dbt build | mycelium triage --exit-code -o markdown
       mycelium triage --subject 'urn:li:dataset:(...)' --writeback
     """
+    if not words and not subject and not sys.stdin.isatty():
+        words = ("-",)
     if not words and not subject:
         raise click.UsageError("Give the alert's text, or --subject with a URN.")
     settings = load_settings(**overrides)
@@ -53,23 +56,26 @@ def command(
         require_terminal("In a script, add --yes.")
     question = Question(" ".join(words), subject=subject, investigate=True)
     if words == ("-",):
-        alert = sys.stdin.read(MAX_QUESTION_CHARS + 1)
+        alert = click.open_file("-", errors="replace").read(MAX_LOG_CHARS + 1)
+        if not alert.strip() and not subject:
+            raise click.UsageError("Give the alert's text, or --subject with a URN.")
         question = replace(question, text="", alert=alert)
-    report = asyncio.run(_triage(settings, question, output, writeback, yes))
-    if not report:
+    if not (answer := asyncio.run(_triage(settings, question, output, writeback, yes))):
         raise SystemExit(1)
-    raise SystemExit(_EXIT_CODES.get(report.severity, 0) if exit_code else 0)
+    severity = answer.report.severity if answer.report else ""
+    raise SystemExit(_EXIT_CODES.get(severity, 0) if exit_code else 0)
 
 
 async def _triage(
     settings: Settings, question: Question, output: str, writeback: bool, yes: bool
-) -> Report | None:
+) -> Answer | None:
+    """None where it failed. A log with nothing wrong in it needs no report."""
     async with options.services_for(settings) as services:
         answer = await services.assistant.ask(question)
         show_answer(answer, settings, output)
         if answer.report and writeback and not await _save(services, answer.report, yes):
             return None
-        return answer.report
+        return answer if answer.report or answer.route is Route.LOOKUP else None
 
 
 async def _save(services: Services, report: Report, yes: bool) -> bool:

@@ -14,7 +14,7 @@ from core.catalog.flow import Flow
 from core.catalog.models import Direction, Part
 from core.conversation import MAX_QUESTION_CHARS, Answer, Question, Route
 from core.errors import InputError
-from core.investigation.evidence import EVIDENCE_PARTS
+from core.health.examination import EVIDENCE_PARTS
 from core.investigation.report import Case, Concern, Health
 from core.investigation.working_set import CAPACITY, WorkingSet
 from core.investigation.zoom import Resolution, chunk_of

@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
-from core.catalog.models import Column, Entity, Operation, Owner, Part, Profile, Property, Ref
-from core.catalog.urns import Kind, Urn, id_of
+from core.catalog.models import (
+    Assertion,
+    Column,
+    DbtNode,
+    Entity,
+    Operation,
+    Owner,
+    Part,
+    Profile,
+    Property,
+    Ref,
+    Result,
+    SchemaChange,
+    SqlChange,
+)
+from core.catalog.urns import Kind, Urn, id_of, table_name
+from core.phrases import words_of
 
 T = TypeVar("T")
 # Platforms whose entities describe a table without holding its data.
 MODELLING_PLATFORMS = frozenset({"dbt", "sqlmesh", "dataform"})
 _NOT_TABLES = dict.fromkeys(["s3", "gcs", "abs", "hdfs", "file"], "dataset") | {"kafka": "topic"}
+SENSITIVE = frozenset(
+    {"pii", "phi", "pci", "personal", "personally", "gdpr", "ccpa", "hipaa"}
+    | {"sensitive", "confidential", "restricted", "secret"}
+)
 _NOUNS = {
     Kind.DATASET: "table",
     Kind.JOB: "job",
@@ -35,7 +54,10 @@ class Asset:
 
     @classmethod
     def of(cls, entity: Entity) -> Asset:
-        twins = [entity, *(twin for twin in entity.twins if twin.exists and not twin.removed)]
+        others = [twin for twin in entity.twins if twin.exists and not twin.removed]
+        # DataHub's hook can also pair a table with a dbt model that only reads it.
+        namesakes = [twin for twin in others if table_name(twin.urn) == table_name(entity.urn)]
+        twins = [entity, *(namesakes or others)]
         return cls(tuple(sorted(twins, key=lambda e: (e.platform in MODELLING_PLATFORMS, e.urn))))
 
     @property
@@ -53,8 +75,16 @@ class Asset:
     @property
     def name(self) -> str:
         # A table that only dbt has reported has no name but its id.
-        is_unnamed = len(self.twins) > 1 and self.main.name == id_of(self.urn)
-        return self.main.name.rpartition(".")[2] if is_unnamed else self.main.name
+        return self.main.name.rpartition(".")[2] if self.is_stub else self.main.name
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether only dbt has reported its table."""
+        return len(self.twins) > 1 and self.main.name == id_of(self.urn) and not self.main.subtypes
+
+    @property
+    def dbt(self) -> DbtNode | None:
+        return next((twin.dbt for twin in self.twins if twin.dbt), None)
 
     @property
     def ref(self) -> Ref:
@@ -66,14 +96,24 @@ class Asset:
 
     @property
     def is_view(self) -> bool:
+        """Whether it holds no rows of its own, or only a copy that the warehouse refreshes."""
+        if self.dbt and self.dbt.materialization in ("view", "ephemeral"):
+            return True
         return any("view" in subtype.casefold() for subtype in self.main.subtypes)
+
+    @property
+    def is_model(self) -> bool:
+        """Whether dbt builds it from other tables, by SQL that DataHub has."""
+        return bool(self.dbt and self.dbt.type in ("model", "snapshot"))
 
     @property
     def sort(self) -> str:
         """What it is, such as "snowflake view": enough to tell copies apart."""
         noun = "view" if self.is_view else _NOUNS.get(self.kind, self.kind.value)
         platform = self.main.platform
-        if self.kind is Kind.DATASET and not self.is_view:
+        if self.dbt and self.dbt.materialization == "ephemeral":
+            noun = "ephemeral model"
+        elif self.kind is Kind.DATASET and not self.is_view:
             noun = next(iter(self.main.subtypes), _NOT_TABLES.get(platform, noun)).lower()
         return f"{platform} {noun.removeprefix(f'{platform} ')}".strip()
 
@@ -90,9 +130,12 @@ class Asset:
         """Each owner once, with all of their roles."""
         held: dict[Urn, list[Owner]] = {}
         for owner in self.merged(lambda twin: twin.owners):
-            held.setdefault(owner.urn, []).append(owner)
+            held.setdefault(owner.urn.casefold(), []).append(owner)
         return tuple(
-            replace(same[0], role=", ".join(dict.fromkeys(o.role for o in same if o.role)))
+            replace(
+                max(same, key=lambda o: bool(o.email)),
+                role=", ".join(dict.fromkeys(o.role for o in same if o.role)),
+            )
             for same in held.values()
         )
 
@@ -105,7 +148,7 @@ class Asset:
     def described_twin(self) -> Entity:
         """The twin whose description DataHub shows; an edit on either beats ingested text."""
         twins = self.displayed_first
-        edited = (twin for twin in twins if twin.edited_description)
+        edited = (twin for twin in twins if (twin.edited_description or "").strip())
         return next(edited, None) or next((t for t in twins if t.description), twins[0])
 
     @property
@@ -124,7 +167,11 @@ class Asset:
         """The twin, and its own copy of the column, whose description DataHub shows."""
         return min(
             self._column_copies.get(name.casefold(), ()),
-            key=lambda c: (not c[1].edited_description, not c[1].description, not c[0].is_primary),
+            key=lambda c: (
+                not (c[1].edited_description or "").strip(),
+                not c[1].description,
+                not c[0].is_primary,
+            ),
             default=None,
         )
 
@@ -146,6 +193,11 @@ class Asset:
         return tuple(column for name in self._column_copies if (column := self.column(name)))
 
     @property
+    def deprecation(self) -> str | None:
+        """The note, which may be empty; None unless it is deprecated."""
+        return max((t.deprecation for t in self.twins if t.deprecation is not None), default=None)
+
+    @property
     def popularity(self) -> int:
         return max((twin.usage.queries or 0 for twin in self.twins if twin.usage), default=0)
 
@@ -159,10 +211,52 @@ class Asset:
         return next((twin.profiles for twin in self.twins if twin.profiles), ())
 
     @property
-    def last_written(self) -> datetime | None:
-        """The later of the newest write and `lastModified`, on the twin that holds the data."""
+    def runs(self) -> tuple[Result, ...]:
+        return next((twin.runs for twin in self.twins if twin.runs), ())
+
+    @cached_property
+    def checks(self) -> tuple[Assertion, ...]:
+        return tuple(
+            {check.urn: check for twin in self.twins for check in twin.assertions}.values()
+        )
+
+    @property
+    def defining_twin(self) -> Entity:
+        """dbt's, where it has SQL: a warehouse rewrites a view's text though nobody edited it."""
+        return next((twin for twin in reversed(self.twins) if twin.view_sql), self.main)
+
+    @property
+    def sql_changes(self) -> tuple[SqlChange, ...]:
+        return self.defining_twin.sql_changes
+
+    @property
+    def schema_twin(self) -> Entity:
+        """The one that holds the data, unless only dbt has listed its columns."""
+        return next((twin for twin in self.twins if twin.columns), self.main)
+
+    @property
+    def schema_changes(self) -> tuple[SchemaChange, ...]:
+        return self.schema_twin.schema_changes
+
+    def last_written(self, until: datetime | None = None) -> datetime | None:
+        """Its newest write, build or loaded row. What is dated after `until` is a clock's error."""
         moments = [op.at for op in self.operations if op.is_write]
-        return max(filter(None, [*moments, self.main.last_modified]), default=None)
+        if self.kind is Kind.DATASET and not self.is_view:
+            moments += [run.at for run in self.runs if run.status == "SUCCESS"]
+            moments += [r.loaded_at for c in self.checks for r in c.results[:1] if r.loaded_at]
+        dated = filter(None, [*moments, self.main.last_modified])
+        return max((at for at in dated if not until or at <= until), default=None)
+
+    def is_sensitive(self, column: str) -> bool:
+        """Whether its values may not be shown, by its own labels or by the whole table's."""
+        labels = list(self.merged(lambda twin: (*twin.tags, *twin.terms)))
+        if found := self.column(column):
+            labels += [*found.tags, *found.terms]
+        return Part.SCHEMA in self.unread or any(map(marks_sensitive, labels))
+
+
+def marks_sensitive(label: Ref) -> bool:
+    return bool(SENSITIVE.intersection(words_of(f"{label.name} {label.urn}")))
 
 
 def distinct_assets(entities: Iterable[Entity]) -> list[Asset]:
@@ -196,9 +290,7 @@ def _find(entity: Entity, name: str, words: set[str]) -> Property | None:
         if name:
             return candidate.name.casefold() == name.casefold()
         text = f"{candidate.name.rpartition('.')[2]} {candidate.label}"
-        found = re.findall(
-            r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", re.sub(r"(?i)on.?call", " oncall", text)
-        )
-        return len(words & {word.lower() for word in found})
+        found = words_of(text)
+        return len(words & {*found, *map("".join, pairwise(found))})  # "on call" too
 
     return max(filter(matches, entity.properties), key=matches, default=None)

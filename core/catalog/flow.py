@@ -4,9 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from core.catalog.assets import distinct_assets
+from core.catalog.assets import Asset, distinct_assets
 from core.catalog.models import ColumnRef, Direction, Lineage
-from core.catalog.urns import Urn
+from core.catalog.urns import Urn, id_of
+from core.phrases import words_of
 
 Node = TypeVar("Node", bound=Hashable)
 Paths = dict[Node, tuple[Node, ...]]  # the shortest way to each node, nearest first
@@ -26,18 +27,81 @@ def shortest_paths(start: Node, neighbours: Callable[[Node], Iterable[Node]]) ->
     return paths
 
 
+def reach(starts: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    """The starts, and everything that steps lead to from them."""
+    seen = set(starts)
+    waiting = list(seen)
+    while waiting:
+        for found in step(waiting.pop()):
+            if found not in seen:
+                seen.add(found)
+                waiting.append(found)
+    return seen
+
+
+def _is_temporary(urn: Urn) -> bool:
+    return not {"tmp", "temp", "temporary"}.isdisjoint(words_of(id_of(urn)))
+
+
 class Flow:
     """Assets go by their main URN here, and columns by their name in lower case."""
 
     def __init__(self, lineage: Lineage) -> None:
         self.assets = {asset.urn: asset for asset in distinct_assets(lineage.nodes.values())}
+        # Where a path ends at a dataset that is deleted, or was never ingested.
+        self.dead_ends: defaultdict[tuple[Direction, Urn], set[Urn]] = defaultdict(set)
+        self.doubles: list[tuple[Asset, Asset]] = []  # one table that DataHub holds twice
+        self.omitted = sum(lineage.omitted.values())  # past the walk's limit
+        self.is_unread = bool(lineage.unread)
         self._main = {urn: asset.urn for asset in self.assets.values() for urn in asset.urns}
         self._edges: defaultdict[tuple[Direction, Urn], set[Urn]] = defaultdict(set)
+        crossed = {urn: e for urn, e in lineage.deleted.items() if _is_temporary(urn)}
+
+        def above(urn: Urn) -> tuple[Urn, ...]:
+            twins = (crossed[urn],) if urn in crossed else self.assets[urn].twins
+            return tuple(up for twin in twins for up in (*twin.upstreams, *twin.lost_upstreams))
+
         for urn, asset in self.assets.items():
-            for upstream in map(self.main, asset.merged(lambda twin: twin.upstreams)):
-                if upstream != urn and upstream in self.assets:
-                    self._edges[Direction.UPSTREAM, urn].add(upstream)
-                    self._edges[Direction.DOWNSTREAM, upstream].add(urn)
+            lost = asset.merged(lambda twin: twin.lost_upstreams)
+            upstreams = reach(above(urn), lambda at: above(at) if at in crossed else ())
+            upstreams -= crossed.keys()
+            for upstream in map(self.main, upstreams):
+                if upstream in self.assets:
+                    self.connect(upstream, urn)
+                elif upstream in lost:
+                    self.dead_ends[Direction.UPSTREAM, urn].add(upstream)
+        for urn, entity in lineage.deleted.items():
+            for upstream in entity.upstreams if urn not in crossed else ():
+                self.dead_ends[Direction.DOWNSTREAM, self.main(upstream)].add(urn)
+
+    def connect(self, upstream: Urn, downstream: Urn) -> None:
+        if upstream != downstream:
+            self._edges[Direction.UPSTREAM, downstream].add(upstream)
+            self._edges[Direction.DOWNSTREAM, upstream].add(downstream)
+
+    def absorb(self, other: "Flow") -> None:
+        self.assets |= other.assets
+        self._main |= other._main
+        self.omitted += other.omitted
+        self.is_unread |= other.is_unread
+        for own, more in ((self._edges, other._edges), (self.dead_ends, other.dead_ends)):
+            for key, urns in more.items():
+                own[key] |= urns
+
+    def lost(self, urn: Urn, direction: Direction) -> list[Urn]:
+        """The dead ends of every path from it."""
+        reached = (self.main(urn), *self.reach(urn, direction))
+        return sorted(
+            {end for each in reached for end in self.dead_ends.get((direction, each), ())}
+        )
+
+    @property
+    def caveats(self) -> list[str]:
+        return [
+            f"DataHub holds {id_of(one.urn)} and {id_of(other.urn)} apart, by letter case or"
+            " platform instance. I took them for one table."
+            for one, other in self.doubles
+        ]
 
     def main(self, urn: Urn) -> Urn:
         return self._main.get(urn, urn)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from core.catalog import urns
@@ -16,6 +16,8 @@ PROFILES_KEPT = 15
 RESULTS_KEPT = 10
 RUNS_KEPT = 10
 QUERIES_KEPT = 5
+VERSIONS_KEPT = 20  # of a schema or a definition, as DataHub does
+HISTORY_KEPT = timedelta(days=14)  # how far back their changes are read
 
 
 class Part(StrEnum):
@@ -24,13 +26,13 @@ class Part(StrEnum):
     CARD = "card"  # always read; appears only in `Entity.unread`
     SCHEMA = "schema"
     UPSTREAMS = "upstreams"
-    NAMED_UPSTREAMS = "declared upstreams"
     COLUMN_LINEAGE = "column lineage"
     ALARM = "alarm"
     SIGNALS = "health signals"
     DOCUMENTS = "documents"
     SQL = "SQL"
-    SCHEMA_HISTORY = "schema history"
+    QUERIES = "saved queries"
+    HISTORY = "change history"
     MEMBERS = "members"
 
 
@@ -80,7 +82,7 @@ class Column:
 
     @property
     def description(self) -> str:
-        return self.edited_description or self.ingested_description
+        return _shown(self.edited_description, self.ingested_description)
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -115,21 +117,47 @@ class Operation:
 
 
 @dataclass(frozen=True, slots=True)
+class ColumnProfile:
+    """`low`, `high` and `mean` are real data: see `Asset.is_sensitive` before showing them."""
+
+    name: str
+    nulls: int | None = None
+    distinct: int | None = None
+    low: str = ""  # a number, a date or a time
+    high: str = ""
+    mean: float | None = None
+    deviation: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Profile:
     """Of the whole table, never of a partition."""
 
     at: datetime | None  # None for DataHub Cloud's undated storage figures
     rows: int | None = None
     bytes: int | None = None
+    columns: tuple[ColumnProfile, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One completed run of an assertion or a job."""
+    """One run of an assertion, a job or a dbt model."""
 
     at: datetime
-    status: str  # SUCCESS, FAILURE, ERROR, SKIPPED, UP_FOR_RETRY; STARTED while a job runs
+    status: str  # SUCCESS, WARN, FAILURE, ERROR, SKIPPED, UP_FOR_RETRY; STARTED while a job runs
     url: str = ""
+    failures: int | None = None  # the rows that a test returned
+    message: str = ""
+    loaded_at: datetime | None = None  # the newest row that a freshness check saw
+
+
+class CheckKind(StrEnum):
+    UNIQUE = "unique"
+    NOT_NULL = "not null"
+    ACCEPTED_VALUES = "accepted values"
+    RELATIONSHIP = "relationship"
+    FRESHNESS = "freshness"
+    OTHER = "other"
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +167,11 @@ class Assertion:
     type: str = ""  # DATASET, FRESHNESS, VOLUME, SQL, FIELD, DATA_SCHEMA, CUSTOM
     columns: tuple[str, ...] = ()
     results: tuple[Result, ...] = ()
+    kind: CheckKind = CheckKind.OTHER
+    limits: str = ""  # of a freshness check, in words
+    references: tuple[str, str] | None = None  # a relationship's parent model, and its column
+    test: str = ""  # dbt's name for it, as its log has it
+    is_mirror: bool = False  # dbt's connector repeats a relationship on its parent
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +218,33 @@ class SavedQuery:
 class SchemaChange:
     at: datetime
     column: str
-    change: str  # ADD, REMOVE or MODIFY
+    before: str | None  # its type; None where there was no such column
+    after: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SqlChange:
+    at: datetime  # when a connector saw it, as for a schema
+    before: str
+    after: str
+    compiled_before: str = ""  # empty unless both are known
+    compiled_after: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class DbtNode:
+    id: str  # such as `model.shop.orders`
+    materialization: str = ""
+
+    @property
+    def type(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        """As `ref` and dbt's log have it; an alias gives its table another."""
+        parts = self.id.split(".")
+        return parts[2] if self.type in ("model", "test") and len(parts) > 2 else parts[-1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,13 +278,13 @@ class Entity:
     groups: tuple[Ref, ...] = ()  # that a person is in
     related: tuple[Urn, ...] = ()  # the assets that a document or an incident is about
     published: bool = True
+    dbt: DbtNode | None = None
     is_primary: bool = False
     twins: tuple[Entity, ...] = ()  # siblings, read with the same parts; theirs is empty
 
     columns: tuple[Column, ...] = ()  # SCHEMA
     upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: one hop, jobs and twins included, sorted
-    # NAMED_UPSTREAMS of a dataset: those too that DataHub has deleted, or never ingested
-    named_upstreams: tuple[Urn, ...] = ()
+    lost_upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: datasets that are deleted or never ingested
     # COLUMN_LINEAGE: edges into a dataset, through a job, or into a chart's or dashboard's fields
     column_edges: tuple[ColumnEdge, ...] = ()
     alarmed: bool = False  # ALARM: an active incident, or an assertion that last did not pass
@@ -233,13 +292,15 @@ class Entity:
     profiles: tuple[Profile, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     incidents: tuple[Incident, ...] = ()  # active and resolved; for an incident's URN, itself
-    runs: tuple[Result, ...] = ()  # of a job
+    runs: tuple[Result, ...] = ()  # of a job, or of a dbt model
     tests: tuple[MetadataTest, ...] = ()
     documents: tuple[Document, ...] = ()  # DOCUMENTS: published ones that name this asset
     links: tuple[WebLink, ...] = ()  # DOCUMENTS
     view_sql: str = ""  # SQL
-    queries: tuple[SavedQuery, ...] = ()  # SQL
-    schema_changes: tuple[SchemaChange, ...] = ()  # SCHEMA_HISTORY, for the first URN of a read
+    compiled_sql: str = ""  # SQL: a dbt model's, without its Jinja
+    queries: tuple[SavedQuery, ...] = ()  # QUERIES
+    schema_changes: tuple[SchemaChange, ...] = ()  # HISTORY, newest first
+    sql_changes: tuple[SqlChange, ...] = ()  # HISTORY
     members: tuple[Ref, ...] = ()  # MEMBERS of a group, data product, flow or dashboard
 
     @property
@@ -248,7 +309,12 @@ class Entity:
 
     @property
     def description(self) -> str:
-        return self.edited_description or self.ingested_description
+        return _shown(self.edited_description, self.ingested_description)
+
+
+def _shown(edited: str | None, ingested: str) -> str:
+    """Clearing a description in DataHub's UI can leave white space behind."""
+    return edited if edited and edited.strip() else ingested
 
 
 class Direction(StrEnum):
@@ -258,9 +324,10 @@ class Direction(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
-    """Everything within reach of the starting URNs, nearest first, without deleted nodes.
+    """Everything within reach of the starting URNs, nearest first.
 
-    Every node has its `upstreams`, so the edges are complete among the nodes that are here.
+    Every node has its `upstreams`, so the edges are complete among the nodes that are here. The
+    walk goes on through deleted nodes, as DataHub's does; `Flow` knows what is really connected.
     """
 
     nodes: Mapping[Urn, Entity]  # the starting entities too
@@ -268,6 +335,7 @@ class Lineage:
     downstream: tuple[Urn, ...] = ()
     omitted: Mapping[Direction, int] = field(default_factory=dict)  # past the limit
     unread: frozenset[Direction] = frozenset()  # failed in whole or in part
+    deleted: Mapping[Urn, Entity] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -276,7 +344,7 @@ class Query:
 
     kinds: tuple[Kind, ...] = ()  # empty: every kind that can be searched
 
-    # Names, in any letter case. A person's email counts as a name.
+    # Names, in any letter case. A person's email counts as a name, as does a dbt node's own.
     names: tuple[str, ...] = ()  # the whole name or title
     prefixes: tuple[str, ...] = ()  # how the name starts; with `suffixes`, finds typos
     suffixes: tuple[str, ...] = ()
@@ -284,10 +352,11 @@ class Query:
     # Full text over names, descriptions and columns: any one phrase, with all of its words.
     # It cannot share a query with the name fields.
     phrases: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()  # alone in its query: the datasets that have these dbt tests
 
     # Filters; within one, any value will do.
     platforms: tuple[str, ...] = ()
-    owners: tuple[Urn, ...] = ()
+    owners: tuple[Urn, ...] = ()  # in any letter case: recipes and logins spell people differently
     labels: tuple[Urn, ...] = ()  # tags or terms, on the asset or on one of its columns
     domains: tuple[Urn, ...] = ()
     columns: tuple[str, ...] = ()  # has a column of this name

@@ -28,7 +28,7 @@ class WriteConflict(CatalogRefusal):
 class Catalog(Protocol):
     @property
     def as_of(self) -> datetime | None:
-        """A snapshot's "now"; None for a live server."""
+        """A snapshot's "now"; None for a live server, unless a time is pinned."""
 
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         """One `Hits` for each query. Deleted entities and unpublished documents never match."""

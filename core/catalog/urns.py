@@ -84,6 +84,11 @@ def id_of(urn: Urn) -> str:
     return unquote(key[min(1, len(key) - 1)])
 
 
+def table_name(urn: Urn) -> str:
+    """The last part of its id, in lower case."""
+    return id_of(urn).rpartition(".")[2].casefold()
+
+
 def platform_of(urn: Urn) -> str:
     """`snowflake`, `looker` and so on; empty where the URN does not say."""
     key = key_of(urn)

@@ -6,34 +6,16 @@ from collections.abc import Iterator
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Owner
 from core.catalog.urns import Kind, Urn, kind_of
+from core.health.signs import Nature
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import Rule
-from core.investigation.relevance import words_of
 from core.investigation.report import Concern, Contact, Runbook
+from core.phrases import stems_of
 
 _LEADING = 2  # the suspects that advice is given for
 _RUNBOOK = re.compile(
     r"(?i)run.?book|play.?book|troubleshoot|on.?call|how to (fix|recover)|\bsop\b"
 )
-_TOPICS = {  # words that a runbook for this kind of fault would have in its title
-    Rule.COLUMN: "schema column",
-    Rule.DEPRECATED: "deprecated deprecation migration",
-    Rule.RUN: "failure failed rerun backfill",
-    Rule.VOLUME: "volume count rows missing duplicate",
-    Rule.LATE: "stale staleness late freshness delay",
-    Rule.ASSERTION: "quality test assertion",
-}
-_STEPS = {
-    Rule.COLUMN: "Restore the column on {name}, or change what reads it.",
-    Rule.DEPRECATED: "Move the readers of {name} to its replacement.",
-    Rule.RUN: "Read the failed run's log for {name}, fix the error, and run it again.",
-    Rule.VOLUME: "Compare the last load of {name} with its source, and reload it if they differ.",
-    Rule.LATE: "Find out why {name} stopped: check its schedule and its source.",
-    Rule.ASSERTION: "Look at what fails the check on {name}, and at what changed just before.",
-    Rule.INCIDENT: "Join the open incident on {name} before starting a fix of your own.",
-    Rule.TEST: "Check the data in {name} yourself: a Test alone does not show that it is wrong.",
-}
 
 
 def contacts(diagnosis: Diagnosis, conventions: Conventions) -> tuple[Contact, ...]:
@@ -68,9 +50,9 @@ def _written_contact(text: str) -> Owner:
 def runbooks(diagnosis: Diagnosis) -> tuple[Runbook, ...]:
     """Those on the suspects, on their paths or on the subject; the closest in topic first."""
     leading = diagnosis.origins[:_LEADING]
-    topics = [_TOPICS.get(sign.rule, "") for urn in leading for sign in diagnosis.faults[urn]]
+    topics = [sign.rule.topics for urn in leading for sign in diagnosis.faults[urn]]
     names = [diagnosis.graph.ref(urn).name for urn in leading]
-    wanted = words_of(" ".join([diagnosis.case.text, *topics, *names]))
+    wanted = stems_of(" ".join([diagnosis.case.text, *topics, *names]))
     on_paths = [urn for origin in diagnosis.origins for urn in diagnosis.paths[origin]]
     found: list[Runbook] = []
     for urn in dict.fromkeys([*leading, *on_paths, diagnosis.graph.subject]):
@@ -83,7 +65,7 @@ def runbooks(diagnosis: Diagnosis) -> tuple[Runbook, ...]:
         if _RUNBOOK.search(f"{book.title} {book.url}")
         and not book.title.startswith("Investigation")
     ]
-    fit = {book: len(words_of(book.title) & wanted) for book in matching}
+    fit = {book: len(stems_of(book.title) & wanted) for book in matching}
     # With a fault and no title that speaks of it, any runbook on the path may help.
     fitting = [book for book in matching if fit[book]] or (matching if leading else [])
     return tuple(sorted(fitting, key=lambda book: -fit[book]))
@@ -109,7 +91,7 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
     if together > 2:
         shared = "Look first for what they share, such as a scheduler or a credential."
         steps = [f"{together:,} suspects stopped at about the same time. {shared}", steps[0]]
-    if first != graph.subject and diagnosis.chief_sign(first).rule is not Rule.TEST:
+    if first != graph.subject and diagnosis.chief_sign(first).rule.nature is not Nature.RATING:
         end = f"the end of {subject}" if kind_of(graph.subject) is Kind.FLOW else subject
         steps.append(f"Then rerun everything from there to {end}, and say “check again”.")
     return tuple(steps)
@@ -117,7 +99,7 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
 
 def _step(diagnosis: Diagnosis, urn: Urn) -> str:
     name, rule = diagnosis.graph.ref(urn).name, diagnosis.chief_sign(urn).rule
-    runs = diagnosis.readings[urn].asset.main.runs
+    runs = diagnosis.readings[urn].asset.runs
     if runs and runs[0].status == "STARTED":
         return f"See whether the unfinished run of {name} is stuck, before you start another."
-    return _STEPS[rule].format(name=name)
+    return rule.step.format(name=name)

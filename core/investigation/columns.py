@@ -5,14 +5,19 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from core.catalog.assets import Asset
+from core.catalog.flow import reach
 from core.catalog.models import ColumnEdge, Part
 from core.catalog.urns import Kind, Urn, kind_of
-from core.investigation.evidence import Rule, Sign, Weight
-from core.investigation.graph import Graph, reach
+from core.health.rules import column as column_rule
+from core.health.signs import Sign, Weight
+from core.investigation.graph import Graph
+from core.investigation.relationships import broken_references
 from core.phrases import counted
+from core.sql.parsing import steering_columns
 
 _Column = tuple[Urn, str]
 _ANY = ""  # stands for every column, above an asset that has no column lineage
+_ROWS = "*"  # stands for no column: only for which rows there are
 
 
 def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
@@ -36,7 +41,10 @@ def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
         summary = f"has lost the column {names[0]} that {gone[names[0]]} still reads{more}"
         altered = (op.at for op in assets[urn].operations if op.type == "ALTER")
         at = max(altered, default=None)
-        yield urn, Sign(Rule.COLUMN, Weight.STRONG, summary, at, "altered", columns=tuple(names))
+        yield (
+            urn,
+            Sign(column_rule.RULE, Weight.STRONG, summary, at, "altered", columns=tuple(names)),
+        )
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,7 @@ class ColumnLineage:
     def __init__(self, graph: Graph, assets: Mapping[Urn, Asset]) -> None:
         self._graph, self._assets = graph, assets
         self._traces: dict[tuple[Urn, tuple[str, ...]], Trace] = {}
+        self._steered: dict[Urn, list[_Column] | None] = {}
         self._sources: dict[_Column, set[_Column]] = defaultdict(set)
         main = _main_urns(assets)
         for edge in (edge for asset in assets.values() for edge in _edges(asset)):
@@ -65,10 +74,16 @@ class ColumnLineage:
             )
             if source != target and source[0] in graph.nodes:
                 self._sources[target].add(source)
+        for urn, asset in assets.items():
+            for name, (model, key) in broken_references(asset):
+                parents = (
+                    u for u, other in assets.items() if other.dbt and other.dbt.name == model
+                )
+                self._sources[urn, name.casefold()].update((u, key.casefold()) for u in parents)
 
     def trace(self, urn: Urn, names: tuple[str, ...] = (_ANY,)) -> Trace:
         if (urn, names) not in self._traces:
-            feeding = reach([(urn, name.casefold()) for name in names], self._feeds)
+            feeding = reach([(urn, name.casefold()) for name in names], self._shapes)
             columns: dict[Urn, set[str]] = defaultdict(set)
             for asset, name in feeding:
                 columns[asset].add(name)
@@ -78,6 +93,36 @@ class ColumnLineage:
             is_recorded = not feeding.isdisjoint(self._sources)
             self._traces[urn, names] = Trace(dict(columns), is_recorded)
         return self._traces[urn, names]
+
+    def rows_of(self, urn: Urn) -> Trace:
+        """What decides which rows it has, by its filters and joins and those above it."""
+        return self.trace(urn, (_ROWS,))
+
+    def _shapes(self, column: _Column) -> Collection[_Column]:
+        urn, name = column
+        steering = self._steering(urn)
+        if name != _ROWS:
+            return [*self._feeds(column), *(steering or ())]
+        rest = _ANY if steering is None else _ROWS
+        return [*(steering or ()), *((up, rest) for up in self._graph.nodes[urn].upstreams)]
+
+    def _steering(self, urn: Urn) -> list[_Column] | None:
+        """None where its SQL is not known."""
+        if urn not in self._steered:
+            twin = self._assets[urn].defining_twin if urn in self._assets else None
+            text = twin and (twin.compiled_sql or twin.view_sql)
+            names = steering_columns(text, self._assets[urn].main.platform) if text else None
+            inputs = [up for up in self._graph.nodes[urn].upstreams if up in self._assets]
+            self._steered[urn] = (
+                None
+                if names is None
+                else [
+                    (up, name)
+                    for up in inputs
+                    for name in names & (_schema(self._assets[up]) or names)
+                ]
+            )
+        return self._steered[urn]
 
     def _jobs(self, urn: Urn) -> list[Urn]:
         return [up for up in self._graph.nodes[urn].upstreams if kind_of(up) is Kind.JOB]
@@ -113,7 +158,7 @@ def _schema(asset: Asset) -> set[str]:
     """Of the twin that holds the data; empty where it is not known."""
     if Part.SCHEMA in asset.main.unread:
         return set()
-    return {column.name.casefold() for column in asset.main.columns}
+    return {column.name.casefold() for column in asset.schema_twin.columns}
 
 
 def _lacks(schema: set[str], name: str) -> bool:

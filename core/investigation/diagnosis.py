@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import product
 
 from core.catalog.urns import Urn
-from core.investigation import tuning
-from core.investigation.evidence import Rule, Sign, Weight
+from core.health.rules import assertion, column, run, sql
+from core.health.signs import RECENT, Nature, Sign, Weight
+from core.investigation import builds, tuning
 from core.investigation.relevance import Faults, likeness, sift
 from core.investigation.report import Concern, Health
 from core.investigation.survey import Survey
@@ -27,8 +28,9 @@ class Diagnosis(Survey):
         for urn in self.faults.keys() - set(self.origins):
             if urn in self._unfitting:
                 reasons[urn] = "but that is a separate problem, which would not make data late"
+            elif not (causes := set().union(*self._causes[urn].values())):
+                reasons[urn] = "because of a failure that I did not find"
             else:
-                causes = set().union(*self._causes[urn].values())
                 cause = next((o for o in self.origins if o in causes), None) or min(causes)
                 node = self.graph.nodes[cause]
                 is_namesake = node.asset.name.casefold() == self.graph.ref(urn).name.casefold()
@@ -66,7 +68,20 @@ class Diagnosis(Survey):
 
     def unexplained(self, urn: Urn) -> list[Sign]:
         """Its faults that no ancestor accounts for, the strongest first."""
-        return [sign for sign, causes in self._causes[urn].items() if not causes]
+        signs = (sign for sign, causes in self._causes[urn].items() if not causes)
+        return [sign for sign in signs if sign.rule is not builds.SKIPPED]
+
+    def catch(self, origin: Urn) -> tuple[Urn, Sign] | None:
+        """The failed build or test below it, nearest first, at which its fault came to light."""
+        alarms = [
+            (urn, sign)
+            for urn in self.effects(origin)
+            for sign, causes in self._causes[urn].items()
+            if origin in causes and sign.rule in (run.RULE, assertion.RULE)
+        ]
+        return max(
+            alarms, key=lambda a: (bool(a[1].detail), self.graph.nodes[a[0]].depth), default=None
+        )
 
     def chief_sign(self, urn: Urn) -> Sign:
         """The one that says most about an asset which shows a fault."""
@@ -77,7 +92,7 @@ class Diagnosis(Survey):
         # Where the whole subject is late or short, any of its inputs can be the reason.
         symptoms = self.signs.get(self.graph.subject, ())
         is_wide = self.case.concern is Concern.STALE or any(
-            sign.is_fault and sign.rule in (Rule.LATE, Rule.VOLUME) for sign in symptoms
+            sign.is_fault and sign.rule.nature is Nature.ROWS for sign in symptoms
         )
         is_strong = self.chief_sign(origin).weight is Weight.STRONG
         return is_strong and (is_wide or not self.is_aside(origin))
@@ -92,7 +107,7 @@ class Diagnosis(Survey):
         below = {urn: self.graph.descendants(urn) & self.faults.keys() for urn in self.faults}
         # In a cycle each is the other's ancestor; the more telling fault, then the earlier, leads.
         order = {
-            urn: (list(Rule).index(signs[0].rule), signs[0].at or self.now, urn)
+            urn: (signs[0].rule.rank, signs[0].at or self.now, urn)
             for urn, signs in self.faults.items()
         }
         causes = {urn: {sign: set[Urn]() for sign in signs} for urn, signs in self.faults.items()}
@@ -105,17 +120,22 @@ class Diagnosis(Survey):
         return causes
 
     def _explains(self, ancestor: Urn, cause: Sign, urn: Urn, effect: Sign) -> bool:
-        if effect.rule in (Rule.COLUMN, Rule.DEPRECATED):
-            return cause.rule is effect.rule  # no accident upstream drops or retires anything
+        if effect.rule.nature is Nature.CHANGE:  # no accident upstream edits or retires anything
+            return cause.rule is effect.rule is not sql.RULE or (cause.rule, effect.rule) == (
+                sql.RULE,
+                column.RULE,
+            )
+        if effect.rule is builds.UNBUILT:
+            return cause.rule is effect.rule
         if cause.last_good and effect.began and cause.last_good > effect.began + tuning.CLOCK_SLACK:
             return False  # the ancestor was still well after this had gone wrong
         if effect.columns and self.is_aside(ancestor) and not self.is_aside(urn):
             return False
-        if not cause.checks_columns:
+        if not cause.is_narrow:
             return True
         if effect.columns and (trace := self.column_lineage.trace(urn, effect.columns)).is_recorded:
             return trace.touches(ancestor, cause)
-        if effect.rule is Rule.ASSERTION:
+        if effect.rule.nature is Nature.ALARM or effect.rule is builds.SKIPPED:
             return True
         # Bad values in one column can stop a build or skew a join, but not from behind a table
         # that is healthy.
@@ -139,8 +159,8 @@ class Diagnosis(Survey):
         idle = {u for u in origins - delaying if not self.is_unbroken(u)}
         idle = {u for u in idle if self.graph.subject not in self.effects(u)}
         # Lost rows look like late ones to whoever reads the table.
-        idle = {u for u in idle if all(s.rule is not Rule.VOLUME for s in self.unexplained(u))}
-        return {u for u in idle if delaying or all(s.checks_columns for s in self.faults[u])}
+        idle = {u for u in idle if all(s.trend >= 0 for s in self.unexplained(u))}
+        return {u for u in idle if delaying or all(s.is_narrow for s in self.faults[u])}
 
     def _likelihood(self, urn: Urn, named: Callable[[str], float]) -> tuple[float, ...]:
         signs = self.unexplained(urn)
@@ -150,11 +170,11 @@ class Diagnosis(Survey):
             fit = any(sign.stops_data for sign in signs)
         elif self.case.concern is Concern.CHANGED:
             # A lost column has no date of its own, and is a change if anything is.
-            is_new = self.now.timestamp() - newest <= tuning.RECENT.total_seconds()
-            fit = is_new or signs[0].rule is Rule.COLUMN
+            is_new = self.now.timestamp() - newest <= RECENT.total_seconds()
+            fit = is_new or signs[0].rule is column.RULE
         recency = newest if self.case.concern is Concern.CHANGED else -newest
-        telling = -list(Rule).index(signs[0].rule)
-        is_broad = not all(sign.checks_columns for sign in signs)
+        telling = -signs[0].rule.rank
+        is_broad = not all(sign.is_narrow for sign in signs)
         link = (self.is_unbroken(urn), len(self.effects(urn)), is_broad)
         mention = named(self.graph.ref(urn).name)
         return (self.is_firm(urn), fit, *link, mention, telling, len(signs), recency)

@@ -28,16 +28,6 @@ from core.layout import (
 from core.phrases import timestamp
 
 _SHOWN = 15
-_PLAINLY = {  # for people who do not know the pipeline
-    "column": "a field that it depends on was removed from {name}",
-    "deprecated": "it depends on {name}, which has been retired",
-    "run": "a scheduled job, {name}, failed",
-    "volume": "{name} received an unusual amount of data",
-    "late": "{name} has not been updated on time",
-    "assertion": "{name} failed a data quality check",
-    "incident": "there is a known problem with {name}",
-    "test": "{name} is flagged for its data quality",
-}
 
 
 def why(report: Report, node: Node | None) -> Layout:
@@ -105,7 +95,7 @@ def summary(report: Report) -> Layout:
         ]
     else:
         first = report.suspects[0]
-        cause = _PLAINLY[first.evidence[0].rule].format(name=first.asset.name)
+        cause = f"{first.asset.name} {first.evidence[0].summary}"
         opening = "One unconfirmed lead" if first.is_weak else "The likely cause"
         said = [f"{name} may be out of date or wrong ({report.severity}). {opening}: {cause}."]
         if at := first.evidence[0].at:

@@ -12,6 +12,7 @@ from core.catalog.assets import Asset
 from core.catalog.urns import Urn, id_of, platform_of
 from core.conversation import Answer, Route, reply
 from core.investigation import explanations
+from core.investigation.presentation import DETAILS, details
 from core.investigation.report import Case, Node, Report
 from core.investigation.reports import Reports
 from core.routing.router import Router
@@ -34,6 +35,8 @@ class FollowUps:
 
     async def respond(self, turn: Turn) -> Answer | Case | None:
         question = turn.question
+        if question.action and question.action.name == DETAILS:
+            return await self._details(question.action.args.get("report", ""))
         if not turn.context.report_id or question.action or question.investigate:
             return None
         readings = list(_readings(question.text))
@@ -54,6 +57,11 @@ class FollowUps:
             if kind == "exclude" and (found := await self._exclude(turn, report, name, nodes)):
                 return found
         return None
+
+    async def _details(self, report_id: str) -> Answer:
+        if not (report := await self.reports.load(report_id)):
+            return reply(Route.NOT_FOUND, "I no longer have that report. Ask again.", private=True)
+        return Answer(Route.LOOKUP, details(report), (report.subject.urn,))
 
     async def _exclude(
         self, turn: Turn, report: Report, name: str, nodes: list[Node]

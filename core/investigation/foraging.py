@@ -6,18 +6,19 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from core.catalog.assets import Asset
+from core.catalog.flow import reach
 from core.catalog.models import Part
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
+from core.health.examination import EVIDENCE_PARTS, Examination, examine
+from core.health.rules.rating import quality_score
+from core.health.schedule import schedule
+from core.health.signs import RECENT
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import EVIDENCE_PARTS
-from core.investigation.graph import Graph, reach
-from core.investigation.lateness import schedule
+from core.investigation.graph import Graph
 from core.investigation.relevance import likeness
 from core.investigation.report import Case, Concern
-from core.investigation.rules import quality_score
-from core.investigation.survey import Reading
 from core.turn import Turn
 
 
@@ -28,13 +29,13 @@ class Forager:
     graph: Graph
     cards: Mapping[Urn, Asset]
     pheromone: Mapping[tuple[Urn, Urn], float]  # by (upstream, downstream)
-    readings: dict[Urn, Reading] = field(default_factory=dict)  # in the order of their visit
+    readings: dict[Urn, Examination] = field(default_factory=dict)  # in the order of their visit
     ending: str = ""  # why it stopped, where it left something unvisited
     _diagnoses: dict[frozenset[Urn], Diagnosis] = field(default_factory=dict)
 
     async def forage(self) -> Diagnosis:
         if len(self.graph.nodes) <= tuning.ONE_BATCH:
-            await self._visit(list(self.graph.nodes))
+            await self._visit([urn for urn in self.graph.nodes if urn not in self.readings])
             return self._diagnose(self.readings)
         late = set(filter(self._misses_its_sla, self.graph.nodes))
         instinct, learned = self._instinct(late), self._learned()
@@ -83,14 +84,9 @@ class Forager:
         return has_properties and bool(schedule(card, turn.data_now, turn.conventions).is_late)
 
     async def _visit(self, urns: Sequence[Urn]) -> None:
-        parts, subject = EVIDENCE_PARTS, self.graph.subject
-        if subject in urns and self.case.concern is Concern.CHANGED:
-            # DataHub gives one asset's schema history a request: that of the first.
-            parts, urns = parts | {Part.SCHEMA_HISTORY}, sorted(urns, key=subject.__ne__)
-        entities = await self.turn.catalog.get(urns, parts) if urns else {}
+        entities = await self.turn.catalog.get(urns, EVIDENCE_PARTS) if urns else {}
         for urn, entity in entities.items():
-            asset = Asset.of(entity)
-            self.readings[urn] = Reading.of(asset, self.turn.data_now, self.turn.conventions)
+            self.readings[urn] = examine(self.turn.patient(Asset.of(entity)))
 
     def _diagnose(self, urns: Collection[Urn]) -> Diagnosis:
         if (key := frozenset(urns)) not in self._diagnoses:
@@ -144,7 +140,7 @@ class Forager:
         quality = quality_score(card, self.turn.conventions)
         changed = 0.0
         if modified := card.main.last_modified:
-            recency = 0.5 ** max(0, (self.turn.data_now - modified) / tuning.RECENT)
+            recency = 0.5 ** max(0, (self.turn.data_now - modified) / RECENT)
             by_concern = {Concern.STALE: 1 - recency, Concern.CHANGED: 3 * recency}
             changed = by_concern.get(self.case.concern, recency)
         return (

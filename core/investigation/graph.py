@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
-from core.catalog.flow import Flow
+from core.catalog.flow import Flow, reach
 from core.catalog.models import Direction, Ref
 from core.catalog.urns import Urn
 from core.investigation.report import Health, Node
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
 class Graph:
     subject: Urn
     nodes: Mapping[Urn, Node]  # nearest first
+    _ancestors: dict[Urn, set[Urn]] = field(default_factory=dict, compare=False)
 
     @classmethod
     def above(cls, subject: Urn, flow: Flow) -> Graph:
@@ -44,7 +42,9 @@ class Graph:
         return self.nodes[urn].asset
 
     def ancestors(self, urn: Urn) -> set[Urn]:
-        return reach([urn], lambda at: self.nodes[at].upstreams) - {urn}
+        if urn not in self._ancestors:
+            self._ancestors[urn] = reach([urn], lambda at: self.nodes[at].upstreams) - {urn}
+        return self._ancestors[urn]
 
     def descendants(self, urn: Urn) -> set[Urn]:
         return reach([urn], self.downstreams.__getitem__) - {urn}
@@ -61,15 +61,3 @@ class Graph:
                     if upstream not in paths:
                         heapq.heappush(heap, (cost + toll(upstream), (upstream, *path)))
         return paths
-
-
-def reach(starts: Iterable[_T], step: Callable[[_T], Iterable[_T]]) -> set[_T]:
-    """The starts, and everything that steps lead to from them."""
-    seen = set(starts)
-    waiting = list(seen)
-    while waiting:
-        for found in step(waiting.pop()):
-            if found not in seen:
-                seen.add(found)
-                waiting.append(found)
-    return seen

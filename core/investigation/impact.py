@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from core.catalog.assets import Asset, distinct_assets
+from core.catalog.assets import Asset
 from core.catalog.models import Direction
 from core.catalog.protocol import Catalog, CatalogError
 from core.catalog.urns import Kind
+from core.catalog.walking import walk
 from core.investigation import tuning
 from core.investigation.report import Impact, Suspect
 from core.phrases import counted
@@ -42,11 +43,11 @@ async def _below(catalog: Catalog, sources: Sequence[Asset]) -> tuple[list[Asset
     """With whether that is all of it."""
     urns = [urn for source in sources for urn in source.urns]
     try:
-        lineage = await catalog.lineage(urns, {Direction.DOWNSTREAM})
+        flow = await walk(catalog, urns, {Direction.DOWNSTREAM})
     except CatalogError:
         return [], False
-    below = distinct_assets(lineage.nodes[urn] for urn in lineage.downstream)
-    return below, not lineage.unread and not any(lineage.omitted.values())
+    below = {urn for source in sources for urn in flow.reach(source.urn, Direction.DOWNSTREAM)}
+    return [flow.assets[urn] for urn in below], not (flow.is_unread or flow.omitted)
 
 
 def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tuple[str, str]:

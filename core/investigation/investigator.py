@@ -1,23 +1,25 @@
 """One investigation: the lineage's shape, evidence in waves, then the blast radius."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Entity, Lineage
-from core.catalog.urns import Kind, Urn
+from core.catalog.models import Direction, Entity
+from core.catalog.urns import Kind, Urn, id_of
+from core.catalog.walking import walk
+from core.health.examination import examine
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.foraging import Forager
 from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
 from core.investigation.pipelines import Walk, walk_pipeline
-from core.investigation.report import Case, Concern, Investigation, Report
+from core.investigation.relationships import join_parents
+from core.investigation.report import Case, Investigation, Report
 from core.investigation.reporting import LINEAGE_UNREAD, write_up
-from core.investigation.survey import Reading
 from core.memory.trails import Trails
-from core.phrases import counted
+from core.phrases import counted, listed
 from core.turn import Turn
 
 
@@ -26,20 +28,45 @@ class Investigator:
     trails: Trails
 
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
-        lineage, start, gaps = await _walk(turn, case.subject)
-        flow = Flow(lineage)
+        flow, start, gaps = await _walk(turn, case.subject)
         graph, cards = Graph.above(flow.main(case.subject.urn), flow), flow.assets
         is_large = len(graph.nodes) > tuning.ONE_BATCH
         pheromone = await self.trails.weights(turn.now) if is_large else {}
         forager = Forager(turn, case, graph, cards, pheromone)
         diagnosis = await forager.forage()
+        if await join_parents(turn.catalog, flow, (r.asset for r in forager.readings.values())):
+            graph = Graph.above(graph.subject, flow)
+            forager = Forager(turn, case, graph, cards, pheromone, forager.readings)
+            diagnosis = await forager.forage()
         firm = list(filter(diagnosis.is_firm, diagnosis.origins))
         sources = firm[: tuning.ORIGINS_MEASURED] or [flow.main(start)]
         impact = await blast_radius(turn.catalog, [cards[urn] for urn in sources], case.subject)
         for origin in firm[:3]:  # those that the report cites
             await self.trails.reinforce(diagnosis.paths[origin], turn.now)
-        gaps = [*gaps, *_gaps(lineage, forager)]
+        gaps = [*gaps, *_gaps(flow, forager)]
         return write_up(turn, diagnosis, impact, len(graph.nodes) - 1, gaps)
+
+    async def cover(
+        self, turn: Turn, others: Sequence[Case], first: Investigation
+    ) -> Investigation:
+        """Adds the causes of a log's other failures, where they differ from the first one's."""
+        report, found = first.report, list[Report]()
+        for case in others[: tuning.FAILURES_COVERED]:
+            other = (await self.investigate(turn, case)).report
+            blamed = {s.asset for each in (report, *found) for s in each.suspects[:1]}
+            if other.suspects and other.suspects[0].asset not in blamed:
+                found.append(other)
+        worst = min((report, *found), key=lambda each: each.severity)
+        left = [case.subject.name for case in others[tuning.FAILURES_COVERED :]]
+        gaps = [f"Why {listed(left)} failed too: ask about each by name."] if left else []
+        report = replace(
+            report,
+            elsewhere=tuple(each.suspects[0] for each in found),
+            severity=worst.severity,
+            severity_rule=worst.severity_rule,
+            not_determined=(*gaps, *report.not_determined),
+        )
+        return replace(first, report=report)
 
     def reassess(
         self, turn: Turn, case: Case, report: Report, entities: Mapping[Urn, Entity]
@@ -52,33 +79,30 @@ class Investigator:
             entity = entities.get(urn)
             if urn == graph.subject or (entity and entity.exists and not entity.removed):
                 asset = Asset.of(entity) if entity else case.subject
-                readings[urn] = Reading.of(asset, turn.data_now, turn.conventions)
+                readings[urn] = examine(turn.patient(asset))
         diagnosis = Diagnosis(case, graph, readings, turn.data_now)
-        again = write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
-        if case.concern is not Concern.CHANGED:
-            return again
-        # The schema's history is not read again, and what it showed has still happened.
-        events = dict.fromkeys((*again.report.timeline, *report.timeline))
-        timeline = tuple(sorted(events, key=lambda event: event.at))
-        return replace(again, report=replace(again.report, timeline=timeline))
+        return write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
 
 
 async def _walk(turn: Turn, subject: Asset) -> Walk:
     if subject.kind is Kind.FLOW:
         return await walk_pipeline(turn, subject)
-    return Walk(await turn.catalog.lineage(subject.urns, {Direction.UPSTREAM}), subject.urn)
+    return Walk(await walk(turn.catalog, subject.urns, {Direction.UPSTREAM}), subject.urn)
 
 
-def _gaps(lineage: Lineage, forager: Forager) -> Iterator[str]:
+def _gaps(flow: Flow, forager: Forager) -> Iterator[str]:
     graph = forager.graph
     if unvisited := [node for urn, node in graph.nodes.items() if urn not in forager.readings]:
         yield (
             f"{len(unvisited):,} of {counted(len(graph.nodes) - 1, 'upstream asset')} went"
             f" unvisited, because {forager.ending}; the nearest is {unvisited[0].asset.name}."
         )
-    if lineage.unread:
+    if lost := [id_of(urn) for urn in flow.lost(graph.subject, Direction.UPSTREAM)]:
+        yield f"What lies above {listed(lost)}: it is deleted, or was not ingested."
+    yield from flow.caveats
+    if flow.is_unread:
         yield LINEAGE_UNREAD
-    elif omitted := lineage.omitted.get(Direction.UPSTREAM):
-        yield f"The lineage was too large to read whole: {omitted:,} more assets lie upstream."
-    elif len(graph.nodes) == 1:
+    elif flow.omitted:
+        yield f"The lineage was too large to read whole: {flow.omitted:,} more assets lie upstream."
+    elif len(graph.nodes) == 1 and not lost:
         yield f"What feeds {graph.ref(graph.subject).name}: no upstream lineage is recorded."

@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from core.catalog.assets import Asset
+from core.catalog.flow import Flow
 from core.catalog.models import Direction, Entity, Lineage, Part
 from core.catalog.urns import Urn
+from core.health.examination import examine
 from core.investigation import tuning
-from core.investigation.rules import examine
 from core.turn import Turn
 
 
 class Walk(NamedTuple):
-    lineage: Lineage
+    flow: Flow
     start: Urn  # the subject, or the task that stands for it
     gaps: Sequence[str] = ()  # what was left out, in words
 
@@ -24,12 +25,12 @@ async def walk_pipeline(turn: Turn, pipeline: Asset) -> Walk:
     urns = [member.urn for member in entity.members[: tuning.ONE_BATCH]]
     if not urns:
         unread = {Direction.UPSTREAM} if Part.MEMBERS in entity.unread else set()
-        return Walk(Lineage({entity.urn: entity}, unread=frozenset(unread)), entity.urn)
+        return Walk(Flow(Lineage({entity.urn: entity}, unread=frozenset(unread))), entity.urn)
     tasks = await turn.catalog.get(urns, {Part.UPSTREAMS, Part.SIGNALS})
 
     def urgency(task: Entity) -> tuple[bool, float]:
         """A faulty task before any other; then the last to run, which has most above it."""
-        signs = examine(Asset.of(task), turn.data_now, turn.conventions)
+        signs = examine(turn.patient(Asset.of(task))).signs
         return any(s.is_fault for s in signs), task.runs[0].at.timestamp() if task.runs else 0
 
     # A walk starts from one asset, and the budget has no room for one from each task.
@@ -41,4 +42,4 @@ async def walk_pipeline(turn: Turn, pipeline: Asset) -> Walk:
         gaps.append(f"What feeds the other tasks: I followed lineage only above {lead.name}.")
     if len(entity.members) > len(urns):
         gaps.append(f"I read only {len(urns):,} of its {len(entity.members):,} tasks.")
-    return Walk(replace(lineage, nodes=nodes), lead.urn, gaps)
+    return Walk(Flow(replace(lineage, nodes=nodes)), lead.urn, gaps)

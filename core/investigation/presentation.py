@@ -1,4 +1,4 @@
-"""A report on one screen, verdict first. Follow-ups give the rest of each list."""
+"""A report on one screen, verdict first. The rest is folded away."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,12 +22,15 @@ from core.layout import (
     Bullets,
     Button,
     Buttons,
+    Code,
     EntityLink,
+    Folded,
     Heading,
     Layout,
     Line,
     Link,
     Mention,
+    Preformatted,
     Span,
     Strong,
     joined,
@@ -39,7 +42,8 @@ from core.phrases import ago, counted, timestamp
 from core.turn import Turn
 
 _ON_SCREEN = 3  # of each list
-_IN_DOCUMENT = 15
+_IN_FULL = 15
+DETAILS = "report.details"
 
 
 def present(turn: Turn, investigation: Investigation) -> Answer:
@@ -47,19 +51,41 @@ def present(turn: Turn, investigation: Investigation) -> Answer:
     body = (
         *_opening(report),
         *investigation.preface,
-        *_sections(report, _ON_SCREEN, pings=bool(report.suspects)),
+        *_first_screen(report, pings=bool(report.suspects)),
         *investigation.remarks,
+        Folded(details(report)),
         _buttons(report),
-        _scope(report),
     )
-    return Answer(
-        Route.INVESTIGATION, body, (report.subject.urn,), report, investigation.from_memory
-    )
+    subjects = (report.subject.urn, *(suspect.path[-1].urn for suspect in report.elsewhere))
+    return Answer(Route.INVESTIGATION, body, subjects, report, investigation.from_memory)
 
 
 def report_layout(report: Report) -> Layout:
-    """For a document: longer lists, with no buttons and no pings."""
-    return (*_opening(report), *_sections(report, _IN_DOCUMENT, pings=False), _scope(report))
+    """For a document: with no buttons and no pings."""
+    return (*_opening(report), *_first_screen(report, pings=False), *details(report))
+
+
+def details(report: Report) -> Layout:
+    """What the first screen leaves out."""
+    blocks: list[Block] = []
+    if report.suspects and len(path := report.suspects[0].path) > 2:
+        blocks.append(paragraph(Strong("Path: "), *_path(path, report, _IN_FULL)))
+    if len(report.suspects) > 2:
+        lines = tuple(_suspect_line(each, report) for each in report.suspects[2:_IN_FULL])
+        blocks.append(Bullets(lines, "Further suspects", len(report.suspects) - 2))
+    blocks += _symptom(report)
+    if report.impact.total > _ON_SCREEN:
+        rest = [placed(ref, report) for ref in report.impact.assets[_ON_SCREEN:]]
+        total = report.impact.total - _ON_SCREEN
+        blocks.append(paragraph(Strong("Also reaches: "), *_some(rest, _IN_FULL, total)))
+    if len(books := report.runbooks) > 1:
+        links = [runbook_link(book) for book in books[1:]]
+        blocks.append(paragraph(Strong("Other runbooks: "), *_some(links, _IN_FULL, len(links))))
+    blocks += [timeline_block(report, _IN_FULL)] * bool(report.timeline)
+    blocks += [ruled_out_block(report, _IN_FULL)] * bool(report.ruled_out)
+    if gaps := report.not_determined[1:]:
+        blocks.append(Bullets(tuple((gap,) for gap in gaps), "Also not determined"))
+    return (*blocks, note(f"{report.severity} because {report.severity_rule}."), _scope(report))
 
 
 def dated(evidence: Evidence, now: datetime) -> str:
@@ -113,35 +139,61 @@ def _opening(report: Report) -> Layout:
     return (
         Heading(f"{report.severity} · {report.subject.name}{column}"),
         paragraph(Strong(report.verdict)),
-        note(f"{report.severity} because {report.severity_rule}."),
     )
 
 
-def _sections(report: Report, limit: int, pings: bool) -> Iterator[Block]:
+def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
     if report.suspects:
-        lines = tuple(_suspect_line(suspect, report) for suspect in report.suspects[:limit])
-        title = "Suspects" if len(report.suspects) > 1 else "Suspect"
-        yield Bullets(lines, title, len(report.suspects), numbered=len(lines) > 1)
-        if len(path := report.suspects[0].path) > 2:
-            yield paragraph(Strong("Path: "), *_path(path, report, 2 * limit))
-    if report.symptoms and all(s.asset != report.subject for s in report.suspects):
-        symptom = dated(report.symptoms[0], report.as_of)
-        yield paragraph(Strong("Symptom: "), link(report.subject), f" {symptom}")
-    elif report.suspects and not report.symptoms:
-        subject = report.graph[0]
-        own = "shows no fault of its own:" if subject.health is Health.HEALTHY else "itself"
-        yield paragraph(link(report.subject), f" {own} {subject.note}.")
+        yield from _evidence(report.suspects[0], report)
+    if others := report.suspects[1:]:
+        more = f" (and {len(others) - 1:,} more)" if len(others) > 1 else ""
+        yield paragraph(Strong("Also suspect: "), *_suspect_line(others[0], report), more)
+    for suspect in report.elsewhere:
+        failed = (Strong("Separately: "), link(suspect.path[-1]), " failed, from ")
+        opening = failed if len(suspect.path) > 1 else failed[:1]
+        yield paragraph(*opening, *_suspect_line(suspect, report), *_error(suspect))
     yield paragraph(Strong("Who to call: "), *_contacts(report, pings))
-    yield paragraph(*_blast_radius(report, limit))
-    yield Bullets(tuple((step,) for step in report.next_steps), "Next steps", numbered=True)
-    if books := report.runbooks:
-        links = [runbook_link(book) for book in books]
-        yield paragraph(Strong("Runbooks: "), *_some(links, limit - 1, len(books)))
-    if report.timeline:
-        yield timeline_block(report, limit)
-    if report.ruled_out:
-        yield ruled_out_block(report, limit)
-    yield Bullets(tuple((gap,) for gap in report.not_determined), "Not determined")
+    yield paragraph(*_blast_radius(report, _ON_SCREEN))
+    guide = (" Runbook: ", runbook_link(report.runbooks[0])) if report.runbooks else ()
+    yield paragraph(Strong("What to do: "), " ".join(report.next_steps), *guide)
+    yield paragraph(Strong("Not determined: "), *report.not_determined[:1])
+
+
+def _evidence(suspect: Suspect, report: Report) -> Iterator[Block]:
+    """The verdict has said what the first of it is."""
+    first, *rest = suspect.evidence
+    if first.at:
+        since = f"{first.event} {ago(first.at, report.as_of)} ({timestamp(first.at)})"
+        yield paragraph(Strong("Since: "), since, *log_link(suspect.evidence))
+    if rest:
+        more = f"; and {len(rest) - 2} more" if len(rest) > 2 else ""
+        also = "; it ".join(dated(each, report.as_of) for each in rest[:2])
+        yield paragraph(Strong("Evidence: "), f"it also {also}{more}")
+    if caught := suspect.catch:
+        said = (f" {caught.evidence.summary}", *log_link([caught.evidence]))
+        yield paragraph(Strong("Caught at: "), link(caught.asset), ", which", *said)
+    if quotes := _quotes(suspect):
+        yield Preformatted("\n".join(quotes[:2]))
+
+
+def _quotes(suspect: Suspect) -> list[str]:
+    evidence = (*suspect.evidence, *([suspect.catch.evidence] if suspect.catch else []))
+    return list(dict.fromkeys(each.detail for each in evidence if each.detail))
+
+
+def _error(suspect: Suspect) -> Line:
+    return (": ", Code(" ".join(quotes[-1].split()))) if (quotes := _quotes(suspect)) else ()
+
+
+def _symptom(report: Report) -> Layout:
+    if not report.suspects or any(s.asset == report.subject for s in report.suspects):
+        return ()
+    if report.symptoms:
+        symptom = dated(report.symptoms[0], report.as_of)
+        return (paragraph(Strong("Symptom: "), link(report.subject), f" {symptom}"),)
+    subject = report.graph[0]
+    own = "shows no fault of its own:" if subject.health is Health.HEALTHY else "itself"
+    return (paragraph(link(report.subject), f" {own} {subject.note}."),)
 
 
 def _suspect_line(suspect: Suspect, report: Report) -> Line:
@@ -150,7 +202,7 @@ def _suspect_line(suspect: Suspect, report: Report) -> Line:
     tail = (f"; and {more} more" if more else "") + (" (weak evidence)" if suspect.is_weak else "")
     return (
         link(suspect.asset),
-        f" ({suspect.sort}) ",
+        f" ({suspect.sort}), which ",
         "; ".join(shown) + tail,
         *log_link(suspect.evidence),
     )
@@ -217,6 +269,7 @@ def _buttons(report: Report) -> Buttons:
     about = {"report": report.id}
     return Buttons(
         (
+            Button("Details", Action(DETAILS, about)),
             Button("That's right", Action("memory.right", about), "primary"),
             Button("That's wrong", Action("memory.wrong", about)),
             Button("Check again", Action("ask.investigate", again)),

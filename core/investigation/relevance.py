@@ -1,15 +1,16 @@
 """Which faults bear on the question. Each sieve sets some aside, and says why."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import chain
 
 from core.catalog.urns import Urn
-from core.investigation import tuning
-from core.investigation.evidence import Rule, Sign, Weight
+from core.health.rules import column
+from core.health.signs import CHRONIC, LONG_STANDING, Nature, Sign, Weight
+from core.investigation.builds import SKIPPED
 from core.investigation.report import Case, Concern
 from core.investigation.survey import Survey
+from core.phrases import stems_of
 
 Faults = Mapping[Urn, Sequence[Sign]]
 _Sieve = tuple[Callable[[Urn, Sign], bool], str] | None  # what to keep; the reason for the rest
@@ -27,14 +28,10 @@ def sift(survey: Survey) -> tuple[Faults, Mapping[Urn, str]]:
     return faults, reasons
 
 
-def words_of(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{3,}", text.casefold())}
-
-
 def likeness(case: Case) -> Callable[[str], float]:
     """The share of a name's words that the question has, apart from the subject's own name."""
-    asked = words_of(case.text) - words_of(case.subject.name)
-    return lambda name: len(asked & (words := words_of(name))) / max(len(words), 1)
+    asked = stems_of(case.text) - stems_of(case.subject.name)
+    return lambda name: len(asked & (words := stems_of(name))) / max(len(words), 1)
 
 
 def _by_request(survey: Survey, _: Faults) -> _Sieve:
@@ -47,23 +44,24 @@ def _by_request(survey: Survey, _: Faults) -> _Sieve:
 def _by_column(survey: Survey, faults: Faults) -> _Sieve:
     """By the column that was named; else by those that fail on the subject; else by all of its."""
     subject = survey.graph.subject
-    if named := survey.column_trace:
+    is_skipped = any(sign.rule is SKIPPED for sign in _signs(faults))
+    if (named := survey.column_trace) and not is_skipped:  # which leaves every column stale
         reason = f"but that does not feed {survey.case.column}"
-        return lambda urn, sign: not sign.columns or named.touches(urn, sign), reason
-    if not any(sign.checks_columns for sign in _signs(faults)):
+        return lambda urn, sign: not sign.is_narrow or named.touches(urn, sign), reason
+    if not any(sign.is_narrow for sign in _signs(faults)):
         return None
     symptoms = faults.get(subject, ())
-    if symptoms and all(sign.checks_columns for sign in symptoms):
+    if symptoms and all(sign.is_narrow for sign in symptoms):
         names = tuple(sorted({name for sign in symptoms for name in sign.columns}))
         failing = survey.column_lineage.trace(subject, names)
         reason = f"but that does not feed {names[0] if len(names) == 1 else 'what fails'}"
-        return lambda urn, sign: not sign.checks_columns or failing.touches(urn, sign), reason
+        return lambda urn, sign: not sign.is_narrow or failing.touches(urn, sign), reason
     whole = survey.column_lineage.trace(subject)
     # A failing check can also stop the next build or skew a join, whatever its column.
-    harmed = _where(faults, lambda _, sign: sign.rule in (Rule.RUN, Rule.LATE, Rule.VOLUME))
+    harmed = _where(faults, lambda _, sign: sign.rule.nature in (Nature.RUN, Nature.ROWS))
 
     def keep(urn: Urn, sign: Sign) -> bool:
-        if not sign.checks_columns or whole.touches(urn, sign):
+        if not sign.is_narrow or sign.rule is column.RULE or whole.touches(urn, sign):
             return True
         return any(survey.shows_at(urn, other) for other in harmed)
 
@@ -73,7 +71,7 @@ def _by_column(survey: Survey, faults: Faults) -> _Sieve:
 def _by_concern(survey: Survey, _: Faults) -> _Sieve:
     if survey.case.concern is not Concern.STALE:
         return None
-    return lambda _, sign: sign.rule is not Rule.TEST, "which would not make data late"
+    return lambda _, sign: sign.rule.nature is not Nature.RATING, "which would not make data late"
 
 
 def _by_strength(_: Survey, faults: Faults) -> _Sieve:
@@ -87,13 +85,11 @@ def _by_age(survey: Survey, faults: Faults) -> _Sieve:
         return sign.began is not None and survey.now - sign.began > age
 
     # A new alarm may be an old fault that has only now been noticed.
-    events = (
-        s for s in _signs(faults) if s.began and s.rule not in (Rule.ASSERTION, Rule.INCIDENT)
-    )
-    if all(is_older(sign, tuning.CHRONIC) for sign in events):
+    events = (s for s in _signs(faults) if s.began and s.rule.nature is not Nature.ALARM)
+    if all(is_older(sign, CHRONIC) for sign in events):
         return None
     reason = "but that began long before this fault"
-    return lambda _, sign: not is_older(sign, tuning.LONG_STANDING), reason
+    return lambda _, sign: not is_older(sign, LONG_STANDING), reason
 
 
 def _where(faults: Faults, holds: Callable[[Urn, Sign], bool]) -> Faults:

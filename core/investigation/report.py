@@ -8,6 +8,7 @@ from enum import StrEnum
 from core.catalog.assets import Asset
 from core.catalog.models import Owner, Ref
 from core.catalog.urns import Urn
+from core.dbt.log import Failure
 from core.layout import Layout
 
 
@@ -30,6 +31,8 @@ class Case:
     afresh: bool = False  # "check again": never from memory
     hedge: Layout = ()  # where the router only guessed that this was a complaint
     leads: tuple[Urn, ...] = ()  # remembered culprits, to be checked first
+    failure: Failure | None = None  # of the subject, in a dbt log
+    others: tuple["Case", ...] = ()  # the log's further failures
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,15 @@ class Evidence:
     at: datetime | None = None
     event: str = ""  # what happened then, such as "last written"
     url: str = ""  # such as a failed run's log
+    detail: str = ""  # a diff, or a database's error
+
+
+@dataclass(frozen=True, slots=True)
+class Catch:
+    """A failed build or test, at which a fault came to light."""
+
+    asset: Ref
+    evidence: Evidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +62,7 @@ class Suspect:
     sort: str = ""  # such as "snowflake table"
     is_weak: bool = False  # nothing but weak evidence, such as a quality Test
     reasoning: str = ""  # why the fault is held to begin here
+    catch: Catch | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +148,7 @@ class Report:
     upstream_total: int = 0  # assets above the subject, visited or not
     lineage_gaps: tuple[str, ...] = ()  # the part of `not_determined` that the walk itself left
     excluded: tuple[Urn, ...] = ()  # set aside by "it's not X"
+    elsewhere: tuple[Suspect, ...] = ()  # of a log's other failures; each path ends at its own
 
 
 @dataclass(frozen=True, slots=True)

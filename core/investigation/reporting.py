@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from core.catalog.flow import reach
 from core.catalog.models import Part
 from core.catalog.urns import Kind, Urn
+from core.health.coverage import BlindSpot, blind_spot
+from core.health.rules import deprecated, late, run
+from core.health.signs import RECENT, Nature, Sign
 from core.investigation import advice, tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import Rule, Sign
-from core.investigation.graph import reach
 from core.investigation.impact import severity
 from core.investigation.report import (
+    Catch,
     Concern,
     Event,
     Evidence,
@@ -22,7 +25,6 @@ from core.investigation.report import (
     Suspect,
 )
 from core.investigation.reports import report_id
-from core.investigation.rules import RUN_STARTED
 from core.phrases import counted, timestamp
 from core.turn import Turn
 
@@ -54,7 +56,12 @@ def write_up(
         timeline=_timeline(diagnosis),
         runbooks=advice.runbooks(diagnosis),
         next_steps=advice.next_steps(diagnosis),
-        not_determined=(*_unread(diagnosis), *gaps, *_unknown(diagnosis, impact)),
+        not_determined=(
+            *_unread(diagnosis),
+            *_unseen(diagnosis),
+            *gaps,
+            *_unknown(diagnosis, impact),
+        ),
         graph=_nodes(diagnosis),
         upstream_total=upstream_total,
         lineage_gaps=tuple(gaps),
@@ -64,7 +71,7 @@ def write_up(
 
 
 def _evidence(signs: Sequence[Sign]) -> tuple[Evidence, ...]:
-    return tuple(Evidence(s.rule.value, s.summary, s.at, s.event, s.url) for s in signs)
+    return tuple(Evidence(s.rule.name, s.summary, s.at, s.event, s.url, s.detail) for s in signs)
 
 
 def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
@@ -84,16 +91,28 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
         reasoning += " Some assets on its path look healthy, so the link is inferred from lineage."
     if diagnosis.is_aside(urn):
         reasoning += f" It does not feed {diagnosis.case.column}, unless by a join or a filter."
-    running = [sign for sign in diagnosis.signs[urn] if sign.event == RUN_STARTED]
+    caught = diagnosis.catch(urn)
+    running = [sign for sign in diagnosis.signs[urn] if sign.event == run.STARTED]
     return Suspect(
         asset=graph.ref(urn),
-        evidence=_evidence([signs[0], *running, *signs[1:]]),
+        evidence=_evidence([signs[0], *running, *signs[1:], *_remarkable(diagnosis, urn)]),
         path=tuple(map(graph.ref, diagnosis.paths[urn])),
         owners=diagnosis.readings[urn].asset.owners,
         sort=graph.nodes[urn].sort,
         is_weak=not diagnosis.is_firm(urn),
         reasoning=reasoning,
+        catch=Catch(graph.ref(caught[0]), _evidence(caught[1:])[0]) if caught else None,
     )
+
+
+def _remarkable(diagnosis: Diagnosis, urn: Urn) -> list[Sign]:
+    """What else is odd about a suspect often says more of the same fault."""
+    return [sign for sign in diagnosis.signs[urn] if not sign.is_fault and sign.lead]
+
+
+def _blind_spot(diagnosis: Diagnosis) -> BlindSpot | None:
+    assets = [reading.asset for reading in diagnosis.readings.values()]
+    return blind_spot(assets, is_about_time=diagnosis.case.concern is Concern.STALE)
 
 
 def _verdict(
@@ -108,6 +127,9 @@ def _verdict(
         other = "other " if diagnosis.case.excluded else ""
         if is_blind:
             return f"No {other}cause was found, but I could not read all of the evidence on {name}."
+        if (spot := _blind_spot(diagnosis)) and spot.is_total:
+            doubt = f"I cannot tell whether {name} is {spot.question}: {spot.lack}."
+            return f"{doubt} No {other}cause was found in {checked}."
         if not any(map(diagnosis.is_healthy, diagnosis.readings)):
             return f"No {other}cause was found in {checked}, but nothing shows good health either."
         if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
@@ -120,9 +142,6 @@ def _verdict(
     if hops:
         place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
     finding = f"{place}, which {first.evidence[0].summary}"
-    if len(suspects) > 1:
-        rest = f"are {len(suspects) - 1:,} more suspects"
-        finding += f". There {'is a second suspect' if len(suspects) == 2 else rest}"
     if first.is_weak:
         opening = f"Use {name} with care" if is_trust else "No firm cause was found"
         return f"{opening}: the best lead is {finding}."
@@ -136,7 +155,7 @@ def _standing(diagnosis: Diagnosis) -> str:
     subject = diagnosis.graph.subject
     name, timing = diagnosis.graph.ref(subject).name, diagnosis.readings[subject].timing
     if diagnosis.shows_fault(subject):
-        return ""
+        return "" if diagnosis.case.excluded else f" {name} {diagnosis.signs[subject][0].summary}."
     if diagnosis.case.concern is Concern.STALE and timing.is_late is False and timing.last_written:
         last = timestamp(timing.last_written)
         return f" {name} is on time ({timing.expected}), and was last updated at {last}."
@@ -165,7 +184,7 @@ def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
         if not diagnosis.shows_fault(urn) and not diagnosis.readings[urn].is_unread
     ]
     context = {urn: diagnosis.signs[urn][0] for urn in rest if diagnosis.signs[urn]}
-    for urn in sorted(context, key=lambda urn: context[urn].rule is Rule.TEST):
+    for urn in sorted(context, key=lambda urn: context[urn].rule.nature is Nature.RATING):
         yield RuledOut(graph.ref(urn), f"{context[urn].summary} (context only)")
     for urn in rest:
         # Beside a suspect, the subject's state has a line of its own.
@@ -183,8 +202,8 @@ def _timeline(diagnosis: Diagnosis) -> tuple[Event, ...]:
         for urn, signs in diagnosis.signs.items()
         for sign in signs
         if sign.at
-        if (urn in on_paths and (sign.is_fault or sign.rule is Rule.CHANGE))
-        or (wants_changes and diagnosis.now - sign.at <= tuning.RECENT)
+        if (urn in on_paths and (sign.is_fault or sign.rule.nature is Nature.CHANGE))
+        or (wants_changes and diagnosis.now - sign.at <= RECENT)
     }
     return tuple(sorted(events, key=lambda event: (event.at, event.asset.urn, event.summary)))
 
@@ -197,6 +216,11 @@ def _unread(diagnosis: Diagnosis) -> Iterator[str]:
     for part, urns in parts.items():
         what = "details" if part is Part.CARD else part.value
         yield f"The {what} of {_some(diagnosis, urns)} could not be read."
+
+
+def _unseen(diagnosis: Diagnosis) -> Iterator[str]:
+    if not diagnosis.origins and (spot := _blind_spot(diagnosis)):
+        yield f"Whether the data is {spot.question}: {spot.lack}. {spot.remedy}"
 
 
 def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
@@ -223,12 +247,16 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
     if not impact.is_complete:
         yield "The whole blast radius: the downstream lineage could not be read in full."
     if not diagnosis.origins:
-        yield "Whether the values are right: I read metadata, never the data or the code."
-    elif diagnosis.chief_sign(diagnosis.origins[0]).rule is not Rule.DEPRECATED:
-        name = graph.ref(diagnosis.origins[0]).name
-        yield f"Why {name} went wrong: I read metadata, never logs, code or data."
+        yield "Whether the values are right: I read metadata, never the rows."
+        return
+    name = graph.ref(diagnosis.origins[0]).name
+    rule = diagnosis.chief_sign(diagnosis.origins[0]).rule
+    if rule is deprecated.RULE:
+        yield "Whether its replacement is ready: I read metadata, never the rows."
+    elif rule.nature is Nature.CHANGE:
+        yield f"Who changed {name}, and why: DataHub records only the change."
     else:
-        yield "Whether its replacement is ready: I read metadata, never logs, code or data."
+        yield f"Why {name} went wrong: I read metadata, never the rows."
 
 
 def _some(diagnosis: Diagnosis, urns: Sequence[Urn]) -> str:
@@ -266,7 +294,7 @@ def _state(diagnosis: Diagnosis, urn: Urn) -> str:
         return diagnosis.chief_sign(urn).summary
     if reading.is_unread:
         return "could not be read"
-    delay = (sign.summary for sign in diagnosis.signs[urn] if sign.rule is Rule.LATE)
+    delay = (sign.summary for sign in diagnosis.signs[urn] if sign.rule is late.RULE)
     silence = "has no health signal recorded"
     if reading.asset.is_view:
         silence = "is a view, as fresh as what it reads"

@@ -5,53 +5,35 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Part
+from core.catalog.assets import Asset
+from core.catalog.flow import reach
 from core.catalog.urns import Kind, Urn
-from core.investigation import tuning
+from core.health.examination import Examination
+from core.health.rules import late
+from core.health.signs import Lead, Nature, Sign, Weight, strongest_first
+from core.investigation import builds, tuning
 from core.investigation.columns import ColumnLineage, Trace, missing_columns
-from core.investigation.evidence import Rule, Sign, Weight, strongest_first
-from core.investigation.graph import Graph, reach
-from core.investigation.lateness import Schedule, schedule
+from core.investigation.graph import Graph
+from core.investigation.leads import Leads
+from core.investigation.logged import with_failure
 from core.investigation.report import Case, Concern
-from core.investigation.rules import examine, reassurance
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """One checked asset."""
-
-    asset: Asset
-    signs: Sequence[Sign]
-    reassurance: str
-    timing: Schedule
-
-    @classmethod
-    def of(cls, asset: Asset, now: datetime, conventions: Conventions) -> "Reading":
-        timing = schedule(asset, now, conventions)
-        return cls(asset, examine(asset, now, conventions), reassurance(asset, now, timing), timing)
-
-    @property
-    def is_unread(self) -> bool:
-        return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
+from core.investigation.suppliers import suppliers
 
 
 @dataclass(frozen=True)
 class Survey:
     case: Case
     graph: Graph
-    readings: Mapping[Urn, Reading]
+    readings: Mapping[Urn, Examination]
     now: datetime
 
     @cached_property
     def signs(self) -> Mapping[Urn, Sequence[Sign]]:
         """Each asset's own, and those that show only beside its neighbours'."""
-        signs = {urn: list(reading.signs) for urn, reading in self.readings.items()}
-        for urn, sign in missing_columns(self._assets):
+        signs = self._plain_signs()
+        signs = Leads(self.case, self.graph, self._assets, self.column_lineage, signs).weighed()
+        for urn, sign in list(suppliers(self.graph, self._assets, self.column_lineage, signs)):
             signs[urn].append(sign)
-        for urn in filter(self._rests_with_its_tables, signs):
-            signs[urn] = [_as_a_rest(s) if s.rule is Rule.LATE else s for s in signs[urn]]
-        self._bear_out(signs)
         stalled = [urn for urn in signs if any(s.is_fault and s.stops_data for s in signs[urn])]
         for urn in stalled:  # grows as it goes
             for upstream in self._sources(urn):
@@ -89,7 +71,11 @@ class Survey:
     def shows_at(self, origin: Urn, urn: Urn) -> bool:
         """Whether some path between them has no healthy asset on it."""
         below = self.graph.downstreams
-        return urn in reach([origin], lambda at: () if self.is_healthy(at) else below[at])
+        return urn in reach([origin], lambda at: () if self._stops_faults(at) else below[at])
+
+    def _stops_faults(self, urn: Urn) -> bool:
+        """A view passes on whatever it is given, and its tests look at a few columns."""
+        return self.is_healthy(urn) and not self.readings[urn].asset.is_view
 
     @cached_property
     def _assets(self) -> Mapping[Urn, Asset]:
@@ -98,7 +84,7 @@ class Survey:
     @cached_property
     def _healthy(self) -> set[Urn]:
         vouched = (urn for urn, r in self.readings.items() if r.reassurance and not r.is_unread)
-        return {urn for urn in vouched if not self.shows_fault(urn)}
+        return {u for u in vouched if not any(s.is_fault or s.is_symptom for s in self.signs[u])}
 
     def _rests_with_its_tables(self, urn: Urn) -> bool:
         """Ten runs are too few to show a job's nights and weekends; its tables' writes may."""
@@ -106,7 +92,7 @@ class Survey:
         if job.asset.kind is not Kind.JOB or not (job.timing.is_late and job.timing.is_by_rhythm):
             return False
 
-        def is_resting(table: Reading) -> bool:
+        def is_resting(table: Examination) -> bool:
             timing, last_run = table.timing, job.timing.last_written
             is_normal = timing.is_late is False and not timing.broken_rhythm
             return bool(
@@ -121,22 +107,23 @@ class Survey:
         tables = [each for each in below if each and each.asset.kind is Kind.DATASET]
         return bool(tables) and all(map(is_resting, tables))
 
-    def _bear_out(self, signs: dict[Urn, list[Sign]]) -> None:
-        """A slight delay counts if it is the complaint; a slight dip, if the subject shares it."""
-
-        def weigh(urn: Urn, rule: Rule, weight: Weight) -> None:
-            signs[urn] = [
-                replace(s, weight=weight) if s.is_slight and s.rule is rule else s
-                for s in signs[urn]
-            ]
-
-        subject = self.graph.subject
-        if subject in signs and self.case.concern is Concern.STALE:
-            weigh(subject, Rule.LATE, Weight.STRONG)
-        dipped = [u for u in signs if any(s.is_slight and s.rule is Rule.VOLUME for s in signs[u])]
-        if subject in dipped and len(dipped) > 1:
-            for urn in dipped:
-                weigh(urn, Rule.VOLUME, Weight.WEAK)
+    def _plain_signs(self) -> dict[Urn, list[Sign]]:
+        signs = {urn: list(reading.signs) for urn, reading in self.readings.items()}
+        for urn, sign in missing_columns(self._assets):
+            if not any(s.rule is sign.rule and s.columns[0] in sign.columns for s in signs[urn]):
+                signs[urn].append(sign)
+            else:  # its history says when, and what became of the column
+                signs[urn] = [_as_a_loss(each, sign) for each in signs[urn]]
+        for urn, sign in builds.left_out(self.graph, self.readings, self.now):
+            signs[urn] = [sign, *(s for s in signs[urn] if not _follows_from_no_build(s))]
+        for urn in filter(self._rests_with_its_tables, signs):
+            signs[urn] = [_as_a_rest(s) if s.rule is late.RULE else s for s in signs[urn]]
+        if (subject := self.graph.subject) in signs:
+            if self.case.concern is Concern.STALE:  # a slight delay counts if it is the complaint
+                signs[subject] = [_as_late(sign) for sign in signs[subject]]
+            if self.case.failure:
+                signs[subject] = with_failure(signs[subject], self.case.failure, self.case.column)
+        return signs
 
     def _sources(self, urn: Urn) -> set[Urn]:
         """The checked assets that feed it, looking through views and others that show nothing."""
@@ -149,6 +136,20 @@ class Survey:
         return (reach([urn], step) - {urn}) & self.readings.keys()
 
 
-def _as_a_rest(late: Sign) -> Sign:
+def _as_a_rest(sign: Sign) -> Sign:
     summary = "has paused, but what it writes is not late"
-    return Sign(Rule.LATE, Weight.CONTEXT, summary, late.at, late.event)
+    return Sign(sign.rule, Weight.CONTEXT, summary, sign.at, sign.event)
+
+
+def _as_late(sign: Sign) -> Sign:
+    is_overdue = sign.rule is late.RULE and sign.lead is not Lead.NONE
+    return replace(sign, weight=Weight.STRONG) if is_overdue else sign
+
+
+def _as_a_loss(sign: Sign, loss: Sign) -> Sign:
+    is_same = sign.rule is loss.rule and sign.columns[0] in loss.columns
+    return replace(sign, weight=Weight.STRONG) if is_same else sign
+
+
+def _follows_from_no_build(sign: Sign) -> bool:
+    return sign.is_symptom or (sign.stops_data and sign.rule.nature is not Nature.ALARM)

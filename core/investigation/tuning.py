@@ -8,6 +8,7 @@ ONE_BATCH = 100  # the most that is prudent in one DataHub request
 WAVE = 50  # reaches three or four hops above a fault, and leaves room for the trail slots
 MAX_WAVES = 5  # what is left after the subject, memory, the shape, alarms and the blast radius
 WEAK_WAVES = 3  # in a row with no new fault: healthy tables can hide a cause from one or two
+FAILURES_COVERED = 5  # of a log, after its first: each is an investigation of its own
 TRAIL_SLOTS = 25  # added to a wave, never taken from it, so that a stale trail hides nothing
 ALARMS_READ = 2000  # only once a wave finds nothing: DataHub runs a few queries for each
 
@@ -25,7 +26,6 @@ PRIOR_CHANGED = 0.1  # counts three times over for "what changed"
 PRIOR_BUSY = 0.1
 PRIOR_LOW_SCORE = 0.1
 BUSY_QUERIES = 10_000  # in 30 days: as busy as counts
-LOW_QUALITY = 0.7  # of full marks
 
 # Pheromone.
 DEPOSIT = 1.0  # on the edge that leaves the origin
@@ -37,36 +37,12 @@ MAX_PHEROMONE = 10.0  # so that one bad week does not mark a path for a year
 MIN_PHEROMONE = 0.02  # below this a trail is gone
 TRAILS_READ = 5000  # the most recently laid edges; bounds the work on a very old store
 
-# Lateness.
-SLA_GRACE = 0.1  # "daily" names a cadence, and a load's finish wanders; "24 hours" gets none
-MIN_GRACE = timedelta(minutes=30)  # DataHub hears of a write only when a connector next runs
-REAL_TIME = timedelta(minutes=30)  # for the same reason, nothing finer can be judged
-MIN_WRITES = 4  # three gaps are the fewest that show a rhythm
-ONE_LOAD = timedelta(minutes=4)  # statements this close together are one write
-RHYTHM_GRACE = 0.25  # a rhythm is inferred, so it gets more grace than a promise
-OVERDUE = 0.1  # this far into that grace it is no longer called on time, nor yet late
-NIGHT = timedelta(hours=5)  # a shorter pause is a hiccup or maintenance, not office hours
-SAME_HOUR = timedelta(minutes=75)  # nightly pauses begin this close, clock changes included
-ABANDONED = timedelta(days=7)  # silence that counts as a stop, for a deprecated table with no SLA
-
-# Failures.
-CHRONIC = timedelta(days=7)  # people have lived with it for a week, so it is not today's cause
-NEVER_PASSED = timedelta(days=3)  # the same, sooner, where no pass is on record
-FLAKY_SPELLS = 3  # separate spells of failure among the last ten results
-LONG_STANDING = timedelta(days=30)  # yields to any fresh fault; an incident this idle is forgotten
-RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday
+# Cause and effect.
 CLOCK_SLACK = timedelta(days=1)  # checks run daily, so a cause may be seen a day after its effect
 TOGETHER = timedelta(hours=3)  # stops this close fall in one night's run
+SEEN_LATE = timedelta(hours=12)  # a connector sees a change only after the build that it broke
 
-# Volume, as (lowest, highest) share of the usual figure.
-TABLE_ROWS = (0.7, 1.5)  # half a load lost, or one loaded twice, falls well outside
-LOAD_ROWS = (0.2, 5.0)  # single loads vary far more than whole tables
-SLIGHT_ROWS = (0.9, 1.5)  # a clean-up can do this, so it is a lead only where two tables show it
-MIN_HISTORY = 3  # the fewest counts whose median survives one odd count
-WEEK_REPEATS = 4  # days that match the week before; noise seldom does that four times running
-EMPTY_DAYS = 2  # of loads that add nothing; one may be a holiday
-MIN_ROWS = 20  # in a tiny table one row is a large share
-SPREADS = 5  # median absolute deviations: a noisy table must move further
+BUSY_SOURCE = 8  # rows a day: one that gains fewer cannot show a slow day
 
 # Severity.
 ORIGINS_MEASURED = 2  # with their twins they fill one request, and a third origin is rare

@@ -7,7 +7,8 @@ from enum import IntEnum
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.urns import Urn, id_of
-from core.investigation.rules import examine
+from core.health.examination import examine
+from core.health.signs import Patient
 from core.llm.protocol import count_tokens
 from core.phrases import ago, counted, shortened
 
@@ -32,13 +33,13 @@ class Chunk:
 
 
 def chunk_of(asset: Asset, now: datetime, conventions: Conventions) -> Chunk:
-    signs = sorted(examine(asset, now, conventions), key=lambda sign: -sign.weight)
+    signs = examine(Patient(asset, now, conventions)).signs
     faults = [sign for sign in signs if sign.is_fault]
     state = faults[0].summary if faults else "no fault seen"
     if asset.unread:
         state = "could not be read in full"
     forest = [f"{asset.name} ({asset.sort}): {state}"]
-    written = asset.last_written
+    written = asset.last_written(now)
     tree = [
         _field("owners", (owner.name for owner in asset.owners)),
         f"last written: {ago(written, now)}" if written else "",

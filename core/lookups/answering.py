@@ -53,7 +53,6 @@ class _Recipe:
     parts: tuple[Part, ...] = ()
     about_column: _Writer | None = None  # it gets the schema too
     about_topic: _Writer = knowledge.search
-    spare_parts: tuple[Part, ...] = ()  # worth having from the router's search, but no request
 
 
 _RECIPES = {
@@ -75,18 +74,13 @@ _RECIPES = {
     Intent.COLUMN_SEARCH: _Recipe(
         "Tables with it", schema.columns, (Part.SCHEMA,), schema.column_search, schema.column_search
     ),
-    Intent.UPSTREAM: _Recipe(
-        "Upstream",
-        lineage.upstream,
-        about_column=column_lineage.column_upstream,
-        spare_parts=(Part.NAMED_UPSTREAMS,),
-    ),
+    Intent.UPSTREAM: _Recipe("Upstream", lineage.upstream, (), column_lineage.column_upstream),
     Intent.DOWNSTREAM: _Recipe(
         "Downstream", lineage.downstream, (), column_lineage.column_downstream
     ),
     Intent.PATH: _Recipe("Path", lineage.path),
     Intent.FRESHNESS: _Recipe("Freshness", health.freshness, (Part.SIGNALS,)),
-    Intent.HEALTH: _Recipe("Health", health.health, (Part.SIGNALS,)),
+    Intent.HEALTH: _Recipe("Health", health.health, (Part.SIGNALS, Part.SCHEMA)),
     Intent.LABELS: _Recipe(
         "Tags and PII", labels.labels, (Part.SCHEMA,), labels.column_labels, labels.labelled
     ),
@@ -99,7 +93,7 @@ _RECIPES = {
     ),
     Intent.USAGE: _Recipe("Usage and size", properties.usage, (Part.SIGNALS,)),
     Intent.PROPERTIES: _Recipe("Properties", properties.properties),
-    Intent.SQL: _Recipe("SQL", description.sql, (Part.SQL,)),
+    Intent.SQL: _Recipe("SQL", description.sql, (Part.SQL, Part.QUERIES)),
     Intent.DOCUMENTS: _Recipe(
         "Runbooks", knowledge.documents, (Part.DOCUMENTS,), None, knowledge.documents_on_topic
     ),
@@ -110,7 +104,7 @@ _USUAL_INTENTS = (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.DOWNSTR
 
 
 def parts_for(intent: Intent) -> frozenset[Part]:
-    return frozenset(_RECIPES[intent].parts + _RECIPES[intent].spare_parts)
+    return frozenset(_RECIPES[intent].parts)
 
 
 def label_of(intent: Intent) -> str:

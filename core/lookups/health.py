@@ -1,11 +1,14 @@
 """Freshness and health, judged by the same rules as an investigation."""
 
+from datetime import datetime
+
 from core.catalog.assets import Asset
 from core.catalog.models import Assertion, Entity
 from core.catalog.urns import Kind
-from core.investigation.evidence import Sign
-from core.investigation.lateness import schedule
-from core.investigation.rules import examine
+from core.health.examination import examine
+from core.health.results import finished
+from core.health.schedule import MISDATED, schedule
+from core.health.signs import Sign
 from core.layout import Action, Button, Line, Link, Strong
 from core.lookups.properties import on_each_twin, values_of
 from core.lookups.sheet import Sheet, named, words_in
@@ -43,6 +46,8 @@ async def freshness(sheet: Sheet) -> None:
     else:
         sheet.say(*named(asset), *written, *verdict)
         sheet.say("Freshness SLA: ", *sla or ["none recorded"], ".")
+    if (latest := asset.last_written()) and latest > turn.data_now + MISDATED:
+        sheet.note(f"I ignored a write dated {timestamp(latest)}, which lies in the future.")
     checks = [a for a in asset.merged(lambda twin: twin.assertions) if _is_about_freshness(a)]
     sheet.listing("Freshness checks", [_last_result(sheet, check) for check in checks], room=3)
     if timing.is_late:
@@ -72,9 +77,9 @@ def _declared(sheet: Sheet, convention: str) -> Line:
 async def health(sheet: Sheet) -> None:
     asset, turn = sheet.asset, sheet.turn
     sheet.depends_on_time = True
-    signs = examine(asset, turn.data_now, turn.conventions)
+    signs = examine(turn.patient(asset)).signs
     faults = [sign for sign in signs if sign.is_fault]
-    recorded = _recorded(asset)
+    recorded = _recorded(asset, turn.data_now)
     if faults:
         sheet.say(*named(asset), " shows ", Strong(counted(len(faults), "problem")), ":")
     elif recorded:
@@ -100,11 +105,11 @@ def _sign(sheet: Sheet, sign: Sign) -> Line:
     return (f"It {sign.summary}{age}", *((" · ", Link("details", sign.url)) if sign.url else ()))
 
 
-def _recorded(asset: Asset) -> list[Line]:
+def _recorded(asset: Asset, now: datetime) -> list[Line]:
     lines = []
-    if assertions := asset.merged(lambda twin: twin.assertions):
-        ran = [a for a in assertions if a.results]
-        passing = sum(a.results[0].status == "SUCCESS" for a in ran)
+    if assertions := [check for check in asset.checks if not check.is_mirror]:
+        ran = [result for check in assertions for result in finished(check.results)[:1]]
+        passing = sum(result.status == "SUCCESS" for result in ran)
         unrun = f", {len(assertions) - len(ran)} never run" * (len(ran) < len(assertions))
         lines.append(f"Assertions: {passing} of {len(assertions)} passing{unrun}")
     if tests := asset.merged(lambda twin: twin.tests):
@@ -115,10 +120,10 @@ def _recorded(asset: Asset) -> list[Line]:
     if incidents := asset.merged(lambda twin: twin.incidents):
         active = sum(incident.active for incident in incidents)
         lines.append(f"Incidents: {active} open, {len(incidents) - active} resolved")
-    if runs := asset.main.runs:
+    if runs := asset.runs:
         lines.append(f"Last run: {runs[0].status.lower()}, {timestamp(runs[0].at)}")
-    if asset.last_written:
-        lines.append(f"Last updated: {timestamp(asset.last_written)}")
+    if written := asset.last_written(now + MISDATED):
+        lines.append(f"Last updated: {timestamp(written)}")
     return [(line,) for line in lines]
 
 

@@ -1,18 +1,17 @@
 """Tags, glossary terms and personal data."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from core.catalog.assets import Asset
+from core.catalog.assets import SENSITIVE, Asset, marks_sensitive
 from core.catalog.models import Column, Part, Query, Ref
-from core.catalog.urns import Kind
+from core.catalog.urns import Kind, Urn
 from core.layout import Code, Line, Strong, link
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
 from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
 from core.phrases import counted
 
-_PERSONAL = {"pii", "phi", "pci", "personal", "personally", "sensitive", "gdpr", "ccpa", "hipaa"}
-_ASKS_IF_PERSONAL = _PERSONAL | {"privacy", "private", "confidential", "pribadi", "sensitif"}
+_ASKS_IF_PERSONAL = SENSITIVE | {"privacy", "private", "pribadi", "sensitif"}
 _LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}
 
 
@@ -21,7 +20,7 @@ def _labels(column: Column) -> tuple[Ref, ...]:
 
 
 def _personal(labels: Sequence[Ref]) -> list[Ref]:
-    return [ref for ref in labels if words_in(f"{ref.name} {ref.urn}") & _PERSONAL]
+    return list(filter(marks_sensitive, labels))
 
 
 async def labels(sheet: Sheet) -> None:
@@ -73,6 +72,12 @@ async def column_labels(sheet: Sheet) -> None:
         sheet.note("A missing label is no proof that it holds no personal data.")
 
 
+def _carries(asset: Asset, urns: Collection[Urn]) -> bool:
+    own = asset.merged(lambda twin: (*twin.tags, *twin.terms))
+    held = (*own, *(label for column in asset.columns for label in _labels(column)))
+    return Part.SCHEMA in asset.unread or any(label.urn in urns for label in held)
+
+
 async def labelled(sheet: Sheet) -> None:
     subject = sheet.lookup.subject
     name = subject.asset.name if subject else sheet.lookup.topic
@@ -95,6 +100,9 @@ async def labelled(sheet: Sheet) -> None:
     inside = (domain.urn,) if domain else ()
     query = Query(ASSET_KINDS, labels=tuple(wanted), domains=inside, limit=SEARCHED)
     assets, total = assets_in(await sheet.search(query, [Part.SCHEMA]))
+    # DataHub keeps the labels of a dropped column, and its search still finds them.
+    current = [asset for asset in assets if _carries(asset, wanted)]
+    assets, total = current, total - len(assets) + len(current)
     which = sheet.inline([*map(named, wanted.values())])
     which = (*which, " in ", *named(domain)) if domain else which
     if not assets:

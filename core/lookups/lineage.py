@@ -7,6 +7,7 @@ from core.catalog.flow import Flow
 from core.catalog.models import Direction, Part
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Kind, Urn, id_of, platform_of
+from core.catalog.walking import walk
 from core.layout import Code, Line, Strong, joined
 from core.lookups.sheet import Sheet, by_use, named, with_owners
 from core.phrases import counted
@@ -20,15 +21,15 @@ async def read_flow(
     sheet: Sheet, directions: Collection[Direction], parts: Collection[Part] = ()
 ) -> tuple[Flow, Line]:
     """With a warning for the end of the answer, empty unless the lineage is incomplete."""
-    lineage = await sheet.turn.catalog.lineage(sheet.asset.urns, directions, parts, NODES)
-    if lineage.unread and not (lineage.upstream or lineage.downstream):
+    flow = await walk(sheet.turn.catalog, sheet.asset.urns, directions, parts, NODES)
+    if flow.is_unread and len(flow.assets) < 2:
         raise CatalogError(f"The lineage of {sheet.asset.name} could not be read.")
-    gaps = []
-    if lineage.unread or any(node.unread for node in lineage.nodes.values()):
+    gaps = flow.caveats
+    if flow.is_unread or any(asset.unread for asset in flow.assets.values()):
         gaps.append("Part of this lineage could not be read, so there may be more.")
-    if omitted := sum(lineage.omitted.values()):
+    if omitted := flow.omitted:
         gaps.append(f"{counted(omitted, 'more distant entry', 'more distant entries')} left out.")
-    return Flow(lineage), (" ".join(gaps),) if gaps else ()
+    return flow, (" ".join(gaps),) if gaps else ()
 
 
 def _neighbours(flow: Flow, urn: Urn, direction: Direction) -> list[Asset]:
@@ -41,13 +42,10 @@ def _neighbours(flow: Flow, urn: Urn, direction: Direction) -> list[Asset]:
 
 
 async def upstream(sheet: Sheet) -> None:
-    assert sheet.lookup.subject
-    flow, gaps = await read_flow(sheet, [UP], {Part.NAMED_UPSTREAMS} - sheet.lookup.subject.parts)
+    flow, gaps = await read_flow(sheet, [UP])
     reach = flow.reach(sheet.asset.urn, UP)
     direct = _neighbours(flow, sheet.asset.urn, UP)
-    present = {*sheet.asset.urns, *(urn for asset in flow.assets.values() for urn in asset.urns)}
-    twins = (*sheet.asset.twins, *flow.assets.get(sheet.asset.urn, sheet.asset).twins)
-    absent = sorted({urn for twin in twins for urn in twin.named_upstreams} - present)
+    absent = sorted(flow.dead_ends.get((UP, flow.main(sheet.asset.urn)), ()))
     if feeders := [*map(named, direct), *map(_absent, absent)]:
         sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline(feeders, 15), ".")
     else:
@@ -85,6 +83,8 @@ async def downstream(sheet: Sheet) -> None:
     next_step = "Directly after it" if sheet.asset.kind is Kind.JOB else "Reads it directly"
     sheet.listing(next_step, [with_owners(a) for a in rest if a.urn in direct])
     sheet.listing("Further downstream", [named(a) for a in rest if a.urn not in direct], room=12)
+    if lost := [(Code(id_of(urn)),) for urn in flow.lost(sheet.asset.urn, DOWN)]:
+        sheet.note("Deleted from DataHub, and once read it: ", *sheet.inline(lost), ".")
     if gaps:
         sheet.say(*gaps)
 

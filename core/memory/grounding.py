@@ -202,7 +202,7 @@ def _health(entity: Entity) -> FacetState:
 
 def _activity(entity: Entity) -> FacetState:
     state = {}
-    if written := Asset((entity,)).last_written:
+    if written := Asset((entity,)).last_written():
         state["write"] = timestamp(written), "its last write"
     if run := _latest(entity.runs):
         state["run"] = timestamp(run.at), "its last run"

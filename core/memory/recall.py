@@ -10,7 +10,7 @@ from functools import partial
 from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
 from core.catalog.urns import Urn
-from core.investigation.evidence import EVIDENCE_PARTS
+from core.health.examination import EVIDENCE_PARTS
 from core.investigation.impact import blast_radius
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Investigation, Report

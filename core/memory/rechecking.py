@@ -10,7 +10,7 @@ from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
 from core.catalog.urns import Urn, column_name
 from core.catalog.writes import RaiseIncident, SetDescription, SetIncidentState, Write
 from core.clock import to_millis
-from core.investigation.evidence import EVIDENCE_PARTS
+from core.health.examination import EVIDENCE_PARTS
 from core.memory.findings import Drift, Finding, FindingKind, Freshness, State
 from core.memory.grounding import (
     GROUND_PARTS,

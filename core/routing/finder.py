@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from core.catalog.models import Part
 from core.conversation import Answer
+from core.dbt.log import read_log
+from core.investigation.report import Case
 from core.routing import replies
 from core.routing.alerts import find_in_alert, looks_like_alert
 from core.routing.clauses import Clause, Message
 from core.routing.intents import nominees, says
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
+from core.routing.logs import cases_in, without_a_case
 from core.routing.mentions import Mention, match_names, read_urns, search_names
 from core.routing.names import Name, Weight, name_of, names_in
 from core.routing.reading import Intent, Subject
@@ -27,6 +30,8 @@ class Finder:
         tokens = _with_name_restored(tokenize(text), turn.context.name)
         has_subject = bool(turn.context.subject or self.alert or question.subject)
         self.message = Message(tokens, names_in(tokens), has_subject=has_subject)
+        self.log = read_log(self.alert)
+        self.logged: list[Case] = []  # what its failures are about, once `alerted` has looked
         self._pasted = text if looks_like_alert(text) else ""
         self._current: Subject | Answer | None = None
         self._resolved: dict[tuple[Name, str], Subject | Answer | Unknown] = {}
@@ -85,7 +90,12 @@ class Finder:
 
     async def alerted(self, parts: Collection[Part]) -> Subject | Answer:
         turn = self._turn
-        if self._current is None or not turn.question.subject:
+        if self.log and not turn.question.subject:
+            self.logged = await cases_in(turn, self.log, parts)
+            if not self.logged:
+                return without_a_case(self.log)
+            self._current = Subject(self.logged[0].subject, frozenset(parts), self.logged[0].column)
+        elif self._current is None or not turn.question.subject:
             slot = await find_in_alert(turn.catalog, self.alert, parts) if self.alert else None
             if slot:
                 self._current = await self.settled(slot, Need(frozenset(parts)))

@@ -11,13 +11,13 @@ from rapidfuzz.distance import OSA
 from core.catalog import urns
 from core.catalog.assets import Asset
 from core.catalog.urns import Kind
+from core.phrases import words_of as words_of
 from core.routing.language import language
 from core.routing.tokens import Shape, Token
 
 _MAX_WORDS = 7
 _MAX_NAMES = 48
 _MAX_NAME_CHARS = 250
-_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _SEPARATOR = re.compile(r"[./:]+")
 
 
@@ -78,10 +78,6 @@ def key_of(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.replace("&", "and").casefold())
 
 
-def words_of(text: str) -> list[str]:
-    return [word.casefold() for word in _WORD.findall(text)]
-
-
 def names_in(tokens: Sequence[Token]) -> list[Name]:
     """Every stretch that could be one, the likeliest first."""
     names = sorted(_stretches(tokens), key=lambda name: (-name.weight, name.end - name.start))
@@ -136,7 +132,7 @@ def _other_number(word: str) -> list[str]:
 
 def titles_of(asset: Asset) -> set[str]:
     """Everything that it is called, without any qualifier."""
-    titles = {twin.name for twin in asset.twins}
+    titles = {twin.name for twin in asset.twins} | {asset.dbt.name if asset.dbt else ""}
     if asset.kind in (Kind.DATASET, Kind.JOB, Kind.FLOW, Kind.TERM, Kind.TAG):
         titles |= {_SEPARATOR.split(urns.id_of(urn))[-1] for urn in asset.urns}
     if asset.kind in (Kind.USER, Kind.GROUP):

@@ -114,10 +114,15 @@ class Router:
 async def _watched(turn: Turn) -> Routed:
     """An alert that nobody asked about gets a report or nothing."""
     alert = turn.question.alert
-    subject = None if is_good_news(alert) else await Finder(turn, "").alerted(())
+    finder = Finder(turn, "")
+    subject = None if not finder.log and is_good_news(alert) else await finder.alerted(())
     if not isinstance(subject, Subject):
         return SILENCE
-    return Case(subject.asset, concern_of(alert), alert, subject.column)
+    return _logged(finder) or Case(subject.asset, concern_of(alert), alert, subject.column)
+
+
+def _logged(finder: Finder) -> Case | None:
+    return replace(finder.logged[0], others=tuple(finder.logged[1:])) if finder.logged else None
 
 
 async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
@@ -161,7 +166,8 @@ async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
 
 def _is_alert_new(turn: Turn, finder: Finder, ask: Ask) -> bool:
     """A bare mention always turns to the alert; words do until the thread has a subject."""
-    return bool(finder.alert) and not (turn.context.subject and ask.clause.masked)
+    is_old = turn.context.subject and ask.clause.masked and not turn.question.is_alert_new
+    return bool(finder.alert) and not is_old
 
 
 def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
@@ -191,10 +197,16 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
         subject = await finder.subject_of(clause, Need(kinds=DATA_KINDS, is_platform_loose=True))
     if isinstance(subject, Answer):
         return subject
+    if logged := _logged(finder):
+        return logged
     if subject.asset.kind not in DATA_KINDS:
         return await which_part(turn, subject.asset)
     concern = Concern(ask.label) if ask.label in CONCERNS else Concern.WRONG
-    if finder.alert and not is_named and (concern is Concern.WRONG or ask.confidence < SURE):
+    if (
+        finder.alert
+        and not (is_named or finder.log)
+        and (concern is Concern.WRONG or ask.confidence < SURE)
+    ):
         concern = concern_of(finder.alert)
     text = "\n".join(filter(None, [question.text, finder.alert]))
     is_guess = ask.confidence < UNHEDGED and not (question.investigate or finder.alert)

@@ -9,15 +9,17 @@ from typing import TypeVar
 
 from core.catalog.datahub.client import GmsClient, InvalidQuery, Json, Limits
 from core.catalog.datahub.entities import RESTRICTED
-from core.catalog.datahub.nodes import items
+from core.catalog.datahub.nodes import items, stored, text
 from core.catalog.datahub.queries import LINEAGE_KINDS, operation
 from core.catalog.datahub.reading import Reading
-from core.catalog.datahub.search import kinds_for, search_input
+from core.catalog.datahub.search import checks_input, kinds_for, search_input
+from core.catalog.datahub.signals import check_in
 from core.catalog.datahub.writing import Writer
-from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
+from core.catalog.models import DbtNode, Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, MAX_QUERIES, CatalogError
 from core.catalog.urns import Kind, Urn, kind_of
 from core.catalog.writes import Write
+from core.clock import system_clock
 
 T = TypeVar("T")
 _FIRST_PAGE = 200  # results that are read in full at once; the rest come as URNs first
@@ -26,14 +28,17 @@ _WALK_FLAGS = {"skipCache": True, "skipAggregates": True, "skipHighlighting": Tr
 
 
 class DataHubCatalog:
-    def __init__(self, url: str, token: str = "", limits: Limits | None = None) -> None:
+    def __init__(
+        self, url: str, token: str = "", limits: Limits | None = None, as_of: datetime | None = None
+    ) -> None:
+        self._as_of = as_of
         self.client = GmsClient(url, token, limits or Limits())
         self._documents: bool | None = None  # assumed until a query that names them fails
         self._writer = Writer(self.client, self)
 
     @property
     def as_of(self) -> datetime | None:
-        return None
+        return self._as_of
 
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         hits: list[Hits] = []
@@ -43,7 +48,7 @@ class DataHubCatalog:
 
     async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
         async def get(reading: Reading) -> dict[Urn, Entity]:
-            await reading.get(urns, first=urns[0] if urns else "")
+            await reading.get(urns)
             return await reading.finish(urns)
 
         return await self._read(parts, get)
@@ -71,13 +76,14 @@ class DataHubCatalog:
         await self.client.close()
 
     async def _read(self, parts: Collection[Part], read: Callable[[Reading], Awaitable[T]]) -> T:
-        reading = Reading(self.client, parts, documents=self._documents is not False)
+        now = self._as_of or system_clock()
+        reading = Reading(self.client, parts, self._documents is not False, now)
         try:
             result = await read(reading)
         except InvalidQuery:
             if not reading.documents or await self.has_documents():
                 raise
-            return await read(Reading(self.client, parts, documents=False))
+            return await read(Reading(self.client, parts, documents=False, now=now))
         if reading.proved_documents:
             self._documents = True
         return result
@@ -104,6 +110,9 @@ async def _search(queries: Sequence[Query], reading: Reading) -> list[Hits]:
     rest = {slot: min(asked[slot].limit, totals[slot], _WINDOW) - _FIRST_PAGE for slot in inputs}
     if rest := {slot: count for slot, count in rest.items() if count > 0}:
         await page(rest, _FIRST_PAGE)
+    for slot in (slot for slot, query in asked.items() if query.checks):
+        urns[slot] = await _checked(reading, asked[slot])
+        totals[slot] = len(urns[slot])
     entities = await reading.finish([urn for found in urns.values() for urn in found])
     hits = []
     for slot in asked:
@@ -112,6 +121,16 @@ async def _search(queries: Sequence[Query], reading: Reading) -> list[Hits]:
         live = tuple(e for e in listed if e.exists and e.published and not e.removed)
         hits.append(Hits(live, totals[slot] - (len(listed) - len(live))))
     return hits
+
+
+async def _checked(reading: Reading, query: Query) -> list[Urn]:
+    response = await reading.client.query(operation("Checks"), {"input": checks_input(query)})
+    wanted, urns = {name.casefold() for name in query.checks}, set()
+    for hit in items(response.require("searchAcrossEntities"), "searchResults"):
+        info = stored(hit["entity"], "assertionInfo")
+        if DbtNode(text(info, "customProperties", "dbt_unique_id")).name.casefold() in wanted:
+            urns.add(text(check_in(info), "dataset") or text(check_in(info), "entity"))
+    return sorted(urns)[: query.limit]
 
 
 async def _lineage(
@@ -138,6 +157,7 @@ async def _lineage(
     nearest = {way: sorted(found, key=lambda u: (found[u], u)) for way, found in degrees.items()}
     nodes = await reading.finish([*urns, *(u for found in nearest.values() for u in found[:limit])])
     # A walk can list what was deleted, which only the entity itself reveals.
+    deleted = {urn: e for urn, e in nodes.items() if e.removed and urn not in urns}
     nodes = {urn: e for urn, e in nodes.items() if urn in urns or (e.exists and not e.removed)}
     reached = {way: tuple(u for u in found[:limit] if u in nodes) for way, found in nearest.items()}
     for way in ways:
@@ -152,6 +172,7 @@ async def _lineage(
         reached.get(Direction.DOWNSTREAM, ()),
         {way: count for way, count in omitted.items() if count},
         frozenset(unread),
+        deleted,
     )
 
 
@@ -167,7 +188,7 @@ async def _walk(
     kinds: dict[str, Collection[Kind]] = {"entities": set(map(kind_of, starts))}
     kinds |= dict.fromkeys(walks, LINEAGE_KINDS)
     first = variables(walks, _FIRST_PAGE) | {"urns": starts}
-    response = await reading.ask("Walk", kinds, first, starts[0])
+    response = await reading.ask("Walk", kinds, first)
     response.require("entities")
     pages = {slot: response.data.get(slot) or {} for slot in walks}
     long = [slot for slot, page in pages.items() if page.get("total", 0) > _FIRST_PAGE]

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from core.catalog import connectors
 from core.catalog.datahub import columns, signals
 from core.catalog.datahub.client import FAILED, Json
-from core.catalog.datahub.nodes import at, items, ref, related, stored, tags, terms, text
+from core.catalog.datahub.nodes import at, entries, items, ref, related, stored, tags, terms, text
 from core.catalog.models import Document, Entity, Owner, Part, Property, Usage, WebLink
 from core.catalog.urns import Kind, Urn, id_of, is_urn, kind_of, platform_of
 from core.clock import moment
@@ -18,10 +19,11 @@ _PART_OF = {
     **dict.fromkeys(("schemaMetadata", "editableSchemaMetadata"), Part.SCHEMA),
     **dict.fromkeys(("fineGrainedLineages", "inputOutput", "inputFields"), Part.COLUMN_LINEAGE),
     **dict.fromkeys(("operations", "datasetProfiles", "assertions", "runs"), Part.SIGNALS),
-    **dict.fromkeys(("active", "resolved", "testResults", "privileges"), Part.SIGNALS),
+    **dict.fromkeys(
+        ("active", "resolved", "testResults", "privileges", "anyProfiles"), Part.SIGNALS
+    ),
     **dict.fromkeys(("relatedDocuments", "institutionalMemory"), Part.DOCUMENTS),
     "lineage": Part.UPSTREAMS,
-    "named": Part.NAMED_UPSTREAMS,
     "health": Part.ALARM,
     "viewProperties": Part.SQL,
     "members": Part.MEMBERS,
@@ -118,14 +120,20 @@ def _card(node: Json) -> dict[str, Any]:
         "groups": tuple(map(ref, related(node, "groups"))),
         "related": tuple(item["asset"]["urn"] for item in items(info, "relatedAssets")),
         "published": kind is not Kind.DOCUMENT or _is_published(node),
+        "dbt": connectors.dbt_node(entries(info, "customProperties")),
         "is_primary": bool(at(node, "siblings", "isPrimary")),
     }
 
 
-def _upstreams(node: Json, field: str) -> tuple[str, ...]:
-    urns = (other["urn"] for other in related(node, field))
-    hidden = (RESTRICTED, "urn:li:schemaField:")
-    return tuple(urn for urn in urns if urn != node["urn"] and not urn.startswith(hidden))
+def _upstreams(node: Json) -> dict[str, Any]:
+    hidden = (RESTRICTED, "urn:li:schemaField:", "urn:li:query:")
+    is_live = {
+        other["urn"]: other.get("exists", True) and not at(other, "status", "removed")
+        for other in related(node, "lineage")
+        if other["urn"] != node["urn"] and not other["urn"].startswith(hidden)
+    }
+    lost = (urn for urn in is_live if not is_live[urn] and kind_of(urn) is Kind.DATASET)
+    return {"upstreams": tuple(filter(is_live.get, is_live)), "lost_upstreams": tuple(lost)}
 
 
 def _part(node: Json, part: Part) -> dict[str, Any]:
@@ -133,9 +141,7 @@ def _part(node: Json, part: Part) -> dict[str, Any]:
         case Part.SCHEMA:
             return {"columns": columns.read_columns(node)}
         case Part.UPSTREAMS:
-            return {"upstreams": _upstreams(node, "lineage")}
-        case Part.NAMED_UPSTREAMS:
-            return {"named_upstreams": _upstreams(node, "named")}
+            return _upstreams(node)
         case Part.COLUMN_LINEAGE:
             return {"column_edges": columns.read_edges(node)}
         case Part.ALARM:
@@ -149,7 +155,10 @@ def _part(node: Json, part: Part) -> dict[str, Any]:
                 "links": tuple(WebLink(link["url"], link["label"]) for link in links),
             }
         case Part.SQL:
-            return {"view_sql": text(node, "viewProperties", "logic")}
+            return {
+                "view_sql": text(node, "viewProperties", "logic"),
+                "compiled_sql": text(node, "viewProperties", "formattedLogic"),
+            }
         case Part.MEMBERS:
             return {"members": tuple(map(ref, related(node, "members")))}
     return {}

@@ -23,6 +23,11 @@ def items(node: Any, *path: str) -> list[Any]:
     return [item for item in at(node, *path) or () if item is not None]
 
 
+def entries(node: Any, *path: str) -> dict[str, str]:
+    """A map, which GraphQL gives as a list of keys and values."""
+    return {entry["key"]: entry["value"] or "" for entry in items(node, *path)}
+
+
 def stored(node: Json, aspect: str) -> Any:
     """One of the aspects that a query asked for as they are stored."""
     payloads = (a["payload"] for a in items(node, "aspects") if a["aspectName"] == aspect)

@@ -29,7 +29,6 @@ TYPES = {
 LINEAGE_KINDS = (Kind.DATASET, Kind.JOB, Kind.DASHBOARD, Kind.CHART, Kind.ML_MODEL, Kind.OTHER)
 _SUFFIXES = {
     Part.SCHEMA: ("Schema",),
-    Part.NAMED_UPSTREAMS: ("NamedUpstreams",),
     Part.COLUMN_LINEAGE: ("ColumnLineage",),
     Part.ALARM: ("Alarm",),
     Part.SIGNALS: ("Signals",),

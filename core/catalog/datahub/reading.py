@@ -5,10 +5,12 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
+from itertools import product
 from typing import Any
 
+from core.catalog.datahub import history
 from core.catalog.datahub.client import GmsClient, Json, Response
-from core.catalog.datahub.columns import read_history
 from core.catalog.datahub.entities import may_be_stub, missing, to_entity, twin_urns, unreadable
 from core.catalog.datahub.nodes import at, items, text
 from core.catalog.datahub.queries import entity_read, repeated
@@ -30,16 +32,18 @@ _OTHER_TYPES = (
 
 
 class Reading:
-    def __init__(self, client: GmsClient, parts: Collection[Part], documents: bool) -> None:
+    def __init__(
+        self, client: GmsClient, parts: Collection[Part], documents: bool, now: datetime
+    ) -> None:
         self.parts = frozenset(parts) - {Part.CARD}
         self.documents = documents
         self.proved_documents = False
-        self._client = client
+        self.client = client
         self._entities: dict[Urn, Entity] = {}
         self._twins: dict[Urn, list[Urn]] = {}
         self._doubtful: set[Urn] = set()
         self._listed: set[Urn] = set()  # by the index, so they exist
-        self._history: tuple[Urn, Json | None] | None = None
+        self._now = now
 
     def can_ask_for(self, urn: Urn) -> bool:
         """One URN that `entities` cannot resolve fails the whole batch."""
@@ -50,31 +54,18 @@ class Reading:
             return urn.split(":")[2] in _OTHER_TYPES
         return kind is not Kind.INCIDENT and (self.documents or kind is not Kind.DOCUMENT)
 
-    async def ask(
-        self, name: str, slots: dict[str, Collection[Kind]], variables: Json, first: Urn = ""
-    ) -> Response:
-        """Runs Get, Search or Walk and keeps its entities; with the schema history of `first`."""
-        has_history = (
-            Part.SCHEMA_HISTORY in self.parts
-            and kind_of(first) is Kind.DATASET
-            and self.can_ask_for(first)
-        )
-        if has_history:
-            history = {"urn": first, "changeCategories": ["TECHNICAL_SCHEMA"]}
-            variables = variables | {"history": history, "hasHistory": True}
+    async def ask(self, name: str, slots: dict[str, Collection[Kind]], variables: Json) -> Response:
+        """Runs Get, Search or Walk, and keeps its entities."""
         document = entity_read(name, slots, self.parts, self.documents)
-        response = await self._client.query(document, variables, is_walk=name == "Walk")
+        response = await self.client.query(document, variables, is_walk=name == "Walk")
         self.proved_documents |= "Document" in document  # the server knew the type
-        if has_history:
-            self._history = first, response.data.get("getTimeline")
         await asyncio.to_thread(self._keep, response.data, variables.get("urns", ()))
         return response
 
-    async def get(self, urns: Sequence[Urn], first: Urn = "") -> None:
+    async def get(self, urns: Sequence[Urn]) -> None:
         async def batch(some: Sequence[Urn]) -> None:
             slots: dict[str, Collection[Kind]] = {"entities": set(map(kind_of, some))}
-            response = await self.ask("Get", slots, {"urns": some}, first if first in some else "")
-            response.require("entities")
+            (await self.ask("Get", slots, {"urns": some})).require("entities")
 
         await _in_batches([urn for urn in dict.fromkeys(urns) if self.can_ask_for(urn)], batch)
         incidents = [urn for urn in urns if kind_of(urn) is Kind.INCIDENT and is_urn(urn)]
@@ -82,25 +73,20 @@ class Reading:
 
     async def finish(self, urns: Sequence[Urn]) -> dict[Urn, Entity]:
         """The entities with their twins. What cannot be fetched now is marked as unread."""
-        wanted = self._with_twins(urns)
-        first = urns[0] if urns and self._history is None else ""
-        lacks_history = Part.SCHEMA_HISTORY in self.parts and kind_of(first) is Kind.DATASET
-        lacking = [u for u in wanted if u not in self._entities or (lacks_history and u == first)]
-        try:
-            await self.get([urn for urn in lacking if kind_of(urn) is not Kind.INCIDENT], first)
-        except CatalogError:
-            if lacks_history and self._history is None:
-                self._history = first, None
+        lacking = [urn for urn in self._with_twins(urns) if urn not in self._entities]
+        with suppress(CatalogError):
+            await self.get([urn for urn in lacking if kind_of(urn) is not Kind.INCIDENT])
         for urn in self._with_twins(urns):
             if urn not in self._entities:
                 is_known = self.can_ask_for(urn)
                 self._entities[urn] = unreadable(urn, self.parts) if is_known else missing(urn)
-        if Part.SQL in self.parts:
-            present = (self._entities[urn] for urn in self._with_twins(urns))
-            tables = [e.urn for e in present if e.exists and e.kind is Kind.DATASET]
+        present = (self._entities[urn] for urn in self._with_twins(urns))
+        tables = [e.urn for e in present if e.exists and e.kind is Kind.DATASET]
+        if Part.QUERIES in self.parts:
             await self._add_saved_queries(tables)
+        if Part.HISTORY in self.parts:
+            await self._add_history(tables)
         await self._settle_stubs()
-        self._add_history()
         return {urn: self._whole(urn) for urn in urns}
 
     def _keep(self, data: Json, asked: Sequence[Urn]) -> None:
@@ -122,7 +108,7 @@ class Reading:
     async def _get_incidents(self, urns: Sequence[Urn]) -> None:
         """GraphQL gives only the first asset of an incident, and an error for an unknown one."""
         asked = [{"urn": urn, "incidentInfo": {}} for urn in urns]
-        for found in await self._client.rest("/openapi/v3/entity/incident/batchGet", asked):
+        for found in await self.client.rest("/openapi/v3/entity/incident/batchGet", asked):
             if info := at(found, "incidentInfo", "value"):
                 self._entities[found["urn"]] = incident_entity(found["urn"], info, self.parts)
 
@@ -132,7 +118,7 @@ class Reading:
 
         async def batch(some: Sequence[Urn]) -> None:
             variables = {f"q{n}": values[urn] for n, urn in enumerate(some)}
-            response = await self._client.query(repeated(name, len(some)), variables)
+            response = await self.client.query(repeated(name, len(some)), variables)
             results.update(zip(some, map(response.data.get, variables), strict=True))
 
         with suppress(CatalogError):
@@ -153,9 +139,7 @@ class Reading:
         for urn in urns:
             entity = self._entities[urn]
             if results.get(urn) is None:
-                self._entities[urn] = replace(
-                    entity, view_sql="", unread=entity.unread | {Part.SQL}
-                )
+                self._entities[urn] = replace(entity, unread=entity.unread | {Part.QUERIES})
                 continue
             queries = tuple(
                 SavedQuery(
@@ -165,13 +149,19 @@ class Reading:
             )
             self._entities[urn] = replace(entity, queries=queries)
 
-    def _add_history(self) -> None:
-        if self._history and (entity := self._entities[self._history[0]]).exists:
-            if (timeline := self._history[1]) is None:
-                entity = replace(entity, unread=entity.unread | {Part.SCHEMA_HISTORY})
-            self._entities[entity.urn] = replace(
-                entity, schema_changes=read_history(timeline or {})
-            )
+    async def _add_history(self, urns: Sequence[Urn]) -> None:
+        changes: dict[Urn, dict[str, Any]] = {}
+
+        async def batch(some: Sequence[Urn]) -> None:
+            wanted = list(product(some, (history.SCHEMA, history.SQL)))
+            changes.update(await history.read_history(self.client, wanted, self._now))
+
+        with suppress(CatalogError):
+            await _in_batches(urns, batch)
+        for urn in urns:
+            entity = self._entities[urn]
+            unread = {"unread": entity.unread | {Part.HISTORY}}
+            self._entities[urn] = replace(entity, **changes.get(urn, unread))
 
     def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
         return list(dict.fromkeys(u for urn in urns for u in (urn, *self._twins.get(urn, ()))))

@@ -24,6 +24,7 @@ _NAME_FIELDS = {
     Kind.USER: ("displayName", "fullName", "email", "ldap"),
     Kind.GROUP: ("displayName", "name", "email"),
 }
+_FLAGS = {"fulltext": True, "skipAggregates": True, "skipHighlighting": True, "skipCache": True}
 _PUBLISHED = {"field": "state", "values": ["UNPUBLISHED"], "condition": "EQUAL", "negated": True}
 
 
@@ -38,7 +39,7 @@ def kinds_for(query: Query, documents: bool) -> list[Kind]:
 def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
     """None when nothing can match."""
     text = _full_text(query.phrases) if query.phrases else "*"
-    if not text or not kinds:
+    if not text or not kinds or query.checks:
         return None
     platforms = [f"urn:li:dataPlatform:{name.rpartition(':')[2]}" for name in query.platforms]
     tags = [urn for urn in query.labels if kind_of(urn) is Kind.TAG]
@@ -47,7 +48,7 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
     requirements = [
         _named(query, kinds),
         _rule("platform", "IEQUAL", platforms),
-        _rule("owners", "EQUAL", query.owners),
+        _rule("owners", "IEQUAL", query.owners),
         _rule("domains", "EQUAL", query.domains),
         _rule("tags", "EQUAL", tags) + _rule("glossaryTerms", "EQUAL", terms),
         _rule("fieldPaths", "IEQUAL", query.columns)
@@ -58,13 +59,15 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
         "query": text,
         "types": [TYPES[kind][1] for kind in kinds],
         "orFilters": [{"and": rules} for rules in product(*filter(None, requirements)) if rules],
-        "searchFlags": {
-            "fulltext": True,
-            "skipAggregates": True,
-            "skipHighlighting": True,
-            "skipCache": True,
-        },
+        "searchFlags": _FLAGS,
     }
+
+
+def checks_input(query: Query) -> Json:
+    """A custom property is indexed as `key=value`, and a test's id holds its name."""
+    rules = _rule("customProperties", "CONTAIN", [f".{name}" for name in query.checks])
+    found = {"query": "*", "types": ["ASSERTION"], "orFilters": [{"and": rules}]}
+    return found | {"count": 100, "searchFlags": _FLAGS}
 
 
 def _named(query: Query, kinds: Sequence[Kind]) -> list[Json]:
@@ -74,6 +77,8 @@ def _named(query: Query, kinds: Sequence[Kind]) -> list[Json]:
         if field != "id":  # a dataset's starts with its database, not with its name
             rules += _rule(field, "START_WITH", query.prefixes)
         rules += _rule(field, "END_WITH", query.suffixes)
+    if Kind.DATASET in kinds:  # a dbt node's own name ends its `dbt_unique_id`
+        rules += _rule("customProperties", "END_WITH", [f".{name}" for name in query.names])
     return (
         rules + _rule("id", "END_WITH", query.ids) + _rule("qualifiedName", "END_WITH", query.ids)
     )

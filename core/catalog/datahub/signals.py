@@ -1,10 +1,11 @@
 """Operations, profiles, assertions, incidents, runs and tests."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from core.catalog import connectors
 from core.catalog.datahub.client import Json
-from core.catalog.datahub.nodes import at, items, stored, text
+from core.catalog.datahub.nodes import at, entries, items, stored, text
 from core.catalog.models import (
     Assertion,
     Entity,
@@ -18,6 +19,8 @@ from core.catalog.models import (
 from core.catalog.urns import Urn, column_name, id_of
 from core.clock import moment
 
+_STATISTICS = ("fieldPath", "nullCount", "uniqueCount", "min", "max", "mean", "stdev")
+
 
 def read_signals(node: Json) -> dict[str, Any]:
     incidents = items(node, "active", "incidents") + items(node, "resolved", "incidents")
@@ -29,11 +32,7 @@ def read_signals(node: Json) -> dict[str, Any]:
             for each in items(node, "operations")
             if (when := moment(each["lastUpdatedTimestamp"] or each["timestampMillis"]))
         ),
-        "profiles": tuple(
-            Profile(when, each["rowCount"], each["sizeInBytes"])
-            for each in items(node, "datasetProfiles")
-            if (when := moment(each["timestampMillis"]))
-        ),
+        "profiles": tuple(_profiles(node)),
         "assertions": tuple(_assertion(each) for each in assertions if each["info"]),
         # While the index lags, an incident that has just changed can be in both lists.
         "incidents": tuple(dict.fromkeys(_incident(each["urn"], each) for each in incidents)),
@@ -77,24 +76,47 @@ def _incident(urn: Urn, info: Json) -> Incident:
     )
 
 
+def _profiles(node: Json) -> Iterator[Profile]:
+    whole = items(node, "datasetProfiles")
+    columns = {each["timestampMillis"]: items(each, "fieldProfiles") for each in whole}
+    counts_partitions = connectors.counts_whole_table(node["urn"], "")
+    for each in items(node, "anyProfiles") if counts_partitions else whole:
+        if when := moment(each["timestampMillis"]):
+            fields = (
+                connectors.column_profile(*(field[name] for name in _STATISTICS))
+                for field in columns.get(each["timestampMillis"], ())
+            )
+            yield connectors.table_profile(when, each["rowCount"], each["sizeInBytes"], fields)
+
+
+def check_in(info: Json) -> Json:
+    """The part of a stored `assertionInfo` that says what is checked, whatever its type."""
+    return next((value for name, value in info.items() if name.endswith("Assertion")), None) or {}
+
+
 def _assertion(node: Json) -> Assertion:
     info = stored(node, "assertionInfo")
-    check = next((value for name, value in info.items() if name.endswith("Assertion")), None)
+    check = check_in(info)
     field = at(check, "fieldValuesAssertion") or at(check, "fieldMetricAssertion")
     urns = [*items(check, "fields"), text(check, "field")]
     paths = [*(id_of(urn) for urn in urns if urn), text(field, "field", "path")]
     native = text(check, "nativeType") or text(info, "customAssertion", "type")
-    return Assertion(
-        node["urn"],
-        text(node, "info", "description") or native or text(node, "info", "type"),
-        text(node, "info", "type"),
-        tuple(column_name(path) for path in paths if path),
-        _newest_first(
-            Result(when, status, text(event, "result", "externalUrl"))
-            for event in items(node, "runEvents", "runEvents")
-            if (status := text(event, "result", "type")) not in ("", "INIT")
-            and (when := moment(event["timestampMillis"]))
-        ),
+    results = _newest_first(
+        connectors.check_result(
+            when, status, text(result, "externalUrl"), entries(result, "nativeResults")
+        )
+        for event in items(node, "runEvents", "runEvents")
+        if (status := text(result := event["result"], "type")) not in ("", "INIT")
+        and (when := moment(event["timestampMillis"]))
+    )
+    sort = text(node, "info", "type")
+    name = text(node, "info", "description") or native or sort
+    return connectors.described(
+        Assertion(node["urn"], name, sort, tuple(column_name(p) for p in paths if p), results),
+        text(check, "type"),
+        (text(check, "aggregation"), text(check, "operator")),
+        check.get("nativeParameters") or {},
+        info.get("customProperties") or {},
     )
 
 

@@ -259,7 +259,8 @@ def _put_description(aspect: Json, change: SetDescription) -> str | None:
     if change.column:
         edits = aspect["editableSchemaFieldInfo"] = items(aspect, "editableSchemaFieldInfo")
         exact = [edit for edit in edits if edit["fieldPath"] == change.column]
-        alike = [e for e in edits if column_name(e["fieldPath"]) == column_name(change.column)]
+        name = column_name(change.column).casefold()
+        alike = [edit for edit in edits if column_name(edit["fieldPath"]).casefold() == name]
         shown = (exact or alike or [{}])[-1].get(key)
         holder = exact[-1] if exact else {"fieldPath": change.column}
         if not exact:

@@ -1,15 +1,11 @@
-"""Reads columns, their lineage and their history."""
+"""Reads columns and their lineage."""
 
 from collections.abc import Callable, Mapping
-from itertools import pairwise
 
-import msgspec
-
-from core.catalog.embedded.shapes import Aspects, Field, Schema
+from core.catalog.embedded.shapes import Aspects, Field
 from core.catalog.embedded.store import Store
-from core.catalog.models import Column, ColumnEdge, ColumnRef, Ref, SchemaChange
+from core.catalog.models import Column, ColumnEdge, ColumnRef, Ref
 from core.catalog.urns import Urn, column_name, id_of, key_of
-from core.clock import from_millis
 
 _UNEDITED = Field("")
 
@@ -39,12 +35,13 @@ def _columns(
     held: Aspects, propagated: dict[str, str], ref: Callable[[Urn], Ref]
 ) -> tuple[Column, ...]:
     edited = held.editable_schema_metadata.editable_schema_field_info
-    edits = {column_name(field.field_path): field for field in edited}
+    # An edit outlives a later ingestion that spells its column's path differently.
+    edits = {column_name(field.field_path).casefold(): field for field in edited}
     edits |= {field.field_path: field for field in edited}
     columns = []
     for field in held.schema_metadata.fields:
         path = field.field_path
-        edit = edits.get(path) or edits.get(column_name(path), _UNEDITED)
+        edit = edits.get(path) or edits.get(column_name(path).casefold(), _UNEDITED)
         tags = field.global_tags.tags + edit.global_tags.tags
         terms = field.glossary_terms.terms + edit.glossary_terms.terms
         columns.append(
@@ -89,28 +86,3 @@ def _column_ref(urn: Urn) -> tuple[Urn, str] | None:
     if "%" in path or not dataset.endswith(")"):
         dataset, path = key_of(urn)[0], f"{id_of(urn)})"
     return dataset, column_name(path[:-1])
-
-
-def read_schema_changes(store: Store, urn: Urn) -> tuple[SchemaChange, ...]:
-    rows = store.db.execute(
-        """SELECT at, json FROM series WHERE urn = ? AND aspect = 'schemaMetadata'
-        ORDER BY at DESC, identity DESC""",
-        (urn,),
-    )
-    versions = [
-        (at, _types(msgspec.json.decode(text, type=Schema, strict=False))) for at, text in rows
-    ]
-    return tuple(
-        SchemaChange(
-            from_millis(at),
-            name,
-            "ADD" if name not in old else "MODIFY" if name in new else "REMOVE",
-        )
-        for (at, new), (_, old) in pairwise(versions)
-        for name in sorted(old.keys() | new.keys())
-        if at > 0 and old.get(name) != new.get(name)
-    )
-
-
-def _types(schema: Schema) -> dict[str, str]:
-    return {column_name(field.field_path): field.native_data_type for field in schema.fields}

@@ -5,9 +5,9 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from core.catalog.embedded.records import to_json
 from core.catalog.embedded.shapes import Aspects, destinations
 from core.catalog.embedded.store import Store, json_list
+from core.catalog.models import DbtNode
 from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
 
 # A person or a label is also found by the id in its URN.
@@ -16,7 +16,6 @@ SEARCHABLE = tuple(kind for kind in Kind if kind not in (Kind.OTHER, Kind.INCIDE
 # An entity's id, modulo KIND_SLOTS, is its kind, so that a search can filter on ids alone.
 KIND_SLOTS = 32
 KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
-_DBT = "urn:li:dataset:(urn:li:dataPlatform:dbt,"
 # The aspects from which links are made.
 LINKED_ASPECTS = frozenset(
     {
@@ -96,8 +95,10 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
         uses = float(sum(event.total_sql_queries or 0 for event in usage[urn]) or cloud or 0)
         platform = platform_for(urn, held).casefold()
         entities.append((number, urn, kind.value, platform, live, uses))
-        if twin := _unstated_twin(urn, held):
-            _pair(store, *twin)
+        if held.assertion_info and (
+            test := held.assertion_info.custom_properties.get("dbt_unique_id")
+        ):
+            names.append((number, "check", DbtNode(str(test)).name.casefold(), 0))
         links.extend((urn, role, to) for role, targets in _links(urn, kind, held) for to in targets)
         if live and kind in SEARCHABLE:
             name, key = name_of(urn, held), id_of(urn)
@@ -109,34 +110,6 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
     db.executemany(
         "INSERT INTO words (rowid, name, text, columns, facets) VALUES (?, ?, ?, ?, ?)", words
     )
-
-
-def _unstated_twin(urn: Urn, held: Aspects) -> tuple[Urn, Urn] | None:
-    """A dbt node and its table. Connectors leave it to DataHub's server to pair these."""
-    upstreams = held.upstream_lineage.upstreams
-    if held.siblings.siblings or len(upstreams) != 1:
-        return None
-    other = upstreams[0].dataset
-    if urn.startswith(_DBT) == other.startswith(_DBT):
-        return None
-    if urn.startswith(_DBT):
-        is_source = any(subtype.casefold() == "source" for subtype in held.sub_types.type_names)
-        return (urn, other) if is_source else None
-    is_copy = upstreams[0].type == "COPY" or id_of(urn).casefold() == id_of(other).casefold()
-    return (other, urn) if is_copy else None
-
-
-def _pair(store: Store, node: Urn, table: Urn) -> None:
-    sql = "SELECT DISTINCT urn AS item FROM aspects WHERE urn IN (?, ?)"
-    if len(store.column(sql, node, table)) < 2 or any(
-        store.raw(u, "siblings") for u in (node, table)
-    ):
-        return
-    for urn, twin in ((node, table), (table, node)):
-        aspect = to_json({"siblings": [twin], "primary": urn == node})
-        store.db.execute(
-            "INSERT OR REPLACE INTO aspects VALUES (?, 'siblings', 'siblings', 0, ?)", (urn, aspect)
-        )
 
 
 def _links(urn: Urn, kind: Kind, held: Aspects) -> Iterator[tuple[str, Sequence[Urn]]]:
@@ -175,6 +148,8 @@ def _links(urn: Urn, kind: Kind, held: Aspects) -> Iterator[tuple[str, Sequence[
 def _names(kind: Kind, name: str, key: str, held: Aspects) -> Iterator[tuple[str, str]]:
     """Endings are stored reversed, which makes them prefixes that an index can find."""
     known = {name, held.info.email, held.info.full_name, held.info.display_name}
+    if kind is Kind.DATASET:
+        known.add(DbtNode(str(held.info.custom_properties.get("dbt_unique_id", ""))).name)
     for text in filter(None, known | ({key} if kind in _KNOWN_BY_ID else set())):
         yield "name", text.casefold()
     yield "ending", name.casefold()[::-1]
@@ -184,7 +159,7 @@ def _names(kind: Kind, name: str, key: str, held: Aspects) -> Iterator[tuple[str
 
 
 def _words(held: Aspects) -> tuple[str, str, str]:
-    facets = [facet("owner", owner.owner) for owner in held.ownership.owners]
+    facets = [facet("owner", owner.owner.casefold()) for owner in held.ownership.owners]
     facets += [facet("domain", domain) for domain in held.domains.domains]
     tags, terms = held.global_tags.tags, held.glossary_terms.terms
     columns = []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
+from core.catalog.connectors import counts_whole_table
 from core.catalog.embedded.index import index_entities
 from core.catalog.embedded.patches import patched
 from core.catalog.embedded.records import (
@@ -16,12 +17,16 @@ from core.catalog.embedded.records import (
 )
 from core.catalog.embedded.shapes import Event
 from core.catalog.embedded.store import Store
+from core.catalog.embedded.twins import pair_twins
 from core.catalog.urns import Urn
+from core.clock import system_clock, to_millis
 
 _BATCH = 1000
 _BATCH_CHARACTERS = 8_000_000
 _INDEX_BATCH = 200
-_MOVES_THE_CLOCK = frozenset({"operation", "assertionRunEvent", "dataProcessInstanceRunEvent"})
+_MOVES_THE_CLOCK = frozenset(
+    {"operation", "datasetProfile", "assertionRunEvent", "dataProcessInstanceRunEvent"}
+)
 
 
 class Loader:
@@ -30,12 +35,13 @@ class Loader:
     def __init__(self, store: Store, fresh: bool = False, now: int = 0) -> None:
         self._store = store
         self._fresh = fresh  # the store was empty, so everything in it is to be indexed
-        self._now = now  # dates a schema's version when its record does not
+        self._now = now  # dates a schema's or a definition's version when its record does not
         self._touched: set[Urn] = set()
         self._aspects: list[tuple[Urn, str, str | None, int, str]] = []
         self._events: list[tuple[Urn, str, int, str, bool, str]] = []
         self._characters = 0
         self._newest: int = store.meta("newest") or 0
+        self._real_now = to_millis(system_clock())
 
     def add(self, record: Any) -> None:
         """An `InvalidRecord` changes nothing."""
@@ -60,6 +66,9 @@ class Loader:
 
     def finish(self, progress: Callable[[float], None] = lambda share: None) -> None:
         self._flush()
+        lineage = "SELECT urn AS item FROM aspects WHERE aspect = 'upstreamLineage'"
+        changed = self._store.column(lineage) if self._fresh else sorted(self._touched)
+        self._touched |= pair_twins(self._store, changed)
         urns, total = iter(sorted(self._touched)), len(self._touched)
         if self._fresh:
             every = "SELECT urn FROM aspects UNION SELECT urn FROM series ORDER BY urn"
@@ -87,25 +96,32 @@ class Loader:
         at = change.observed
         if change.aspect == "schemaMetadata":
             at = at or max(shape.last_modified.time, 0) or self._now
+        elif change.aspect == "viewProperties":
+            at = at or self._now
         elif change.aspect == "datasetProperties":
-            self._newest = max(self._newest, shape.last_modified.time)
+            self._move_clock(shape.last_modified.time)
         self._aspects.append((change.urn, change.aspect, SLOTS.get(change.aspect), at, text))
 
     def _add_event(self, change: Change, text: str, event: Event) -> None:
         at = event.last_updated_timestamp or event.timestamp_millis
         partition, shown = event.partition_spec.partition, True
         if change.aspect == "datasetProfile":
-            shown = partition.startswith(("FULL_TABLE_SNAPSHOT", "SAMPLE"))
+            shown = counts_whole_table(change.urn, partition)
         elif change.aspect == "assertionRunEvent":
             shown = event.result.type not in ("", "INIT")
         elif change.aspect in ("dashboardUsageStatistics", "chartUsageStatistics"):
             shown = event.event_granularity is not None  # the others are totals of all time
         if change.aspect in _MOVES_THE_CLOCK:
-            self._newest = max(self._newest, at)
+            self._move_clock(at)
         # Of a run's two events in one millisecond, its end sorts as the later.
         ended = event.status == "COMPLETE"
         identity = f"{ended:d} {event.operation_type} {partition} {event.message_id}"
         self._events.append((change.urn, change.aspect, at, identity, shown, text))
+
+    def _move_clock(self, at: int) -> None:
+        """One write dated 2099 must not make everything else late."""
+        if at <= self._real_now:
+            self._newest = max(self._newest, at)
 
     def _delete(self, change: Change) -> None:
         self._flush()

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from core.catalog.embedded import signals
+from core.catalog import connectors
+from core.catalog.embedded import history, signals
 from core.catalog.embedded.columns import (
     column_edges,
     documentation,
     read_columns,
-    read_schema_changes,
 )
 from core.catalog.embedded.index import description_of, name_of, platform_for
-from core.catalog.embedded.shapes import Aspects
+from core.catalog.embedded.shapes import Aspects, texts
 from core.catalog.embedded.store import Store
 from core.catalog.models import (
     QUERIES_KEPT,
@@ -42,6 +42,7 @@ _NEEDED_FOR = {
     "viewProperties": Part.SQL,
 }
 _MAX_WALK = 40_000  # nodes that are counted past the limit; DataHub gives up there too
+_BAD = ("FAILURE", "ERROR", "SKIPPED")  # what DataHub's `health` counts as failing
 _NOTHING = Aspects()
 
 
@@ -65,8 +66,6 @@ class Reader:
         for name, values in self._batched_fields(held):
             for urn, value in values.items():
                 fields[urn][name] = value
-        if Part.SCHEMA_HISTORY in self._parts and urns and urns[0] in held:
-            fields[urns[0]]["schema_changes"] = read_schema_changes(self._store, urns[0])
 
         def entity(urn: Urn, twins: tuple[Entity, ...] = ()) -> Entity:
             if urn in fields:
@@ -84,18 +83,23 @@ class Reader:
         self, urns: Sequence[Urn], directions: Collection[Direction], limit: int
     ) -> Lineage:
         reached = {direction: self._walk(urns, direction) for direction in directions}
-        upstream = tuple(reached.get(Direction.UPSTREAM, ())[:limit])
-        downstream = tuple(reached.get(Direction.DOWNSTREAM, ())[:limit])
         omitted = {way: len(found) - limit for way, found in reached.items() if len(found) > limit}
+        up, down = (reached.get(way, [])[:limit] for way in Direction)
+        nodes = self.entities([*urns, *up, *down])
+        deleted = {urn: e for urn, e in nodes.items() if e.removed and urn not in urns}
         return Lineage(
-            self.entities([*urns, *upstream, *downstream]), upstream, downstream, omitted
+            {urn: entity for urn, entity in nodes.items() if urn not in deleted},
+            tuple(urn for urn in up if urn not in deleted),
+            tuple(urn for urn in down if urn not in deleted),
+            omitted,
+            deleted=deleted,
         )
 
     def _walk(self, urns: Sequence[Urn], direction: Direction) -> list[Urn]:
         seen, frontier = set(urns), list(urns)
         reached: list[Urn] = []
         while frontier and len(reached) < _MAX_WALK:
-            hop = self._store.neighbours(frontier, direction is Direction.UPSTREAM)
+            hop = self._store.neighbours(frontier, direction is Direction.UPSTREAM, "live NOT NULL")
             frontier = sorted({urn for found in hop.values() for urn in found} - seen)
             seen.update(frontier)
             reached += frontier
@@ -132,6 +136,7 @@ class Reader:
             "groups": tuple(map(ref, sorted(set(groups)))),
             "related": info.entities + tuple(related.asset for related in info.related_assets),
             "published": kind is not Kind.DOCUMENT or info.state.state == "PUBLISHED",
+            "dbt": connectors.dbt_node(texts(info.custom_properties)),
             "is_primary": held.siblings.primary,
         }
 
@@ -143,10 +148,8 @@ class Reader:
             yield "columns", read_columns(store, held, self._ref)
         if Part.UPSTREAMS in parts:
             yield "upstreams", {u: tuple(up) for u, up in store.neighbours(held, True).items()}
-        if Part.NAMED_UPSTREAMS in parts:
-            datasets = [urn for urn in held if kind_of(urn) is Kind.DATASET]
-            named = store.neighbours(datasets, True, absent_too=True)
-            yield "named_upstreams", {urn: tuple(up) for urn, up in named.items()}
+            lost = store.neighbours(held, True, "live IS NOT 1 AND urn LIKE 'urn:li:dataset:%'")
+            yield "lost_upstreams", {urn: tuple(up) for urn, up in lost.items()}
         if Part.COLUMN_LINEAGE in parts:
             yield "column_edges", {urn: column_edges(urn, each) for urn, each in held.items()}
         if parts & {Part.ALARM, Part.SIGNALS}:
@@ -155,7 +158,13 @@ class Reader:
             yield "documents", self._documents(held)
             yield "links", {urn: _links(aspects) for urn, aspects in held.items()}
         if Part.SQL in parts:
-            yield "view_sql", {urn: each.view_properties.view_logic for urn, each in held.items()}
+            defined = {urn: each.view_properties for urn, each in held.items()}
+            yield "view_sql", {urn: each.view_logic for urn, each in defined.items()}
+            yield "compiled_sql", {u: each.formatted_view_logic for u, each in defined.items()}
+        if Part.HISTORY in parts:
+            yield "schema_changes", history.read_schema_changes(store, held, self._now)
+            yield "sql_changes", history.read_sql_changes(store, held, self._now)
+        if Part.QUERIES in parts:
             yield "queries", self._queries(held)
         if Part.MEMBERS in parts:
             yield "members", self._members(held)
@@ -176,7 +185,7 @@ class Reader:
         if Part.ALARM in self._parts:
             alarmed = {
                 urn: any(incident.active for incident in incidents[urn])
-                or any(r.status != "SUCCESS" for each in assertions[urn] for r in each.results[:1])
+                or any(r.status in _BAD for each in assertions[urn] for r in each.results[:1])
                 for urn in held
             }
             yield "alarmed", alarmed

@@ -18,8 +18,10 @@ _RANGES = """WITH ranges AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS 
 
 
 def search(store: Store, query: Query) -> _Found:
+    if query.checks:
+        return _by_check(store, query)
     filters = _all(
-        _any([facet("owner", urn) for urn in query.owners]),
+        _any([facet("owner", urn.casefold()) for urn in query.owners]),
         _any([facet("label", urn) for urn in query.labels]),
         _any([facet("domain", urn) for urn in query.domains]),
         _any([facet("column", name.casefold()) for name in query.columns]),
@@ -62,6 +64,15 @@ def _by_words(store: Store, query: Query, matches: list[str], score: str) -> _Fo
         if len(urns) < min(total, query.limit):
             urns |= dict.fromkeys(_ranked(store, best, _arguments(query, match=match)))
     return list(urns)[: query.limit], total
+
+
+def _by_check(store: Store, query: Query) -> _Found:
+    sql = """SELECT DISTINCT target AS item FROM names CROSS JOIN entities USING (id)
+        CROSS JOIN links USING (urn) WHERE form = 'check' AND live AND role = 'checks'
+        AND text IN (SELECT value FROM json_each(?))
+        AND target IN (SELECT urn FROM entities WHERE live) ORDER BY target"""
+    urns = store.column(sql, json_list(name.casefold() for name in query.checks))
+    return urns[: query.limit], len(urns)
 
 
 def _by_kind(store: Store, query: Query) -> _Found:

@@ -79,6 +79,7 @@ class Info(_Shape):
     sources: tuple[Urn, ...] = ()
     ml_features: tuple[Urn, ...] = ()
     training_jobs: tuple[Urn, ...] = ()
+    custom_properties: dict[str, Any] = {}
 
     @property
     def state(self) -> _State:
@@ -182,6 +183,9 @@ class _Check(_Shape):
     fields: tuple[Urn, ...] = ()
     field: Urn = ""
     native_type: str = ""
+    native_parameters: dict[str, Any] = {}
+    aggregation: str = ""
+    operator: str = ""
     type: str = ""
     field_values_assertion: dict[str, Any] | None = None
     field_metric_assertion: dict[str, Any] | None = None
@@ -190,6 +194,7 @@ class _Check(_Shape):
 class AssertionInfo(_Shape):
     type: str = ""
     description: str = ""
+    custom_properties: dict[str, Any] = {}
     dataset_assertion: _Check | None = None
     freshness_assertion: _Check | None = None
     volume_assertion: _Check | None = None
@@ -248,7 +253,11 @@ class _Values(_Shape):
     container: Urn = ""
     parent_template: Urn = ""
     platform: Urn = ""
+
+
+class Definition(_Shape):
     view_logic: str = ""
+    formatted_view_logic: str = ""
 
 
 class _CloudFigures(_Shape):
@@ -269,7 +278,7 @@ class Aspects(_Shape):
     container: _Values = _Values()
     data_platform_instance: _Values = _Values()
     data_process_instance_relationships: _Values = _Values()
-    view_properties: _Values = _Values()
+    view_properties: Definition = Definition()
     ownership: _Lists = _Lists()
     structured_properties: _Lists = _Lists()
     sub_types: _Lists = _Lists()
@@ -300,6 +309,17 @@ class _Partition(_Shape):
 class _Outcome(_Shape):
     type: str = ""
     external_url: str = ""
+    native_results: dict[str, Any] = {}
+
+
+class _FieldProfile(_Shape):
+    field_path: str
+    null_count: int | None = None
+    unique_count: int | None = None
+    min: str | float | None = None
+    max: str | float | None = None
+    mean: str | float | None = None
+    stdev: str | float | None = None
 
 
 class _UserCount(_Shape):
@@ -318,6 +338,7 @@ class Event(_Shape):
     num_affected_rows: int | None = None
     row_count: int | None = None
     size_in_bytes: int | None = None
+    field_profiles: tuple[_FieldProfile, ...] = ()
     status: str = ""
     result: _Outcome = _Outcome()
     total_sql_queries: int | None = None
@@ -329,3 +350,8 @@ class Event(_Shape):
 def destinations(urns: tuple[Urn, ...], edges: tuple[_Edge, ...]) -> list[Urn]:
     """DataHub lists neighbours in an old field of URNs, a newer one of edges, or both."""
     return [*urns, *(edge.destination_urn for edge in edges)]
+
+
+def texts(values: dict[str, Any]) -> dict[str, str]:
+    """A map of strings, in which home-made emitters also put numbers and nulls."""
+    return {key: "" if value is None else str(value) for key, value in values.items()}

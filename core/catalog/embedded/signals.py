@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event
+from core.catalog import connectors
+from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event, texts
 from core.catalog.embedded.store import Store
 from core.catalog.models import (
     OPERATIONS_KEPT,
@@ -48,12 +49,28 @@ def read_operations(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Oper
 def read_profiles(store: Store, held: Mapping[Urn, Aspects]) -> dict[Urn, tuple[Profile, ...]]:
     profiles = {}
     for urn, events in store.events(held, "datasetProfile", PROFILES_KEPT).items():
-        profiles[urn] = tuple(
-            Profile(from_millis(e.timestamp_millis), e.row_count, e.size_in_bytes) for e in events
-        )
+        profiles[urn] = tuple(map(_profile, events))
         if not events and (storage := held[urn].storage_features):
             profiles[urn] = (Profile(None, storage.row_count, storage.size_in_bytes),)
     return profiles
+
+
+def _profile(event: Event) -> Profile:
+    columns = (
+        connectors.column_profile(
+            field.field_path,
+            field.null_count,
+            field.unique_count,
+            *(
+                None if v is None else str(v)
+                for v in (field.min, field.max, field.mean, field.stdev)
+            ),
+        )
+        for field in event.field_profiles
+        if event.partition_spec.partition.startswith(connectors.WHOLE_TABLE)
+    )
+    at = from_millis(event.timestamp_millis)
+    return connectors.table_profile(at, event.row_count, event.size_in_bytes, columns)
 
 
 def read_assertions(
@@ -79,17 +96,22 @@ def _assertion(urn: Urn, info: AssertionInfo, events: list[Event]) -> Assertion:
     if isinstance(field, dict) and field.get("path"):
         paths.append(str(field["path"]))
     native = check.native_type or (check.type if info.custom_assertion else "")
-    return Assertion(
-        urn,
-        info.description or native or info.type,
-        info.type,
-        tuple(map(column_name, paths)),
-        tuple(
-            Result(
-                from_millis(event.timestamp_millis), event.result.type, event.result.external_url
-            )
-            for event in events
-        ),
+    results = tuple(
+        connectors.check_result(
+            from_millis(event.timestamp_millis),
+            event.result.type,
+            event.result.external_url,
+            texts(event.result.native_results),
+        )
+        for event in events
+    )
+    name = info.description or native or info.type
+    return connectors.described(
+        Assertion(urn, name, info.type, tuple(map(column_name, paths)), results),
+        check.type,
+        (check.aggregation, check.operator),
+        texts(check.native_parameters),
+        texts(info.custom_properties),
     )
 
 
@@ -120,8 +142,8 @@ def _incident(urn: Urn, held: Aspects) -> Incident:
 
 
 def read_runs(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Result, ...]]:
-    jobs = [urn for urn in urns if kind_of(urn) is Kind.JOB]
-    runs = store.linked(jobs, _LATEST_RUNS, RUNS_KEPT)
+    runnable = [urn for urn in urns if kind_of(urn) in (Kind.JOB, Kind.DATASET)]
+    runs = store.linked(runnable, _LATEST_RUNS, RUNS_KEPT)
     held = store.aspects({run for found in runs.values() for run in found})
     events = store.events(held, "dataProcessInstanceRunEvent", 1)
     return {

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -18,7 +18,9 @@ from core.catalog.embedded.shapes import Aspects, Event
 from core.catalog.urns import Urn
 
 # Part of the file's name. Raise it when the tables, or what is put in them, change.
-FORMAT = 2
+FORMAT = 3
+T = TypeVar("T")
+
 _TABLES = """
 CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS aspects (
@@ -27,8 +29,8 @@ CREATE TABLE IF NOT EXISTS aspects (
 CREATE TABLE IF NOT EXISTS series (
     urn TEXT, aspect TEXT, at INTEGER, identity TEXT, shown INTEGER, json TEXT,
     UNIQUE (urn, aspect, at, identity));
-CREATE TRIGGER IF NOT EXISTS keep_schema_versions AFTER UPDATE ON aspects
-WHEN old.aspect = 'schemaMetadata' AND old.json != new.json BEGIN
+CREATE TRIGGER IF NOT EXISTS keep_versions AFTER UPDATE ON aspects
+WHEN old.aspect IN ('schemaMetadata', 'viewProperties') AND old.json != new.json BEGIN
     INSERT INTO series SELECT old.urn, old.aspect, old.at, '', 1, old.json WHERE NOT EXISTS (
         SELECT 1 FROM series WHERE urn = old.urn AND aspect = old.aspect);
     INSERT INTO series
@@ -114,6 +116,10 @@ class Store:
     def exists(self, urn: Urn) -> bool:
         return bool(self.value("SELECT 1 FROM entities WHERE urn = ?", urn))
 
+    def has_aspects(self, urn: Urn) -> bool:
+        """True of an entity that has been loaded, indexed or not."""
+        return bool(self.value("SELECT 1 FROM aspects WHERE urn = ?", urn))
+
     def aspects(self, urns: Collection[Urn], without: Collection[str] = ()) -> dict[Urn, Aspects]:
         """Only of the URNs that exist."""
         skipped = ", ".join(f"'{aspect}'" for aspect in without)
@@ -134,6 +140,17 @@ class Store:
         found = _EVENTS.decode(self._for_each(urns, each, aspect, since, limit))
         return dict(zip(urns, found, strict=True))
 
+    def versions(
+        self, urns: Collection[Urn], aspect: str, shape: type[T], limit: int
+    ) -> dict[Urn, list[tuple[int, T]]]:
+        """Each with its time, newest first. An aspect that never changed has none."""
+        each = """(SELECT '[' || coalesce(group_concat('[' || at || ',' || json || ']'), '') || ']'
+            FROM (SELECT at, json FROM series WHERE urn = given.value AND aspect = ?
+            ORDER BY at DESC, identity DESC LIMIT ?))"""
+        wanted = list[list[tuple[int, shape]]]  # type: ignore[valid-type]
+        text = self._for_each(urns, each, aspect, limit)
+        return dict(zip(urns, msgspec.json.decode(text, type=wanted, strict=False), strict=True))
+
     def linked(self, urns: Collection[Urn], sql: str, *args: Any) -> dict[Urn, list[Urn]]:
         """For each URN, the column `item` of a query in which it is `given.value`."""
         each = f"(SELECT json_group_array(item) FROM ({sql}))"
@@ -146,15 +163,16 @@ class Store:
         return self.linked(urns, sql, role)
 
     def neighbours(
-        self, urns: Collection[Urn], upstream: bool, absent_too: bool = False
+        self, urns: Collection[Urn], upstream: bool, where: str = "live"
     ) -> dict[Urn, list[Urn]]:
-        """One hop of lineage, sorted. Either end may be the one that declares an edge."""
-        named = """SELECT target AS urn FROM links WHERE urn = given.value AND role = ?
-            UNION SELECT urn FROM links WHERE target = given.value AND role = ?"""
-        found = (
-            f"({named}) WHERE" if absent_too else f"entities WHERE live AND urn IN ({named}) AND"
-        )
-        sql = f"SELECT urn AS item FROM {found} urn != given.value ORDER BY urn"
+        """One hop of lineage, sorted. Either end may be the one that declares an edge.
+
+        In `where`, `live` is false for a deleted neighbour, and null for one never ingested.
+        """
+        sql = f"""SELECT urn AS item FROM (
+            SELECT target AS urn FROM links WHERE urn = given.value AND role = ?
+            UNION SELECT urn FROM links WHERE target = given.value AND role = ?
+            ) LEFT JOIN entities USING (urn) WHERE {where} AND urn != given.value ORDER BY urn"""
         return self.linked(urns, sql, *(("reads", "writes") if upstream else ("writes", "reads")))
 
     def _for_each(self, urns: Collection[Urn], json_sql: str, *args: Any) -> str:

@@ -10,10 +10,20 @@ from statistics import median_low
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Part, Property
 from core.catalog.urns import Kind
-from core.investigation import tuning
 from core.phrases import counted, duration
 
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+MISDATED = timedelta(days=30)  # a write this far ahead has a wrong date, and is ignored
+_SLA_GRACE = 0.1  # "daily" names a cadence, and a load's finish wanders; "24 hours" gets none
+_MIN_GRACE = timedelta(minutes=30)  # DataHub hears of a write only when a connector next runs
+_REAL_TIME = timedelta(minutes=30)  # for the same reason, nothing finer can be judged
+_MIN_WRITES = 4  # three gaps are the fewest that show a rhythm
+_ONE_LOAD = timedelta(minutes=4)  # statements this close together are one write
+_RHYTHM_GRACE = 0.25  # a rhythm is inferred, so it gets more grace than a promise
+_OVERDUE = 0.1  # this far into that grace it is no longer called on time, nor yet late
+_NIGHT = timedelta(hours=5)  # a shorter pause is a hiccup or maintenance, not office hours
+_SAME_HOUR = timedelta(minutes=75)  # nightly pauses begin this close, clock changes included
+
 _WEEKEND = frozenset({5, 6})
 # Two days off also fall a day to either side: in other countries, or as seen from UTC.
 _WEEKENDS = (frozenset({4, 5}), _WEEKEND, frozenset({6, 0}))
@@ -29,7 +39,7 @@ _AMOUNT = re.compile(
     rf"(\d+(?:[.,]\d+)?)[\s-]*(?:business |working )?({'|'.join(_UNITS)})(?![a-su-z])"
 )
 _CADENCES = {  # the first that matches
-    r"real.?time|streaming|continuous": ("real-time", tuning.REAL_TIME),
+    r"real.?time|streaming|continuous": ("real-time", _REAL_TIME),
     r"twice (a |per )?(day|daily)": ("twice-daily", 12 * _HOUR),
     r"hourly|(every|each|per|an) hour": ("hourly", _HOUR),
     r"bi.?weekly|fortnight": ("fortnightly", 14 * _DAY),
@@ -69,8 +79,8 @@ class _Promise:
 
 
 def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
-    writes = _writes(asset)
-    last = writes[0] if asset.kind is Kind.JOB and writes else asset.last_written
+    writes = _writes(asset, now + MISDATED)
+    last = writes[0] if asset.kind is Kind.JOB and writes else asset.last_written(now + MISDATED)
     declared = (found for twin in asset.twins if (found := conventions.sla(twin)))
     sla = next(filter(None, map(_read_sla, declared)), None)
     # A view's dates are those of its definition: its data is as fresh as its sources.
@@ -87,7 +97,7 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
         return _after(last + zone, allowed, resting) - zone
 
     due = after(promise.allowed)
-    usual = due if sla else after(_with_grace(promise.habit, tuning.OVERDUE))
+    usual = due if sla else after(_with_grace(promise.habit, _OVERDUE))
     if now > usual:
         if promise.may_rest and max(now, due + _HOUR) <= after(promise.allowed, _WEEKEND):
             return Schedule(last, promise.words, may_be_resting=True)
@@ -100,14 +110,14 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
     return Schedule(last, promise.words, False, due, broken)
 
 
-def _writes(asset: Asset) -> list[datetime]:
+def _writes(asset: Asset, until: datetime) -> list[datetime]:
     """One moment for each load, newest first."""
     moments = [op.at for op in asset.operations if op.is_write]
-    moments += [run.at for run in asset.main.runs if run.status == "SUCCESS"]
-    moments.sort(reverse=True)
-    loads = moments[:1] + [b for a, b in pairwise(moments) if a - b > tuning.ONE_LOAD]
+    moments += [run.at for run in asset.runs if run.status == "SUCCESS"]
+    moments = sorted((at for at in moments if at <= until), reverse=True)
+    loads = moments[:1] + [b for a, b in pairwise(moments) if a - b > _ONE_LOAD]
     # A table that is written without a break has no separate loads.
-    return loads if len(loads) > 1 or len(moments) < 4 * tuning.MIN_WRITES else moments
+    return loads if len(loads) > 1 or len(moments) < 4 * _MIN_WRITES else moments
 
 
 def _read_sla(sla: Property) -> _Promise | None:
@@ -124,11 +134,11 @@ def _read_sla(sla: Property) -> _Promise | None:
             return None
         span = timedelta(seconds=seconds)
         words = "1 hour" if span == _HOUR else duration(max(span, _MINUTE))
-        allowed = _with_grace(span, tuning.SLA_GRACE) if "every" in text else span
-        return _Promise(f"SLA of {words}", max(allowed, tuning.MIN_GRACE), days_off)
+        allowed = _with_grace(span, _SLA_GRACE) if "every" in text else span
+        return _Promise(f"SLA of {words}", max(allowed, _MIN_GRACE), days_off)
     for pattern, (name, span) in _CADENCES.items():
         if re.search(pattern, text):
-            return _Promise(f"{name} SLA", _with_grace(span, tuning.SLA_GRACE), days_off)
+            return _Promise(f"{name} SLA", _with_grace(span, _SLA_GRACE), days_off)
     return None
 
 
@@ -139,7 +149,7 @@ def _seconds(number: str, unit: str) -> float:
 
 
 def _rhythm(writes: Sequence[datetime]) -> _Promise | None:
-    if len(writes) < tuning.MIN_WRITES:
+    if len(writes) < _MIN_WRITES:
         return None
     usual = median_low(later - earlier for later, earlier in pairwise(writes))
     night = _night(writes, usual)
@@ -160,10 +170,8 @@ def _rhythm(writes: Sequence[datetime]) -> _Promise | None:
         words = (
             "usually every working day" if words.endswith(" day") else f"{words} on working days"
         )
-    may_rest = (
-        bool(is_paused) and habit >= tuning.NIGHT and _WEEKEND.isdisjoint(_days_passed(local))
-    )
-    return _Promise(words, _with_grace(habit, tuning.RHYTHM_GRACE), days_off, habit, zone, may_rest)
+    may_rest = bool(is_paused) and habit >= _NIGHT and _WEEKEND.isdisjoint(_days_passed(local))
+    return _Promise(words, _with_grace(habit, _RHYTHM_GRACE), days_off, habit, zone, may_rest)
 
 
 def _night(writes: Sequence[datetime], usual: timedelta) -> tuple[datetime, datetime] | None:
@@ -180,7 +188,7 @@ def _night(writes: Sequence[datetime], usual: timedelta) -> tuple[datetime, date
         return None
     # Such a history holds only one night; the present silence may be the second.
     is_short = usual * len(writes) < _DAY
-    is_only_night = is_short and length >= tuning.NIGHT and _same_hour(writes[0], dusk)
+    is_only_night = is_short and length >= _NIGHT and _same_hour(writes[0], dusk)
     return (dusk, dusk + length) if len(pauses) > 1 or is_only_night else None
 
 
@@ -205,7 +213,7 @@ def _days_off(writes: Sequence[datetime]) -> frozenset[int]:
 
 def _same_hour(one: datetime, other: datetime) -> bool:
     apart = (one - other) % _DAY
-    return min(apart, _DAY - apart) <= tuning.SAME_HOUR
+    return min(apart, _DAY - apart) <= _SAME_HOUR
 
 
 def _working(start: datetime, end: datetime, days_off: frozenset[int]) -> timedelta:
@@ -225,7 +233,7 @@ def _after(start: datetime, allowed: timedelta, days_off: frozenset[int]) -> dat
 
 
 def _with_grace(span: timedelta, share: float) -> timedelta:
-    return span + max(span * share, tuning.MIN_GRACE)
+    return span + max(span * share, _MIN_GRACE)
 
 
 def _interval(span: timedelta) -> str:

@@ -1,0 +1,61 @@
+"""Which signals a table has, and the recipe line that would record each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from core.catalog.assets import Asset
+from core.catalog.urns import Kind
+from core.health.rules.freshness import is_source_freshness
+from core.phrases import listed
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: str
+    is_recorded: Callable[[Asset], object]
+    remedy: str
+
+
+RUNS = Signal(
+    "runs or loads",
+    lambda a: a.runs or a.last_written() or any(map(is_source_freshness, a.checks)),
+    "Set `run_results_paths` and `sources_path` in the dbt recipe, or"
+    " `include_operational_stats: true` in the warehouse's.",
+)
+TESTS = Signal(
+    "test results",
+    lambda a: any(check.results for check in a.checks if not is_source_freshness(check)),
+    "Set `run_results_paths` in the dbt recipe.",
+)
+PROFILES = Signal(
+    "column profiles",
+    lambda a: any(profile.columns for profile in a.profiles),
+    "Set `profiling: {enabled: true}` in the warehouse's recipe.",
+)
+OWNERS = Signal(
+    "owners",
+    lambda a: a.owners,
+    "Set `meta: {owner: …}` in dbt, with `enable_owner_extraction: true` in its recipe.",
+)
+
+
+@dataclass(frozen=True)
+class BlindSpot:
+    question: str  # such as "on time"
+    lack: str
+    remedy: str
+    is_total: bool  # no table that was checked could have shown this kind of fault
+
+
+def blind_spot(assets: Sequence[Asset], is_about_time: bool) -> BlindSpot | None:
+    """Where a fault of the kind that was asked about would have left no trace."""
+    tables = [asset for asset in assets if asset.kind is Kind.DATASET and not asset.is_view]
+    signal = RUNS if is_about_time else PROFILES
+    if not (unseen := [table.name for table in tables if not signal.is_recorded(table)]):
+        return None
+    is_total = len(unseen) == len(tables)
+    # Tests see only the faults that somebody foresaw, which is still something.
+    is_tested = not is_about_time and any(map(TESTS.is_recorded, assets))
+    lack = f"DataHub has no {signal.name} for {listed(list(dict.fromkeys(unseen)), 2)}"
+    question = "on time" if is_about_time else "right"
+    return BlindSpot(question, lack, signal.remedy, is_total and not is_tested)

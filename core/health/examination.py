@@ -1,0 +1,50 @@
+"""Runs every rule on one asset. None of them reads the catalogue or the clock."""
+
+from dataclasses import dataclass
+
+from core.catalog.assets import Asset
+from core.catalog.models import Part
+from core.health.results import finished
+from core.health.rules import every_rule, volume
+from core.health.schedule import Schedule
+from core.health.signs import CHRONIC, Nature, Patient, Sign, strongest_first
+from core.phrases import counted
+
+EVIDENCE_PARTS = frozenset(
+    {Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SQL}
+    | {Part.SIGNALS, Part.HISTORY, Part.DOCUMENTS}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    asset: Asset
+    signs: list[Sign]  # faults before context
+    reassurance: str  # what speaks for its health; empty where nothing is recorded that could
+    timing: Schedule
+
+    @property
+    def is_unread(self) -> bool:
+        return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
+
+
+def examine(patient: Patient) -> Examination:
+    signs = strongest_first(sign for rule in every_rule() for sign in rule.find(patient))
+    return Examination(patient.asset, signs, _reassurance(patient, signs), patient.timing)
+
+
+def _reassurance(patient: Patient, signs: list[Sign]) -> str:
+    asset, now, timing = patient.asset, patient.now, patient.timing
+    if timing.is_overdue:
+        return ""  # its checks and counts are those of the load before
+    latest = [result for check in asset.checks for result in finished(check.results)[:1]]
+    passing = sum(result.status == "SUCCESS" and now - result.at < CHRONIC for result in latest)
+    runs = [] if asset.is_view else finished(asset.runs)  # a view is built without reading a row
+    is_odd = any(sign.rule.nature is Nature.ROWS and not sign.stops_data for sign in signs)
+    said = {
+        f"on time ({timing.expected})": timing.is_late is False,
+        "last run succeeded": bool(runs) and runs[0].status == "SUCCESS",
+        f"{counted(passing, 'assertion')} passing": passing > 0,
+        "usual row count": volume.is_counted(asset, now) and not is_odd,
+    }
+    return ", ".join(words for words, holds in said.items() if holds)

@@ -1,0 +1,66 @@
+"""How many rows a table gained, against how many it usually gains."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from math import sqrt
+from operator import sub
+
+from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.trends import Step, most_telling, recent_steps, row_counts
+from core.phrases import counted
+
+_A_DAY = timedelta(hours=20)  # steps within a day follow its rhythm, which one day cannot show
+_SURE_GAIN = 8  # a table that gains fewer rows gains none now and then, by chance
+_PART_LOAD = 0.65  # of the usual gain; half a load falls under it, and a slow day does not
+_DIP, _SURGE = 0.85, 1.4  # worth a mention, though quiet and busy days do this too
+_SHRINK = 0.02  # of its rows: less is an ordinary clean-up
+
+
+def _find(patient: Patient) -> Iterator[Sign]:
+    steps = recent_steps(row_counts(patient.asset), sub, patient.now)
+    for sign in most_telling(_judge(step) for step in steps):
+        if patient.asset.is_model and not sign.stops_data:
+            sign = replace(sign, weight=Weight.CONTEXT, lead=Lead.NONE, is_symptom=True)
+        yield sign
+
+
+def _judge(step: Step[int]) -> Sign | None:
+    gain, usual = round(step.value), step.usual
+
+    def sign(summary: str, event: str, is_fault: bool = False) -> Sign:
+        weight, lead = (Weight.STRONG, Lead.NONE) if is_fault else (Weight.CONTEXT, Lead.FAINT)
+        trend = 1 if step.excess > 0 else -1
+        return Sign(RULE, weight, summary, step.at, event, "", step.since, lead=lead, trend=trend)
+
+    if gain < 0:
+        if -gain < _SHRINK * step.old or not step.stands_out(5):
+            return None
+        return sign(f"lost {counted(-gain, 'row')} of its {step.old:,}", "rows fell")
+    if step.at - step.since < _A_DAY or min(step.earlier) < 0:
+        return None
+    if gain == 0 and min(step.peers) > 0:
+        is_sure = (usual >= _SURE_GAIN or not step.spread) and not step.is_new_weekend
+        stopped = sign(
+            f"has no new rows, where it usually gains {usual:,.0f}", "last grew", is_sure
+        )
+        return replace(stopped, at=step.since, due=step.at, stops_data=is_sure)
+    if not step.stands_out(2.5, noise=sqrt(usual) if step.spread else 0):
+        return None
+    gained = f"gained {counted(gain, 'row')}, where it usually gains {usual:,.0f}"
+    if gain > _SURGE * usual:
+        return sign(gained, "rows jumped")
+    if gain < _DIP * usual:
+        is_sure = gain < min(_PART_LOAD * usual, _DIP * min(step.peers)) and not step.is_new_weekend
+        return sign(gained, "short load", is_sure)
+    return None
+
+
+RULE = Rule(
+    "growth",
+    52,
+    Nature.ROWS,
+    _find,
+    step="Compare the last load of {name} with its source, and reload it if they differ.",
+    topics="volume count rows missing load backfill",
+)

@@ -1,0 +1,61 @@
+"""More nulls in a column than its history leads one to expect."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import sqrt
+
+from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.trends import Sample, Step, column_samples, most_telling, recent_steps
+from core.phrases import counted
+
+_MIN_NULLS = 3  # one or two are a user's typing
+_SHARE = 0.1  # of the rows that were loaded
+
+
+def _extra_nulls(new: Sample, old: Sample) -> float:
+    return (new.column.nulls or 0) - (old.column.nulls or 0) / old.rows * new.rows
+
+
+def _find(patient: Patient) -> Iterator[Sign]:
+    for name, samples in column_samples(patient.asset).items():
+        if all(sample.column.nulls is not None for _, sample in samples):
+            steps = recent_steps(samples, _extra_nulls, patient.now, least=1)
+            for sign in most_telling(_judge(name, step) for step in steps):
+                if patient.asset.is_model and not sign.is_fault:
+                    sign = replace(sign, lead=Lead.NONE, is_symptom=True)
+                yield sign
+
+
+def _judge(name: str, step: Step[Sample]) -> Sign | None:
+    new, old = step.new, step.old
+    nulls, before = new.column.nulls or 0, old.column.nulls or 0
+    gained, share = abs(new.rows - old.rows), before / old.rows
+    noise = sqrt(max(share * (1 - share) * gained, before / 100))
+    if step.excess < 1 or nulls <= before or not step.stands_out(5, noise):
+        return None
+    # Some columns are filled in later, so that all of a busy day's extra rows are null at first.
+    may_be_pending = (
+        before > 0 and step.excess <= gained and max(map(abs, step.earlier)) > 3 * noise
+    )
+    is_many = step.excess >= max(_MIN_NULLS, _SHARE * (gained or new.rows)) and not may_be_pending
+    had = f"{before:,}" if before else "none"
+    return Sign(
+        RULE,
+        Weight.STRONG if is_many else Weight.CONTEXT,
+        f"has {counted(nulls, 'null')} in {name}, where it had {had}",
+        step.at,
+        "nulls appeared",
+        last_good=step.since,
+        columns=(name.casefold(),),
+        lead=Lead.NONE if is_many else Lead.FAINT,
+    )
+
+
+RULE = Rule(
+    "nulls",
+    56,
+    Nature.VALUES,
+    _find,
+    step="Look at the new null rows of {name}, and at what writes them.",
+    topics="null missing quality",
+)

@@ -1,0 +1,100 @@
+"""What a rule is, and what it finds."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+
+from core.catalog.assets import Asset, Conventions
+from core.health.schedule import Schedule, schedule
+
+RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday
+CHRONIC = timedelta(days=7)  # people have lived with it for a week, so it is not today's cause
+LONG_STANDING = timedelta(days=30)  # yields to any fresh fault
+
+
+@dataclass(frozen=True)
+class Patient:
+    """All that a rule may look at."""
+
+    asset: Asset
+    now: datetime
+    conventions: Conventions
+
+    @cached_property
+    def timing(self) -> Schedule:
+        return schedule(self.asset, self.now, self.conventions)
+
+
+class Nature(Enum):
+    """How a rule's signs stand to those of other assets."""
+
+    CHANGE = auto()  # somebody made it, so no accident upstream explains it
+    RUN = auto()  # a job or a build failed
+    ROWS = auto()  # too few, too many or too late, whichever column is read
+    VALUES = auto()  # of some columns
+    ALARM = auto()  # says that something is wrong, and not since when
+    RATING = auto()  # an opinion of the asset, and not of last night's data
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # stored in reports
+    rank: int  # the lower, the better it explains a fault
+    nature: Nature
+    find: Callable[[Patient], Iterable["Sign"]] = lambda _: ()  # none where it takes two assets
+    step: str = ""  # what to do about it; `{name}` is the asset's
+    topics: str = ""  # words that a runbook for it would have in its title
+
+
+class Weight(IntEnum):
+    CONTEXT = 0  # worth knowing, never a cause
+    WEAK = 1  # a cause only where nothing stronger is found
+    STRONG = 2
+
+
+class Lead(IntEnum):
+    """Context that becomes a cause once something bears it out."""
+
+    NONE = 0
+    FAINT = 1  # by a fault below it
+    FAIR = 2  # by a symptom too
+    LIKELY = 3  # the same, and ahead of the others
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    rule: Rule
+    weight: Weight
+    summary: str  # reads on from the asset's name; never holds an age, which `at` gives
+    at: datetime | None = None
+    event: str = ""  # what happened then, such as "last written"
+    url: str = ""
+    last_good: datetime | None = None  # the fault cannot have begun before this
+    due: datetime | None = None  # when it became a fault, where that is later than `at`
+    columns: tuple[str, ...] = ()  # in lower case, where it concerns only these
+    # Data does not arrive, as against arriving wrong. Such context is a cause after all where
+    # the table that it feeds has stalled.
+    stops_data: bool = False
+    lead: Lead = Lead.NONE
+    is_symptom: bool = False  # odd figures in a model, which only repeats what it is given
+    trend: int = 0  # 1 where figures rose, -1 where they fell
+    detail: str = ""  # a diff, or a database's error
+
+    @property
+    def is_fault(self) -> bool:
+        return self.weight > Weight.CONTEXT
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it harms only what reads its columns."""
+        return bool(self.columns) and self.rule.nature is not Nature.ROWS
+
+    @property
+    def began(self) -> datetime | None:
+        return self.due or self.at
+
+
+def strongest_first(signs: Iterable[Sign]) -> list[Sign]:
+    return sorted(signs, key=lambda sign: (-sign.weight, sign.rule.rank))
