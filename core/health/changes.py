@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from core.catalog.assets import Asset
-from core.catalog.models import SchemaChange, SqlChange
+from core.catalog.models import HISTORY_KEPT, SchemaChange, SqlChange
 from core.phrases import listed, words_of
 from core.sql.comparing import Difference, compare, short_diff, without_comments
 
@@ -89,3 +89,10 @@ def edit_of(asset: Asset, change: SqlChange) -> Edit | None:
     words = "SQL changed" if is_by_hand else "compiled SQL changed, by a macro or a variable"
     diff = short_diff(*(written if is_by_hand else compiled))
     return Edit(f"{words} ({listed(what)})" if what else words, diff, difference, is_by_hand)
+
+
+def history(asset: Asset, now: datetime) -> list[tuple[datetime, str]]:
+    """Every change that is recent enough to be kept, in the words that its sign would have."""
+    changes = [(change.at, change.words) for change in column_changes(asset)]
+    changes += [(each.at, "SQL changed") for each in asset.sql_changes if edit_of(asset, each)]
+    return [(min(at, now), words) for at, words in changes if now - at <= HISTORY_KEPT]

@@ -31,7 +31,8 @@ class Leads:
         weights = dict.fromkeys(self._quiet_day(), Weight.CONTEXT)
         found = [each for each in self._found() if each not in weights]
         witnesses = [each for each in found if _is_witness(each[1])]
-        firm = [(u, s) for u, s in found if s.is_fault and s.rule.nature is not Nature.ALARM]
+        firm = [(u, s) for u, s in found if s.is_fault and not s.lead]
+        firm = [(u, s) for u, s in firm if s.rule.nature is not Nature.ALARM]
         witnesses = [w for w in witnesses if not any(self._can_cause(f, w) for f in firm)]
         for tier in (Lead.LIKELY, Lead.FAIR, Lead.FAINT):
             claimed = set()

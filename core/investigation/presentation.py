@@ -8,6 +8,7 @@ from core.catalog.models import Owner, Ref
 from core.catalog.urns import platform_of
 from core.conversation import Answer, Route
 from core.investigation.report import (
+    Concern,
     Event,
     Evidence,
     Health,
@@ -42,6 +43,7 @@ from core.phrases import ago, counted, timestamp
 from core.turn import Turn
 
 _ON_SCREEN = 3  # of each list
+_EVENTS_ON_SCREEN = 5
 _IN_FULL = 15
 DETAILS = "report.details"
 
@@ -81,8 +83,10 @@ def details(report: Report) -> Layout:
     if len(books := report.runbooks) > 1:
         links = [runbook_link(book) for book in books[1:]]
         blocks.append(paragraph(Strong("Other runbooks: "), *_some(links, _IN_FULL, len(links))))
-    blocks += [timeline_block(report, _IN_FULL)] * bool(report.timeline)
-    blocks += [ruled_out_block(report, _IN_FULL)] * bool(report.ruled_out)
+    if len(report.timeline) > (_EVENTS_ON_SCREEN if _is_history(report) else 0):
+        blocks.append(timeline_block(report, _IN_FULL))
+    if report.ruled_out:
+        blocks.append(ruled_out_block(report, _IN_FULL))
     if gaps := report.not_determined[1:]:
         blocks.append(Bullets(tuple((gap,) for gap in gaps), "Also not determined"))
     return (*blocks, note(f"{report.severity} because {report.severity_rule}."), _scope(report))
@@ -145,6 +149,8 @@ def _opening(report: Report) -> Layout:
 def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
     if report.suspects:
         yield from _evidence(report.suspects[0], report)
+    if _is_history(report):
+        yield timeline_block(report, _EVENTS_ON_SCREEN)
     if others := report.suspects[1:]:
         more = f" (and {len(others) - 1:,} more)" if len(others) > 1 else ""
         yield paragraph(Strong("Also suspect: "), *_suspect_line(others[0], report), more)
@@ -157,6 +163,11 @@ def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
     guide = (" Runbook: ", runbook_link(report.runbooks[0])) if report.runbooks else ()
     yield paragraph(Strong("What to do: "), " ".join(report.next_steps), *guide)
     yield paragraph(Strong("Not determined: "), *report.not_determined[:1])
+
+
+def _is_history(report: Report) -> bool:
+    """Asked what changed, with no fault to name: the timeline is the answer."""
+    return report.concern is Concern.CHANGED and not report.suspects and bool(report.timeline)
 
 
 def _evidence(suspect: Suspect, report: Report) -> Iterator[Block]:

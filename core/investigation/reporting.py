@@ -6,9 +6,10 @@ from dataclasses import replace
 from core.catalog.flow import reach
 from core.catalog.models import Part
 from core.catalog.urns import Kind, Urn
+from core.health.changes import history
 from core.health.coverage import BlindSpot, blind_spot
-from core.health.rules import deprecated, late, run
-from core.health.signs import RECENT, Nature, Sign
+from core.health.rules import dates, deprecated, growth, late, run
+from core.health.signs import RECENT, Lead, Nature, Sign
 from core.investigation import advice, tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.impact import severity
@@ -95,7 +96,9 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
     running = [sign for sign in diagnosis.signs[urn] if sign.event == run.STARTED]
     return Suspect(
         asset=graph.ref(urn),
-        evidence=_evidence([signs[0], *running, *signs[1:], *_remarkable(diagnosis, urn)]),
+        evidence=_evidence(
+            [signs[0], *running, *_without_echoes([*signs, *_remarkable(diagnosis, urn)])[1:]]
+        ),
         path=tuple(map(graph.ref, diagnosis.paths[urn])),
         owners=diagnosis.readings[urn].asset.owners,
         sort=graph.nodes[urn].sort,
@@ -108,6 +111,16 @@ def _suspect(diagnosis: Diagnosis, urn: Urn) -> Suspect:
 def _remarkable(diagnosis: Diagnosis, urn: Urn) -> list[Sign]:
     """What else is odd about a suspect often says more of the same fault."""
     return [sign for sign in diagnosis.signs[urn] if not sign.is_fault and sign.lead]
+
+
+def _without_echoes(signs: Sequence[Sign]) -> list[Sign]:
+    """A stalled or shrunken table shows it in each of its profile's figures. Once is enough."""
+
+    def echoes(sign: Sign, earlier: Sign) -> bool:
+        is_same = (sign.stops_data and earlier.stops_data) or sign.event == earlier.event
+        return is_same and sign.rule in (growth.RULE, dates.RULE)
+
+    return [s for n, s in enumerate(signs) if not any(echoes(s, other) for other in signs[:n])]
 
 
 def _blind_spot(diagnosis: Diagnosis) -> BlindSpot | None:
@@ -127,6 +140,8 @@ def _verdict(
         other = "other " if diagnosis.case.excluded else ""
         if is_blind:
             return f"No {other}cause was found, but I could not read all of the evidence on {name}."
+        if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):
+            return f"No {other}cause was found in {checked}; the timeline shows what changed."
         if (spot := _blind_spot(diagnosis)) and spot.is_total:
             doubt = f"I cannot tell whether {name} is {spot.question}: {spot.lack}."
             return f"{doubt} No {other}cause was found in {checked}."
@@ -134,8 +149,6 @@ def _verdict(
             return f"No {other}cause was found in {checked}, but nothing shows good health either."
         if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
             return f"No cause for doubt was found: I checked {checked}."
-        if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):
-            return f"No {other}cause was found in {checked}; the timeline shows what changed."
         return f"No {other}cause was found: I checked {checked}.{_standing(diagnosis)}"
     first, hops = suspects[0], len(suspects[0].path) - 1
     place = f"{first.asset.name} itself"
@@ -159,8 +172,14 @@ def _standing(diagnosis: Diagnosis) -> str:
     if diagnosis.case.concern is Concern.STALE and timing.is_late is False and timing.last_written:
         last = timestamp(timing.last_written)
         return f" {name} is on time ({timing.expected}), and was last updated at {last}."
-    dated = (sign for sign in diagnosis.signs[subject] if sign.at)
-    return next((f" {name} {sign.summary}." for sign in dated), "")
+    own = (f" {name} {s.summary}." for s in diagnosis.signs[subject] if s.at and not s.is_symptom)
+    leads = (
+        f" {diagnosis.graph.ref(urn).name} {sign.summary}, with no effect that I can see."
+        for urn, signs in diagnosis.signs.items()
+        for sign in signs
+        if sign.lead > Lead.FAINT
+    )
+    return next(own, "") or next(leads, "")
 
 
 def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
@@ -203,8 +222,11 @@ def _timeline(diagnosis: Diagnosis) -> tuple[Event, ...]:
         for sign in signs
         if sign.at
         if (urn in on_paths and (sign.is_fault or sign.rule.nature is Nature.CHANGE))
-        or (wants_changes and diagnosis.now - sign.at <= RECENT)
+        or (wants_changes and diagnosis.now - sign.at <= RECENT and not sign.is_symptom)
     }
+    for urn, reading in diagnosis.readings.items() if wants_changes else ():
+        changes = history(reading.asset, diagnosis.now)
+        events |= {Event(at, graph.ref(urn), words) for at, words in changes}
     return tuple(sorted(events, key=lambda event: (event.at, event.asset.urn, event.summary)))
 
 

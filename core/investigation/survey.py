@@ -9,7 +9,7 @@ from core.catalog.assets import Asset
 from core.catalog.flow import reach
 from core.catalog.urns import Kind, Urn
 from core.health.examination import Examination
-from core.health.rules import late
+from core.health.rules import late, run
 from core.health.signs import Lead, Nature, Sign, Weight, strongest_first
 from core.investigation import builds, tuning
 from core.investigation.columns import ColumnLineage, Trace, missing_columns
@@ -116,6 +116,11 @@ class Survey:
                 signs[urn] = [_as_a_loss(each, sign) for each in signs[urn]]
         for urn, sign in builds.left_out(self.graph, self.readings, self.now):
             signs[urn] = [sign, *(s for s in signs[urn] if not _follows_from_no_build(s))]
+        for urn, found in signs.items():
+            if self._assets[urn].is_model and any(s.rule is run.RULE and s.is_fault for s in found):
+                signs[urn] = [
+                    s for s in found if s.rule is run.RULE or not _follows_from_no_build(s)
+                ]
         for urn in filter(self._rests_with_its_tables, signs):
             signs[urn] = [_as_a_rest(s) if s.rule is late.RULE else s for s in signs[urn]]
         if (subject := self.graph.subject) in signs:

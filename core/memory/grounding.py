@@ -12,8 +12,9 @@ from core.catalog.models import Entity, Part, Result
 from core.catalog.urns import Urn, id_of
 from core.memory.findings import Finding, SourceKind, digest_of
 from core.phrases import shortened, timestamp
+from core.sql.comparing import without_comments
 
-GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS})
+GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.SQL})
 _DETAILS_NAMED = 6
 _short_id = lru_cache(maxsize=1024)(id_of)  # a wide table names one upstream hundreds of times
 
@@ -29,6 +30,11 @@ class Facet(StrEnum):
     OWNERSHIP = "ownership"
     HEALTH = "health"
     ACTIVITY = "activity"  # apart from health, because a healthy table changes it with every load
+    SQL = "SQL"
+    VALUES = "values"  # column profiles, which also move with every load
+
+
+_ROUTINE = frozenset({Facet.ACTIVITY, Facet.VALUES})
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +73,11 @@ def digest_state(state: FacetState) -> str:
 def bearing(finding: Finding, urn: Urn) -> frozenset[Facet]:
     """The facets of one ground whose change puts a finding in doubt."""
     if not finding.is_taught:
-        return frozenset(Facet) - (set() if urn in finding.origins else {Facet.ACTIVITY})
+        return frozenset(Facet) - (frozenset() if urn in finding.origins else _ROUTINE)
     if finding.source.kind is SourceKind.AGENT:
-        return frozenset(Facet) - {Facet.ACTIVITY}
+        return frozenset(Facet) - _ROUTINE
     # What a person says of a table outlasts one bad night.
-    return frozenset(Facet) - {Facet.ACTIVITY, Facet.HEALTH}
+    return frozenset(Facet) - _ROUTINE - {Facet.HEALTH}
 
 
 def differing(then: Ground, now: Ground) -> list[Facet]:
@@ -111,8 +117,10 @@ def _details(
         value, label = new.get(key, (None, label))
         if was == value or (facet is Facet.DESCRIPTION and key in moved):
             continue
-        if facet is Facet.DESCRIPTION:
+        if facet in (Facet.DESCRIPTION, Facet.SQL):
             yield f"{label} was {'removed' if value is None else 'edited' if was else 'added'}"
+        elif facet is Facet.VALUES:
+            yield f"{label} changed"
         elif value is None:
             yield f"{label} is {'no longer ' + str(was) if facet is Facet.HEALTH else 'gone'}"
         elif was is not None:
@@ -211,6 +219,18 @@ def _activity(entity: Entity) -> FacetState:
     return state
 
 
+def _sql(entity: Entity) -> FacetState:
+    code = without_comments(entity.view_sql)
+    return {"sql": (digest_of(code), "its SQL")} if code else {}
+
+
+def _values(entity: Entity) -> FacetState:
+    """Only a hash is kept, since a profile can hold real values."""
+    columns = next((profile.columns for profile in entity.profiles if profile.columns), ())
+    figures = sorted(map(repr, columns))
+    return {"profile": (digest_of(figures), "its column profile")} if figures else {}
+
+
 _READERS: Mapping[Facet, tuple[set[Part], Callable[[Entity], FacetState]]] = {
     Facet.EXISTENCE: (set(), _existence),
     Facet.SCHEMA: ({Part.SCHEMA}, _schema),
@@ -219,4 +239,6 @@ _READERS: Mapping[Facet, tuple[set[Part], Callable[[Entity], FacetState]]] = {
     Facet.OWNERSHIP: (set(), _ownership),
     Facet.HEALTH: ({Part.SIGNALS}, _health),
     Facet.ACTIVITY: ({Part.SIGNALS}, _activity),
+    Facet.SQL: ({Part.SQL}, _sql),
+    Facet.VALUES: ({Part.SIGNALS}, _values),
 }

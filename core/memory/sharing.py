@@ -25,7 +25,7 @@ from core.memory.findings import (
     digest_of,
     finding_id,
 )
-from core.memory.grounding import GROUND_PARTS, Ground, Grounds, bearing, hashed
+from core.memory.grounding import GROUND_PARTS, Facet, Ground, Grounds, bearing, hashed
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.teaching import checked_claim, learn
 from core.phrases import shortened
@@ -41,7 +41,7 @@ _PICKED_UP_AT_ONCE = 5  # the rest wait for the next investigation
 
 
 class _Provenance(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2]  # the seals of 1 leave out SQL and column profiles
     deployment: Annotated[str, Field(pattern=r"\w", max_length=100)]
     finding: Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
     kind: Literal["report", "fact", "cause"]
@@ -65,7 +65,7 @@ def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str
         cut = urn.rfind(".") + 1  # tables of one schema share all but their last name
         seals.setdefault(urn[:cut], {})[urn[cut:]] = _seal(finding, grounds[urn])
     record = {
-        "format": 1,
+        "format": 2,
         "deployment": deployment,
         "finding": finding.id,
         "kind": FindingKind.REPORT if finding.kind is FindingKind.CONCLUSION else finding.kind,
@@ -109,7 +109,7 @@ async def pick_up(db: Database, turn: Turn, assets: Mapping[Urn, Asset]) -> None
     for new, record, asset in fresh:
         seals = record.seals
         grounds = await hashed(entities[urn] for urn in seals)
-        moved = [g for urn, g in grounds.items() if _seal(new, g) != seals[urn]]
+        moved = [g for urn, g in grounds.items() if _seal(new, g, record.format) != seals[urn]]
         if not moved:
             await learn(db, turn, new, asset, grounds)
         elif not any(entities[g.urn].unread & GROUND_PARTS for g in moved):
@@ -169,9 +169,10 @@ def _read_block(text: str) -> _Provenance | None:
     return record if is_sound else None
 
 
-def _seal(finding: Finding, held: Ground) -> str:
+def _seal(finding: Finding, held: Ground, format: int = 2) -> str:
     """One digest over the digests of the facets that bear on the finding."""
     told_by_anyone = replace(finding, source=replace(finding.source, kind=SourceKind.DEPLOYMENT))
     facets = bearing(told_by_anyone, held.urn)
+    facets -= {Facet.SQL, Facet.VALUES} if format == 1 else set()
     digests = {facet.value: digest for facet, digest in held.digests.items() if facet in facets}
     return digest_of(digests)[:_SEAL_CHARS]
