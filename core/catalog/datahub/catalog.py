@@ -24,7 +24,10 @@ from core.clock import system_clock
 T = TypeVar("T")
 _FIRST_PAGE = 200  # results that are read in full at once; the rest come as URNs first
 _WINDOW = 10_000  # Elasticsearch returns nothing past this
-_WALK_FLAGS = {"skipCache": True, "skipAggregates": True, "skipHighlighting": True}
+# DataHub walks through deleted nodes, but lists them only if asked. They join the two sides.
+_WALK_FLAGS = dict.fromkeys(
+    ("skipCache", "skipAggregates", "skipHighlighting", "includeSoftDeleted"), True
+)
 
 
 class DataHubCatalog:
@@ -156,7 +159,6 @@ async def _lineage(
                     degrees[way][urn] = min(hit["degree"], degrees[way].get(urn, hit["degree"]))
     nearest = {way: sorted(found, key=lambda u: (found[u], u)) for way, found in degrees.items()}
     nodes = await reading.finish([*urns, *(u for found in nearest.values() for u in found[:limit])])
-    # A walk can list what was deleted, which only the entity itself reveals.
     deleted = {urn: e for urn, e in nodes.items() if e.removed and urn not in urns}
     nodes = {urn: e for urn, e in nodes.items() if urn in urns or (e.exists and not e.removed)}
     reached = {way: tuple(u for u in found[:limit] if u in nodes) for way, found in nearest.items()}

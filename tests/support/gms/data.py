@@ -84,6 +84,9 @@ _RELATIONSHIPS = {
     "incidentInfo": {"entities": "IncidentOn"},
     "querySubjects": {"subjects": "IsAssociatedWith"},
     "dataProcessInstanceRelationships": {"parentTemplate": "InstanceOf"},
+    # These two are fields of the search index, not edges.
+    "dataProcessInstanceInput": {"inputs": "RunInput"},
+    "dataProcessInstanceOutput": {"outputs": "RunOutput"},
 }
 _READS = ("DownstreamOf", "Consumes", "Contains", "DashboardContainsDashboard", "TrainedBy")
 _TARGETS = ("dataset", "destinationUrn", "string", "asset", "entity")
@@ -180,12 +183,19 @@ class Storage:
             self._version, self._snapshot = version, Snapshot(aspects)
         return self._snapshot
 
-    def schema_versions(self, urn):
-        """Each with its time, oldest first."""
-        where = "WHERE urn = ? AND aspect = 'schemaMetadata'"
-        rows = self._db.execute(f"SELECT at, json FROM series {where} ORDER BY at, identity", [urn])
-        rows = [*rows] or self._db.execute(f"SELECT at, json FROM aspects {where}", [urn])
-        return [(at, json.loads(text)) for at, text in rows]
+    def series(self, urn, aspect):
+        """Newest first."""
+        sql = "SELECT json FROM series WHERE urn = ? AND aspect = ? ORDER BY at DESC, identity DESC"
+        return [json.loads(text) for (text,) in self._db.execute(sql, [urn, aspect])]
+
+    def versions(self, urn, aspect):
+        """Each with its time, oldest first. Only schemas and SQL have more than one."""
+        rows = "SELECT at, json FROM {} WHERE urn = ? AND aspect = ? ORDER BY at, rowid"
+        kept, current = (
+            self._db.execute(rows.format(table), [urn, aspect]).fetchall()
+            for table in ("series", "aspects")
+        )
+        return current and (kept or current)
 
     def close(self):
         self._db.close()

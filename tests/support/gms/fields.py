@@ -88,6 +88,14 @@ def _test_results(value):
     }
 
 
+def _entries(values):
+    return [{"key": key, "value": value} for key, value in (values or {}).items()]
+
+
+def _view(value):
+    return {"logic": value["viewLogic"], "formattedLogic": value.get("formattedViewLogic")}
+
+
 def _links(value):
     return {"elements": [link | {"label": link["description"]} for link in value["elements"]]}
 
@@ -103,7 +111,7 @@ _mapped("ownership", "ownership", lambda value: {"owners": [*map(_owner, value["
 _mapped("container", "container", lambda value: Node(value["container"]))
 _mapped("domain", "domains", lambda v: next(({"domain": Node(d)} for d in v["domains"]), None))
 _mapped("institutionalMemory", "institutionalMemory", _links)
-_mapped("viewProperties", "viewProperties", lambda value: {"logic": value["viewLogic"]})
+_mapped("viewProperties", "viewProperties", _view)
 _mapped("testResults", "testResults", _test_results)
 _mapped("fineGrainedLineages", "upstreamLineage", _column_edges)
 _mapped("inputOutput", "dataJobInputOutput", lambda v: {"fineGrainedLineages": _column_edges(v)})
@@ -144,6 +152,7 @@ def _properties(gms, urn):
     derived = {"name": info.get("name") or info.get("title") or id_of(urn)}
     if kind(urn) == "query":
         derived = {}
+    derived["customProperties"] = _entries(info.get("customProperties"))
     if url := info.get("externalUrl") or info.get("dashboardUrl") or info.get("chartUrl"):
         derived["externalUrl"] = url
     if "relatedAssets" in info:
@@ -213,6 +222,9 @@ def _lineage(gms, urn, input):
             other for twin in twins for other in gms.indexed.lineage(twin, input["direction"])
         ]
         found = sorted(set(found) - {urn, *twins})
+    if input["direction"] == "UPSTREAM":
+        edges = (gms.indexed.aspect(urn, "upstreamLineage") or {}).get("upstreams", [])
+        found += sorted({edge["query"] for edge in edges if edge.get("query")})
     page = found[: input.get("count", 100)]
     shown = [
         f"urn:li:restricted:v2:{hash(other):x}" if other in gms.restricted else other
@@ -253,7 +265,11 @@ def _assertions(gms, urn, count=200, **_):
 
 @field("runEvents")
 def _run_events(gms, urn, limit=None, **_):
-    return {"runEvents": gms.catalog.series(urn, "assertionRunEvent")[:limit]}
+    def mapped(result):
+        return result and result | {"nativeResults": _entries(result.get("nativeResults"))}
+
+    events = gms.storage.series(urn, "assertionRunEvent")[:limit]
+    return {"runEvents": [event | {"result": mapped(event.get("result"))} for event in events]}
 
 
 @field("health")
@@ -268,7 +284,7 @@ def _health(gms, urn):
 @field("operations")
 def _operations(gms, urn, limit=None, **_):
     is_allowed = _privileges(gms, urn)["canViewDatasetOperations"]
-    return gms.catalog.series(urn, "operation")[:limit] if is_allowed else []
+    return gms.storage.series(urn, "operation")[:limit] if is_allowed else []
 
 
 @field("Dataset.privileges")
@@ -287,13 +303,15 @@ def _profiles(gms, urn, limit=None, filter=None, **_):
         partition = profile.get("partitionSpec", {}).get("partition", "FULL_TABLE_SNAPSHOT")
         return matches({"partitionSpec.partition": [partition]})
 
-    return [each for each in gms.catalog.series(urn, "datasetProfile") if is_wanted(each)][:limit]
+    return [each for each in gms.storage.series(urn, "datasetProfile") if is_wanted(each)][:limit]
 
 
 @field("runs")
-def _runs(gms, urn, count=20, **_):
-    states = {run: _state(gms, run, 1) for run in referrers(gms, urn, "InstanceOf")}
-    runs = sorted(filter(states.get, states), key=lambda run: -states[run][0]["timestampMillis"])
+def _runs(gms, urn, count=20, direction=None, **_):
+    """A job's are its instances. A dataset's are those that read or wrote it, whatever ran."""
+    link = {None: "InstanceOf", "INCOMING": "RunInput", "OUTGOING": "RunOutput"}[direction]
+    runs = [run for run in referrers(gms, urn, link) if direction or _state(gms, run, 1)]
+    runs.sort(key=lambda run: -(gms.indexed.info(run) or {}).get("created", _NO_TIME)["time"])
     return {"runs": [*map(Node, runs[:count])]}
 
 
@@ -301,7 +319,7 @@ def _runs(gms, urn, count=20, **_):
 def _state(gms, urn, limit=None, **_):
     return [
         event | {"result": event.get("result") and {"resultType": event["result"]["type"]}}
-        for event in gms.catalog.series(urn, "dataProcessInstanceRunEvent")[:limit]
+        for event in gms.storage.series(urn, "dataProcessInstanceRunEvent")[:limit]
     ]
 
 
@@ -310,7 +328,7 @@ def _stats(gms, urn):
     since = to_millis(gms.catalog.as_of) - _MONTH if gms.catalog.as_of else 0
     days = [
         day
-        for day in gms.catalog.series(urn, f"{kind(urn)}UsageStatistics")
+        for day in gms.storage.series(urn, f"{kind(urn)}UsageStatistics")
         if day["timestampMillis"] >= since and (kind(urn) == "dataset" or "eventGranularity" in day)
     ]
     named = {count.get("user") for day in days for count in day.get("userCounts", [])}

@@ -1,11 +1,10 @@
 """Resolvers for `Query` and `Mutation`, with the rules that DataHub enforces."""
 
-from itertools import pairwise
 from uuid import uuid4
 
-from core.catalog.urns import column_name, is_urn
+from core.catalog.urns import is_urn
 from tests.support.gms.data import EDITABLE, KINDS, GmsError, Node, kind
-from tests.support.gms.fields import FIELDS, field_urn, referrers
+from tests.support.gms.fields import FIELDS, referrers
 from tests.support.gms.search import search
 
 ACTOR = "urn:li:corpuser:mycelium"
@@ -61,16 +60,21 @@ def _search(gms, input):
 @root("Query.searchAcrossLineage")
 def _walk(gms, input):
     key = input["urn"], input["direction"]
-    if key not in gms.lineage_cache or input.get("searchFlags", {}).get("skipCache"):
+    flags = input.get("searchFlags", {})
+    if key not in gms.lineage_cache or flags.get("skipCache"):
         degrees, frontier = {key[0]: 0}, [key[0]]
         for urn in frontier:
             for other in gms.indexed.lineage(urn, key[1]):
                 if other not in degrees:
                     degrees[other] = degrees[urn] + 1
-                    frontier += [other] * gms.indexed.is_live(other)
+                    frontier += [other] * (other in gms.indexed.urns)
         gms.lineage_cache[key] = {urn: degree for urn, degree in degrees.items() if degree}
     degrees = gms.lineage_cache[key]
-    # Not nearest first. Missing nodes count in the total, and soft-deleted ones can be listed.
+    # The walk goes through soft-deleted nodes, but the search that follows it hides them.
+    if not flags.get("includeSoftDeleted"):
+        deleted = {urn for urn in degrees.keys() & gms.indexed.urns if not gms.indexed.is_live(urn)}
+        degrees = {urn: degree for urn, degree in degrees.items() if urn not in deleted}
+    # Not nearest first. Missing nodes count in the total.
     results = [
         {"entity": Node(urn), "degree": degrees[urn]} if urn in gms.stored.urns else None
         for urn in sorted(degrees.keys() - gms.restricted, reverse=True)
@@ -82,38 +86,6 @@ def _walk(gms, input):
 def _queries(gms, input):
     found = referrers(gms, input["datasetUrn"], "IsAssociatedWith")
     return {"total": len(found), "queries": [*map(Node, found[: input.get("count", 100)])]}
-
-
-@root("Query.getTimeline")
-def _timeline(gms, input):
-    urn = input["urn"]
-    versions = [(0, {})] + [
-        (at, {field["fieldPath"]: field.get("nativeDataType") for field in schema["fields"]})
-        for at, schema in gms.storage.schema_versions(urn)
-    ]
-    transactions = [
-        {"timestampMillis": at, "changes": [*_schema_changes(urn, old, new)]}
-        for (_, old), (at, new) in pairwise(versions)
-    ]
-    return {"changeTransactions": transactions}
-
-
-def _schema_changes(urn, old, new):
-    def event(path, operation, description=""):
-        change = {"operation": operation, "description": description}
-        return change | {"category": "TECHNICAL_SCHEMA", "modifier": field_urn(urn, path)}
-
-    added = [path for path in new if path not in old]
-    for path, native_type in old.items():
-        if path in new:
-            yield from [event(path, "MODIFY")] * (new[path] != native_type)
-        elif other := next((each for each in added if new[each] == native_type), None):
-            added.remove(other)
-            names = f"{column_name(path)} to {column_name(other)}"
-            yield event(path, "MODIFY", f"A change due to renaming of the field '{names}'.")
-        else:
-            yield event(path, "REMOVE")
-    yield from (event(path, "ADD") for path in added)
 
 
 def _require(gms, urn, code=400):

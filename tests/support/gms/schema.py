@@ -31,7 +31,6 @@ _TYPES = {
         searchAcrossEntities(input: SearchAcrossEntitiesInput!): SearchResults
         searchAcrossLineage(input: SearchAcrossLineageInput!): SearchAcrossLineageResults
         listQueries(input: ListQueriesInput!): ListQueriesResult
-        getTimeline(input: GetTimelineInput!): GetTimelineResult
         getGrantedPrivileges(input: GetGrantedPrivilegesInput!): Privileges""",
     "Mutation": """updateDescription(input: DescriptionUpdateInput!): Boolean
         updateCorpGroupProperties(urn: String!, input: CorpGroupUpdateInput!): CorpGroup
@@ -50,6 +49,7 @@ _TYPES = {
         fineGrainedLineages: [FineGrainedLineage!] viewProperties: ViewProperties
         operations(limit: Int): [Operation!] testResults: TestResults
         datasetProfiles(limit: Int, filter: FilterInput): [DatasetProfile!]
+        runs(count: Int, direction: RelationshipDirection!): DataProcessInstanceResult
         assertions(count: Int): EntityAssertionsResult privileges: EntityPrivileges""",
     **{
         f"{t} {_LINKED}": f"""{_ASSET} {_LINEAGE} {_HEALTH} {_PLACED} inputFields: InputFields
@@ -95,7 +95,8 @@ _TYPES = {
     "StructuredPropertyEntity implements Entity": f"""{_ENTITY}
         definition: StructuredPropertyDefinition!""",
     "DatasetProperties": f"{_NAMED} qualifiedName: String externalUrl: String "
-    "lastModified: AuditStamp!",
+    "lastModified: AuditStamp! customProperties: [CustomPropertiesEntry!]",
+    **dict.fromkeys(("CustomPropertiesEntry", "StringMapEntry"), "key: String! value: String"),
     "ContainerProperties": f"{_NAMED} qualifiedName: String externalUrl: String",
     **dict.fromkeys(
         ("DashboardProperties", "ChartProperties"),
@@ -159,12 +160,16 @@ _TYPES = {
     "Health": "type: HealthStatusType! status: HealthStatus!",
     "Operation": """timestampMillis: Long! lastUpdatedTimestamp: Long!
         operationType: OperationType! numAffectedRows: Long""",
-    "DatasetProfile": "timestampMillis: Long! rowCount: Long sizeInBytes: Long",
+    "DatasetProfile": """timestampMillis: Long! rowCount: Long sizeInBytes: Long
+        fieldProfiles: [DatasetFieldProfile!]""",
+    "DatasetFieldProfile": """fieldPath: String! nullCount: Long uniqueCount: Long
+        min: String max: String mean: String stdev: String""",
     "EntityAssertionsResult": "total: Int! assertions: [Assertion!]!",
     "AssertionInfo": "type: AssertionType! description: String",
     "AssertionRunEventsResult": "runEvents: [AssertionRunEvent!]!",
     "AssertionRunEvent": "timestampMillis: Long! result: AssertionResult",
-    "AssertionResult": "type: AssertionResultType! externalUrl: String",
+    "AssertionResult": """type: AssertionResultType! externalUrl: String
+        nativeResults: [StringMapEntry!]""",
     "EntityIncidentsResult": "total: Int! incidents: [Incident!]!",
     "IncidentStatus": "state: IncidentState! message: String lastUpdated: AuditStamp!",
     "DataProcessInstanceResult": "runs: [DataProcessInstance]",
@@ -174,14 +179,10 @@ _TYPES = {
     "TestResult": "test: Test",
     "InstitutionalMemory": "elements: [InstitutionalMemoryMetadata!]!",
     "InstitutionalMemoryMetadata": "url: String! label: String!",
-    "ViewProperties": "logic: String!",
+    "ViewProperties": "logic: String! formattedLogic: String",
     "ListQueriesResult": "total: Int! queries: [QueryEntity!]!",
     "QueryProperties": "name: String statement: QueryStatement!",
     "QueryStatement": "value: String!",
-    "GetTimelineResult": "changeTransactions: [ChangeTransaction!]!",
-    "ChangeTransaction": "timestampMillis: Long! changes: [ChangeEvent!]",
-    "ChangeEvent": """category: ChangeCategoryType operation: ChangeOperationType
-        modifier: String description: String""",
     "SearchResults": "total: Int! searchResults: [SearchResult!]!",
     "SearchResult": "entity: Entity!",
     "SearchAcrossLineageResults": "total: Int! searchResults: [SearchAcrossLineageResult!]!",
@@ -197,7 +198,7 @@ _INPUTS = {
     "SearchAcrossLineageInput": f"""{_SEARCH.format("")} searchFlags: SearchFlags urn: String
         direction: LineageDirection!""",
     "SearchFlags": """fulltext: Boolean skipCache: Boolean skipAggregates: Boolean
-        skipHighlighting: Boolean""",
+        skipHighlighting: Boolean includeSoftDeleted: Boolean""",
     "AndFilterInput": "and: [FacetFilterInput!]",
     "FilterInput": "and: [FacetFilterInput!]!",
     "FacetFilterInput": "field: String! values: [String!] negated: Boolean "
@@ -208,7 +209,6 @@ _INPUTS = {
         includeGhostEntities: Boolean""",
     "AspectParams": "aspectNames: [String!]",
     "ListQueriesInput": "datasetUrn: String start: Int count: Int",
-    "GetTimelineInput": "urn: String! changeCategories: [ChangeCategoryType!]",
     "GetGrantedPrivilegesInput": "actorUrn: String! resourceSpec: ResourceSpec",
     "ResourceSpec": "resourceType: EntityType! resourceUrn: String!",
     "DescriptionUpdateInput": f"description: String! resourceUrn: String! {_SUBRESOURCE}",
@@ -233,7 +233,7 @@ _INPUTS = {
 _ENUMS = {
     "EntityType": """DATASET DASHBOARD CHART DATA_JOB DATA_FLOW CONTAINER DOMAIN DATA_PRODUCT
         GLOSSARY_TERM GLOSSARY_NODE TAG CORP_USER CORP_GROUP MLMODEL MLMODEL_GROUP MLFEATURE
-        MLFEATURE_TABLE MLPRIMARY_KEY DATA_PROCESS_INSTANCE INCIDENT RESTRICTED""",
+        MLFEATURE_TABLE MLPRIMARY_KEY DATA_PROCESS_INSTANCE INCIDENT ASSERTION RESTRICTED""",
     "OwnershipType": """TECHNICAL_OWNER BUSINESS_OWNER DATA_STEWARD NONE CUSTOM DATAOWNER
         DEVELOPER DELEGATE PRODUCER STAKEHOLDER CONSUMER""",
     "FilterOperator": "EQUAL IEQUAL CONTAIN START_WITH END_WITH",
@@ -248,8 +248,6 @@ _ENUMS = {
     "IncidentType": "FRESHNESS VOLUME FIELD SQL DATA_SCHEMA OPERATIONAL CUSTOM",
     "IncidentState": "ACTIVE RESOLVED",
     "DataProcessInstanceRunResultType": "SUCCESS FAILURE SKIPPED UP_FOR_RETRY",
-    "ChangeCategoryType": "TECHNICAL_SCHEMA",
-    "ChangeOperationType": "ADD MODIFY REMOVE",
     "SubResourceType": "DATASET_FIELD",
     "PropertyCardinality": "SINGLE MULTIPLE",
 }

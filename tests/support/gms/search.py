@@ -82,6 +82,7 @@ def _document(index, urn):
         "tags": [tag["tag"] for tag in listed("globalTags", "tags") + tags],
         "glossaryTerms": [term["urn"] for term in listed("glossaryTerms", "terms") + terms],
         "fieldPaths": [column["fieldPath"] for column in columns],
+        "customProperties": [f"{k}={v}" for k, v in info.get("customProperties", {}).items()],
         "state": [info.get("status", {}).get("state", "")] if kind(urn) == "document" else [],
     }
     texts = [held.get("description", "") for held in (info, edits, *annotated)]

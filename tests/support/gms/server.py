@@ -18,6 +18,7 @@ from tests.support.gms.roots import ACTOR, ROOTS
 from tests.support.gms.schema import complexity, full_schema, own_schema
 
 _MAX_COMPLEXITY = 2000
+_RETAINED = 20  # versions of an aspect
 _EDITOR = ("EDIT_ENTITY", "MANAGE_DOCUMENTS", "MANAGE_TAGS", "MANAGE_STRUCTURED_PROPERTIES")
 # Any one will do. `EDIT_ENTITY` stands in for every `EDIT_` privilege.
 _NEEDS = {
@@ -83,11 +84,10 @@ class Gms:
         return [request for request in self.requests if request.is_write]
 
     def connect(self, token=None, **limits):
-        """A live catalogue that does not pause between retries, and is closed with the server."""
+        """A live catalogue at the data's "now". It retries at once, and closes with the server."""
         limits = Limits(**{"sleep": lambda _: asyncio.sleep(0)} | limits)
-        self._clients.append(
-            DataHubCatalog(self.url, self.token if token is None else token, limits)
-        )
+        token = self.token if token is None else token
+        self._clients.append(DataHubCatalog(self.url, token, limits, self.catalog.as_of))
         return self._clients[-1]
 
     def fail_next(self, how=503, times=1, retry_after=None):
@@ -230,10 +230,7 @@ class Gms:
             return web.Response(status=404)
         asked = [(e["urn"], name, e[name]) for e in entities for name in e if name != "urn"]
         if http.path.endswith("/batchGet"):
-            held = [(urn, name) for urn, name, _ in asked if self._version(urn, name) != "-1"]
-            return web.json_response(
-                [{"urn": u, name: self._envelope(u, name)} for u, name in held]
-            )
+            return self._batch_get(asked, http.query.get("systemMetadata") == "true")
         if "EDIT_ENTITY" not in self.privileges:
             return web.Response(status=403)
         for urn, name, aspect in asked:
@@ -243,13 +240,30 @@ class Gms:
             self.put(urn, name, aspect["value"])
         return web.json_response(entities)
 
-    def _envelope(self, urn, name):
-        version = {"version": self._version(urn, name)}
-        return {"value": self.stored.aspect(urn, name), "systemMetadata": version}
+    def _batch_get(self, asked, with_metadata):
+        if any(urn in self.restricted for urn, _, _ in asked):
+            return web.Response(status=403)
+        found = {}
+        for urn, name, aspect in asked:
+            number = int(aspect.get("headers", {}).get("If-Version-Match", 0))
+            versions = self.storage.versions(urn, name)
+            # The current version is stored as 0, not under its number.
+            if versions and (number == 0 or len(versions) - _RETAINED < number < len(versions)):
+                at, text = versions[number - 1]
+                envelope = {"value": json.loads(text)}
+                if with_metadata:
+                    envelope["systemMetadata"] = {
+                        "version": str(number or self._version(urn, name))
+                    }
+                    envelope["auditStamp"] = {"time": at, "actor": ACTOR}
+                found.setdefault(urn, {"urn": urn})[name] = envelope
+        return web.json_response([*found.values()])
 
     def _version(self, urn, name):
-        """From the content, so that a connector's run changes it too."""
+        """Where no earlier ones are kept, from the content, so that a connector changes it too."""
         value = self.stored.aspect(urn, name)
+        if value is not None and name in ("schemaMetadata", "viewProperties"):
+            return str(len(self.storage.versions(urn, name)))
         return "-1" if value is None else str(abs(hash(json.dumps(value))))
 
 
