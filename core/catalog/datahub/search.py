@@ -45,8 +45,7 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
     tags = [urn for urn in query.labels if kind_of(urn) is Kind.TAG]
     terms = [urn for urn in query.labels if kind_of(urn) is not Kind.TAG]
     # DataHub wants an OR of ANDs, so one rule from each of these makes an alternative.
-    requirements = [
-        _named(query, kinds),
+    filters = [
         _rule("platform", "IEQUAL", platforms),
         _rule("owners", "IEQUAL", query.owners),
         _rule("domains", "EQUAL", query.domains),
@@ -55,10 +54,12 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
         + _rule("fieldPaths", "END_WITH", [f"].{c.rpartition('.')[2]}" for c in query.columns]),
         [_PUBLISHED] if Kind.DOCUMENT in kinds else [],
     ]
+    choices = [*filter(None, filters)]
+    either = [[*name, *rest] for name in _named(query, kinds) or [[]] for rest in product(*choices)]
     return {
         "query": text,
         "types": [TYPES[kind][1] for kind in kinds],
-        "orFilters": [{"and": rules} for rules in product(*filter(None, requirements)) if rules],
+        "orFilters": [{"and": rules} for rules in either if rules],
         "searchFlags": _FLAGS,
     }
 
@@ -70,18 +71,21 @@ def checks_input(query: Query) -> Json:
     return found | {"count": 100, "searchFlags": _FLAGS}
 
 
-def _named(query: Query, kinds: Sequence[Kind]) -> list[Json]:
+def _named(query: Query, kinds: Sequence[Kind]) -> list[list[Json]]:
+    """The alternatives, each with the rules that must all hold."""
     rules = []
     for field in dict.fromkeys(f for kind in kinds for f in _NAME_FIELDS.get(kind, ("name",))):
         rules += _rule(field, "IEQUAL", query.names)
         if field != "id":  # a dataset's starts with its database, not with its name
             rules += _rule(field, "START_WITH", query.prefixes)
         rules += _rule(field, "END_WITH", query.suffixes)
-    if Kind.DATASET in kinds:  # a dbt node's own name ends its `dbt_unique_id`
-        rules += _rule("customProperties", "END_WITH", [f".{name}" for name in query.names])
-    return (
-        rules + _rule("id", "END_WITH", query.ids) + _rule("qualifiedName", "END_WITH", query.ids)
-    )
+    rules += _rule("id", "END_WITH", query.ids) + _rule("qualifiedName", "END_WITH", query.ids)
+    alternatives = [[rule] for rule in rules]
+    if Kind.DATASET in kinds and query.names:
+        # A dbt node's name ends its `dbt_unique_id`. It can also end a warehouse view's SQL.
+        ending = _rule("customProperties", "END_WITH", [f".{name}" for name in query.names])
+        alternatives.append(ending + _rule("platform", "EQUAL", ["urn:li:dataPlatform:dbt"]))
+    return alternatives
 
 
 def _rule(field: str, condition: str, values: Iterable[str]) -> list[Json]:

@@ -16,7 +16,7 @@ from core.catalog.models import (
     Profile,
     Result,
 )
-from core.catalog.urns import Urn, column_name, id_of
+from core.catalog.urns import Kind, Urn, column_name, id_of, kind_of, platform_of
 from core.clock import moment
 
 _STATISTICS = ("fieldPath", "nullCount", "uniqueCount", "min", "max", "mean", "stdev")
@@ -26,6 +26,8 @@ def read_signals(node: Json) -> dict[str, Any]:
     incidents = items(node, "active", "incidents") + items(node, "resolved", "incidents")
     incidents.sort(key=lambda each: (-at(each, "created", "time"), each["urn"]))
     assertions = sorted(items(node, "assertions", "assertions"), key=lambda each: str(each["urn"]))
+    # A table's runs are those of every job that wrote it, and belong to the job.
+    is_run = kind_of(node["urn"]) is Kind.JOB or platform_of(node["urn"]) == "dbt"
     return {
         "operations": tuple(
             Operation(when, each["operationType"], each["numAffectedRows"])
@@ -39,6 +41,7 @@ def read_signals(node: Json) -> dict[str, Any]:
         "runs": _newest_first(
             Result(when, text(state, "result", "resultType") or "STARTED", text(run, "externalUrl"))
             for run in items(node, "runs", "runs")
+            if is_run
             for state in items(run, "state")
             if (when := moment(state["timestampMillis"]))
         ),

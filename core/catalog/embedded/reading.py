@@ -112,6 +112,7 @@ class Reader:
         if kind is Kind.JOB:
             parent = key_of(urn)[0]
         modified = info.last_modified.time if kind is Kind.DATASET else info.last_refreshed
+        custom = texts(info.custom_properties) if kind is Kind.DATASET else {}
         groups = held.group_membership.groups + held.native_group_membership.native_groups
         owners = (self._owner(o.owner, o.type, o.type_urn) for o in held.ownership.owners)
         return {
@@ -136,7 +137,7 @@ class Reader:
             "groups": tuple(map(ref, sorted(set(groups)))),
             "related": info.entities + tuple(related.asset for related in info.related_assets),
             "published": kind is not Kind.DOCUMENT or info.state.state == "PUBLISHED",
-            "dbt": connectors.dbt_node(texts(info.custom_properties)),
+            "dbt": connectors.dbt_node(custom),
             "is_primary": held.siblings.primary,
         }
 
