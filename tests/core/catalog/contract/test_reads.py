@@ -1,5 +1,4 @@
 import asyncio
-from datetime import timedelta
 
 from core.catalog.models import (
     OPERATIONS_KEPT,
@@ -138,20 +137,6 @@ async def test_history_is_newest_first_and_cut_to_the_same_length(site):
     )
     assert [(i.title, i.active, i.opened) for i in raw.incidents] == [("Myc late", False, days[0])]
     assert (raw.alarmed, job.alarmed, found[ORDERS].alarmed) == (True, False, False)
-
-
-async def test_schema_history_is_for_the_first_urn(site):
-    later = NOW + timedelta(hours=1)
-    await site.ingest(m.schema(RAW, ["myc_pence", ("myc_day", "DATE")], at=later))
-    changes = (await site.one(RAW, Part.SCHEMA_HISTORY)).schema_changes
-    assert [(change.column, change.change) for change in changes] == [
-        ("myc_cents", "REMOVE"),
-        ("myc_day", "ADD"),
-        ("myc_pence", "ADD"),
-    ]
-    second = (await site.catalog.get([ORDERS, RAW], [Part.SCHEMA_HISTORY]))[RAW]
-    [hits] = await site.catalog.search([Query(names=("myc_raw",))], [Part.SCHEMA_HISTORY])
-    assert (second.schema_changes, hits.entities[0].schema_changes) == ((), changes)
 
 
 async def test_search_by_name(site):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.catalog.models import Direction, Part, Query
+from core.catalog.models import VERSIONS_KEPT, Direction, Part, Query
 from core.catalog.protocol import CatalogError, CatalogRefusal
 from core.catalog.urns import Kind, kind_of
 from tests.support import metadata as m
@@ -42,7 +42,7 @@ async def test_whole_entities_are_equal_on_both_backends(open_catalog, request, 
 
 
 async def test_each_call_is_one_request_with_values_only_as_variables(gms, live):
-    parts = set(Part) - {Part.SQL}
+    parts = set(Part) - {Part.QUERIES, Part.HISTORY}
     await live.get([ORDERS, BOARD], parts)
     await live.search(
         [Query(names=("orders",)), Query(ids=("shop.raw",)), Query(prefixes=("sal",))]
@@ -74,15 +74,38 @@ async def test_what_does_not_fit_the_complexity_limit_is_fetched_next(gms, live,
         ("operations", Part.SIGNALS),
         ("incidents", Part.SIGNALS),
         ("relatedDocuments", Part.DOCUMENTS),
-        ("listQueries", Part.SQL),
-        ("getTimeline", Part.SCHEMA_HISTORY),
+        ("runs", Part.SIGNALS),
+        ("datasetProfiles", Part.SIGNALS),
+        ("viewProperties", Part.SQL),
+        ("listQueries", Part.QUERIES),
     ],
 )
 async def test_an_error_beside_data_marks_only_its_part_as_unread(gms, live, field, part):
-    gms.break_field(field)
-    orders = (await live.get([ORDERS], set(Part) - {Part.NAMED_UPSTREAMS}))[ORDERS]
+    gms.break_field(field, None if part is Part.QUERIES else ORDERS)
+    orders = (await live.get([ORDERS], list(Part)))[ORDERS]
     assert (orders.exists, orders.name, orders.unread) == (True, "orders", {part})
     assert bool(orders.columns) == (part is not Part.SCHEMA)
+
+
+async def test_history_costs_a_request_for_each_version_back(gms, live, embedded):
+    for urn, columns in ((RAW, ["a"]), (ORDERS, ["a"]), (ORDERS, ["b"])):
+        embedded.ingest(m.schema(urn, columns))
+    await live.get([RAW, ORDERS, REVENUE, BOARD], [Part.HISTORY])
+    assert sum("batchGet" in request.path for request in gms.requests) == 3
+
+
+async def test_history_ends_at_the_versions_that_datahub_keeps(live, embedded):
+    for number in range(VERSIONS_KEPT + 3):
+        embedded.ingest(m.schema(RAW, [("id", f"CHAR({number})")]))
+    found = await live.get([RAW], [Part.HISTORY])
+    assert found == await embedded.get([RAW], [Part.HISTORY])
+    assert len(found[RAW].schema_changes) == VERSIONS_KEPT - 1
+
+
+async def test_history_that_fails_is_unread_rather_than_unchanged(gms, live):
+    gms.restricted.add(RAW)  # one forbidden URN fails the whole batch
+    orders = (await live.get([ORDERS, RAW], [Part.HISTORY, Part.SCHEMA]))[ORDERS]
+    assert (orders.unread, len(orders.columns)) == ({Part.HISTORY}, 2)
 
 
 async def test_an_error_on_a_twin_or_an_owner_stays_with_its_entity(gms, live):

@@ -188,11 +188,14 @@ def test_an_export_of_nothing_is_pointed_out(reopen, caplog):
 def test_now_is_the_newest_activity_unless_it_is_pinned(make_catalog):
     hour = timedelta(hours=1)
     assert make_catalog(RECORDS).as_of is None
-    records = md.dataset(ORDERS, modified=NOW) + md.profiles(ORDERS, [(NOW + 9 * hour, 1)])
+    far = NOW.replace(year=2099)
+    records = md.dataset(ORDERS, modified=NOW) + md.operations(ORDERS, [far])
     catalog = make_catalog(records)
     assert catalog.as_of == NOW
     catalog.ingest(md.runs(md.job_urn("load"), [(NOW + hour, "SUCCESS")]))
     assert catalog.as_of == NOW + hour
+    catalog.ingest(md.profiles(ORDERS, [(NOW + 2 * hour, 1)]))
+    assert catalog.as_of == NOW + 2 * hour
     assert make_catalog(records, as_of=NOW - hour).as_of == NOW - hour
 
 

@@ -192,9 +192,9 @@ async def test_columns_have_lineage_propagated_text_and_history(shop):
     assert orders.column_edges == (ColumnEdge(ColumnRef(RAW, "f(x)"), ColumnRef(ORDERS, "id")),)
     assert orders.columns[0].description == "From upstream"
     assert set(orders.schema_changes) == {
-        SchemaChange(NOW, "Net_Total", "REMOVE"),
-        SchemaChange(NOW, "gross", "ADD"),
-        SchemaChange(NOW, "id", "MODIFY"),
+        SchemaChange(NOW, "Net_Total", "VARCHAR", None),
+        SchemaChange(NOW, "gross", None, "VARCHAR"),
+        SchemaChange(NOW, "id", "VARCHAR", "BIGINT"),
     }
 
 
