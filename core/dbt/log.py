@@ -32,6 +32,7 @@ _FRAME = re.compile(r"Running with dbt=|Done\. PASS=\d|Encountered an error")
 _FILLER = re.compile(
     r"(?i)compiled (code|sql) at|status:|line \d+:|\^|see test failures|-{5}|done\."
 )
+_NODE = re.compile(r"\b(?:model|snapshot|seed)\.\w+\.(\w+)")
 _COUNT = re.compile(r"Got (\d+) results?")
 
 
@@ -68,7 +69,7 @@ class Log:
 
 def read_log(text: str) -> Log | None:
     """None where it is no log of dbt's."""
-    lines = [part for line in text.splitlines() for part in _bare(line).splitlines() or [""]]
+    lines = list(_bare(text.splitlines()))
     if not any(
         _RESULT.search(line) or _HEADING.search(line) or _FRAME.search(line) for line in lines
     ):
@@ -87,6 +88,8 @@ def read_log(text: str) -> Log | None:
             _add_heading(found, _from_heading(heading, following))
         elif "Encountered an error" in line:
             crash = "\n".join(_error_lines(following)[:3]) or line
+            for name in _NODE.findall(crash)[:1]:  # such as a model whose `ref` is not found
+                _add_heading(found, Failure(Stage.BUILD, name, error=crash))
     failures = tuple(each for each in found.values() if not each.is_warning)
     warnings = tuple(each for each in found.values() if each.is_warning)
     return Log(failures, warnings, crash, any(line.startswith("Done.") for line in lines))
@@ -121,7 +124,7 @@ def _is_logged(line: str) -> bool:
 
 def _telling(lines: Iterable[str]) -> Iterator[str]:
     owed, failed = 0, set[str]()
-    for line in (part for whole in lines for part in _bare(whole).splitlines() or [""]):
+    for line in _bare(lines):
         result = _RESULT.search(line) if " of " in line else None
         if result:
             owed, name = 0, _from_result(result).name
@@ -136,11 +139,14 @@ def _telling(lines: Iterable[str]) -> Iterator[str]:
             yield line
 
 
-def _bare(line: str) -> str:
-    if line.startswith("{"):
-        with suppress(ValueError, KeyError, TypeError, RecursionError):
-            line = str(json.loads(line)["info"]["msg"])
-    return _PREFIX.sub("", _COLOUR.sub("", line[: 4 * _LINE_CHARS])).strip()[:_LINE_CHARS]
+def _bare(lines: Iterable[str]) -> Iterator[str]:
+    for line in lines:
+        parts = [line]
+        if line.startswith("{"):
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
+                parts = str(json.loads(line)["info"]["msg"]).splitlines() or [""]
+        for part in parts:
+            yield _PREFIX.sub("", _COLOUR.sub("", part[: 4 * _LINE_CHARS])).strip()[:_LINE_CHARS]
 
 
 def _from_result(result: re.Match[str]) -> Failure:

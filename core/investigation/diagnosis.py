@@ -135,7 +135,7 @@ class Diagnosis(Survey):
             return True
         if effect.columns and (trace := self.column_lineage.trace(urn, effect.columns)).is_recorded:
             return trace.touches(ancestor, cause)
-        if effect.rule.nature is Nature.ALARM or effect.rule is builds.SKIPPED:
+        if effect.rule in (assertion.RULE, builds.SKIPPED):
             return True
         # Bad values in one column can stop a build or skew a join, but not from behind a table
         # that is healthy.

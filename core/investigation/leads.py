@@ -56,6 +56,7 @@ class Leads:
         dips = [(u, s) for u, s in self._found() if _is_swing(s) and s.trend < 0]
         is_bare = all(len(self.signs[urn]) == 1 and not sign.stops_data for urn, sign in dips)
         is_shared = len(dips) > 1 and self._busy_sources() <= {urn for urn, _ in dips}
+        is_shared &= not any(self.graph.nodes[urn].upstreams for urn, _ in dips)
         return dips if is_bare and is_shared else []
 
     def _busy_sources(self) -> set[Urn]:
@@ -72,7 +73,9 @@ class Leads:
                 sign for each in self.graph.ancestors(urn) for sign in self.signs.get(each, ())
             )
             # A busy or a slow day moves every figure below it.
-            is_weather = any(_is_swing(sign) and sign.trend == effect.trend for sign in above)
+            is_weather = any(
+                _is_swing(s) and s.lead <= Lead.FAINT and s.trend == effect.trend for s in above
+            )
             if cause.lead is Lead.FAINT or is_weather:
                 return False
         return self._can_cause(lead, witness)
@@ -92,12 +95,10 @@ class Leads:
             return self._can_break(lead, urn)
         if cause.lead is Lead.FAINT and cause.rule.nature is Nature.CHANGE:
             return False  # a new column or a refactoring moves no figure
-        if not cause.is_narrow:
-            return True
-        if urn == origin:
-            return not set(cause.columns).isdisjoint(effect.columns)
         if effect.columns:
             return self.columns.trace(urn, effect.columns).touches(origin, cause)
+        if not cause.is_narrow or effect.rule.nature is Nature.ALARM:
+            return True
         return self.columns.rows_of(urn).touches(origin, cause) or self._is_lost(lead, urn)
 
     def _can_break(self, lead: _Found, failed: Urn) -> bool:
@@ -138,11 +139,13 @@ class Leads:
 
     def _is_alone_in_its_swing(self, lead: _Found) -> bool:
         origin, sign = lead
-        others = self._busy_sources() - {origin}
-        is_shared = any(_is_swing(s) for urn in others for s in self.signs[urn])
-        symptoms = self.signs.get(self.graph.subject, ())
-        shows = any(s.is_symptom and s.trend == sign.trend for s in symptoms)
-        return bool(others) and shows and not is_shared
+        subject = self.graph.subject
+        others = self._busy_sources() - {origin} - self.graph.descendants(origin)
+        if origin == subject or any(_is_swing(s) for urn in others for s in self.signs[urn]):
+            return False
+        # A model only repeats its source, so it takes a steady source beside it to tell.
+        echoes = [s for s in self.signs.get(subject, ()) if s.trend == sign.trend]
+        return any(bool(others) if s.is_symptom else _is_swing(s) for s in echoes)
 
     def _is_cleared(self, lead: _Found) -> bool:
         """An edit is, where a table has since been rebuilt whole from it and looks as before."""

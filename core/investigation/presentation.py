@@ -44,6 +44,7 @@ from core.turn import Turn
 
 _ON_SCREEN = 3  # of each list
 _EVENTS_ON_SCREEN = 5
+_PATH_SHOWN = 8
 _IN_FULL = 15
 DETAILS = "report.details"
 
@@ -71,7 +72,7 @@ def details(report: Report) -> Layout:
     """What the first screen leaves out."""
     blocks: list[Block] = []
     if report.suspects and len(path := report.suspects[0].path) > 2:
-        blocks.append(paragraph(Strong("Path: "), *_path(path, report, _IN_FULL)))
+        blocks.append(paragraph(Strong("Path: "), *_path(path, report, _PATH_SHOWN)))
     if len(report.suspects) > 2:
         lines = tuple(_suspect_line(each, report) for each in report.suspects[2:_IN_FULL])
         blocks.append(Bullets(lines, "Further suspects", len(report.suspects) - 2))

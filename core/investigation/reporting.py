@@ -38,6 +38,9 @@ def write_up(
     case, graph, readings = diagnosis.case, diagnosis.graph, diagnosis.readings
     suspects = tuple(_suspect(diagnosis, urn) for urn in diagnosis.origins)
     is_blind = any(reading.is_unread for reading in readings.values()) or LINEAGE_UNREAD in gaps
+    # The first of these stands on the first screen.
+    is_whole = len(readings) > upstream_total
+    doubts = (*_unseen(diagnosis), *gaps) if is_whole else (*gaps, *_unseen(diagnosis))
     level, rule = severity(suspects, impact, is_blind)
     report = Report(
         id=report_id(turn.question.key),
@@ -59,8 +62,7 @@ def write_up(
         next_steps=advice.next_steps(diagnosis),
         not_determined=(
             *_unread(diagnosis),
-            *_unseen(diagnosis),
-            *gaps,
+            *doubts,
             *_unknown(diagnosis, impact),
         ),
         graph=_nodes(diagnosis),

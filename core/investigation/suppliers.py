@@ -1,52 +1,76 @@
-"""A test fails on the rows that it was given. Unchanged SQL leads back to who gave them."""
+"""A model fails on what it was given. Unchanged SQL leads back to who gave it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from core.catalog.assets import Asset
-from core.catalog.urns import Urn
-from core.health.rules import assertion, sql
+from core.catalog.urns import Urn, id_of
+from core.health.rules import assertion, run, sql
 from core.health.signs import Nature, Rule, Sign
 from core.investigation.columns import ColumnLineage
 from core.investigation.graph import Graph
+from core.phrases import words_of
 
 SUPPLIED = Rule(
     "supplied",
     85,
     Nature.VALUES,
-    step="Run the failing test's query, then find those rows in {name} and what wrote them.",
+    step="Look in {name} for what the failure names, and at what wrote it.",
     topics="quality test assertion",
 )
+# How databases speak of a value that they cannot take, as against a timeout or a full disk.
+_BAD_VALUE = frozenset({"invalid", "zero", "overflow", "range", "cast", "recognized", "convert"})
 
 
-def suppliers(
-    graph: Graph,
-    assets: Mapping[Urn, Asset],
-    columns: ColumnLineage,
-    signs: Mapping[Urn, Sequence[Sign]],
-) -> Iterator[tuple[Urn, Sign]]:
-    def is_unchanged(urn: Urn) -> bool:
+@dataclass(frozen=True)
+class Suppliers:
+    graph: Graph
+    assets: Mapping[Urn, Asset]
+    columns: ColumnLineage
+    signs: Mapping[Urn, Sequence[Sign]]
+
+    def blamed(self) -> Iterator[tuple[Urn, Sign]]:
+        """Only for a new failure that nothing above accounts for."""
+        for urn, signs in self.signs.items():
+            failures = (s for s in signs if s.is_fault and s.rule in (run.RULE, assertion.RULE))
+            if not (failure := next(failures, None)) or (failure.at and not failure.last_good):
+                continue
+            above = self.graph.ancestors(urn)
+            is_clear = all(
+                u in self.signs and not any(s.is_fault for s in self.signs[u]) for u in above
+            )
+            if is_clear and self._is_unchanged(urn):
+                yield from self._behind(urn, failure)
+
+    def _behind(self, urn: Urn, failure: Sign) -> Iterator[tuple[Urn, Sign]]:
+        name, said = self.assets[urn].name, words_of(failure.detail)
+        blame = replace(failure, rule=SUPPLIED, columns=(), detail="")
+        if failure.rule is run.RULE and (source := self._named_in(failure.detail, urn)):
+            yield source, replace(blame, summary=f"is what {name} could not read")
+            return
+        # A view is built without reading a row, so only the shape of its source can stop it.
+        is_given = self.assets[urn].is_view or not _BAD_VALUE.isdisjoint(said)
+        if not (is_given if failure.rule is run.RULE else not failure.stops_data):
+            return
+        trace = self.columns.trace(urn, failure.columns) if failure.columns else None
+        feeding = {u for u in self.graph.ancestors(urn) if not trace or u in trace.columns}
+        models = {each for each in feeding if self.assets[each].is_model}
+        if len(feeding - models) == 1 and all(map(self._is_unchanged, models)):
+            [source] = feeding - models
+            failed = ".".join([name, *failure.columns[:1]])
+            summary = f"is the only source of {failed}, which failed with its SQL unchanged"
+            yield source, replace(blame, summary=summary)
+
+    def _named_in(self, error: str, urn: Urn) -> Urn | None:
+        """The one direct input that a database's error names, as when it is gone or forbidden."""
+        said = set(error.casefold().replace('"', " ").replace("'", " ").replace(".", " ").split())
+        inputs = self.graph.nodes[urn].upstreams
+        named = [u for u in inputs if id_of(u).casefold().rpartition(".")[2] in said]
+        return named[0] if len(named) == 1 and "column" not in said else None
+
+    def _is_unchanged(self, urn: Urn) -> bool:
         """A model whose earlier runs are on record, and whose SQL was not edited since."""
-        asset = assets[urn]
+        asset = self.assets[urn]
         is_known = asset.is_model and asset.defining_twin.view_sql and not asset.unread
-        edits = (s for s in signs[urn] if s.rule is sql.RULE)
-        return bool(is_known) and not any(edits) and (len(asset.runs) > 1 or asset.is_view)
-
-    for urn, found in signs.items():
-        if not (failures := [s for s in found if s.rule is assertion.RULE and s.is_fault]):
-            continue
-        failure, above = failures[0], graph.ancestors(urn)
-        if failure.stops_data or not failure.last_good or not above <= assets.keys():
-            continue
-        trace = columns.trace(urn, failure.columns) if failure.columns else None
-        feeding = {u for u in above if not trace or u in trace.columns}
-        sources = [each for each in feeding if not assets[each].is_model]
-        is_explained = any(sign.is_fault for each in above for sign in signs[each])
-        if (
-            len(sources) == 1
-            and not is_explained
-            and all(map(is_unchanged, {urn, *feeding} - {*sources}))
-        ):
-            summary = f"supplies the rows on which {assets[urn].name} {failure.summary}"
-            named = tuple(sorted(filter(None, trace.columns[sources[0]]))) if trace else ()
-            yield sources[0], replace(failure, rule=SUPPLIED, summary=summary, columns=named)
+        is_edited = any(sign.rule is sql.RULE for sign in self.signs[urn])
+        return bool(is_known) and not is_edited and (len(asset.runs) > 1 or asset.is_view)

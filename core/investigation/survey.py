@@ -17,7 +17,7 @@ from core.investigation.graph import Graph
 from core.investigation.leads import Leads
 from core.investigation.logged import with_failure
 from core.investigation.report import Case, Concern
-from core.investigation.suppliers import suppliers
+from core.investigation.suppliers import Suppliers
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Survey:
         """Each asset's own, and those that show only beside its neighbours'."""
         signs = self._plain_signs()
         signs = Leads(self.case, self.graph, self._assets, self.column_lineage, signs).weighed()
-        for urn, sign in list(suppliers(self.graph, self._assets, self.column_lineage, signs)):
+        for urn, sign in list(
+            Suppliers(self.graph, self._assets, self.column_lineage, signs).blamed()
+        ):
             signs[urn].append(sign)
         stalled = [urn for urn in signs if any(s.is_fault and s.stops_data for s in signs[urn])]
         for urn in stalled:  # grows as it goes

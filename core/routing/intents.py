@@ -59,7 +59,20 @@ def nominees(masked: str) -> list[str]:
 
 def read_asks(message: Message, rank: Rank) -> list[Ask]:
     """One for each thing that is asked; never none."""
-    return [each for ask in _asks(message, rank) for each in _for_each_name(ask)][:_MAX_ASKS]
+    asks = _asks(message, rank)
+    if _is_complaint(message, asks[0]):
+        return [Ask(Concern.WRONG, message.whole, EVEN, (asks[0].label, *asks[0].runners_up))]
+    return [each for ask in asks for each in _for_each_name(ask)][:_MAX_ASKS]
+
+
+def _is_complaint(message: Message, ask: Ask) -> bool:
+    """Faults have endless wordings. Whoever tells of an asset, and asks nothing, reports one."""
+    whole = message.whole
+    is_told = bool(whole.lead and whole.lead.mention.is_data) and len(whole.masked.split()) > 5
+    is_asked = any(says("request", c.masked) and not says("why", c.masked) for c in message.clauses)
+    is_unclear = ask.confidence < (EVEN if ask.label in CONCERNS else UNHEDGED)
+    is_unclear &= ask.label not in (Intent.UPSTREAM, Intent.PATH)  # asked as an order: "trace X"
+    return is_told and is_unclear and not is_asked and not says("plan", whole.masked)
 
 
 def _for_each_name(ask: Ask) -> list[Ask]:

@@ -8,12 +8,12 @@ from core.catalog.assets import Conventions
 from core.catalog.flow import Flow
 from core.catalog.models import Direction, Entity, Lineage, Part, Property
 from core.catalog.protocol import CatalogError
+from core.health.examination import EVIDENCE_PARTS, examine
+from core.health.signs import Patient
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
 from core.investigation.report import Case, Concern, Health
-from core.investigation.survey import Reading
 from core.memory.trails import Trails
 from tests.support import metadata as m
 from tests.support.estate import (
@@ -118,7 +118,7 @@ async def test_context_never_becomes_a_cause(diagnose, concern):
     assert (report.suspects, report.severity) == ((), "P4")
     assert report.verdict.startswith("No cause")
     assert "mart and 2 upstream assets" in report.verdict
-    assert report.not_determined[0].startswith("The health of static")
+    assert any(gap.startswith("The health of static") for gap in report.not_determined)
 
 
 async def test_a_chronic_job_failure_counts_once_its_table_has_stalled(diagnose):
@@ -357,7 +357,7 @@ def test_any_graph_with_a_fault_has_an_origin_that_nothing_above_explains(data):
     }
     flow = Flow(Lineage(entities))
     graph = Graph.above(urn("t0"), flow)
-    readings = {u: Reading.of(flow.assets[u], NOW, Conventions()) for u in graph.nodes}
+    readings = {u: examine(Patient(flow.assets[u], NOW, Conventions())) for u in graph.nodes}
     case = Case(flow.assets[urn("t0")], data.draw(st.sampled_from(Concern)), "")
     diagnosis = Diagnosis(case, graph, readings, NOW)
 

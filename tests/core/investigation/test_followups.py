@@ -59,7 +59,7 @@ WORDINGS = {
         "what's the blast radius?",
         "siapa saja yang terdampak?",
     ],
-    "raw_orders received an unusual amount of data": [
+    "raw_orders holds 200 rows, 81% below": [
         "summarise this for stakeholders",
         "Can you summarize this for the execs please?",
         "TL;DR",

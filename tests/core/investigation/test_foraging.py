@@ -1,7 +1,7 @@
 import pytest
 
+from core.health.examination import EVIDENCE_PARTS
 from core.investigation import tuning
-from core.investigation.evidence import EVIDENCE_PARTS
 from core.investigation.investigator import Investigator
 from core.memory.trails import Trails
 from tests.support import metadata as m

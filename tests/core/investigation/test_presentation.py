@@ -1,10 +1,11 @@
 from dataclasses import replace
 
+from blocks.fitting import fitted
 from blocks.text import to_text
 from core.conversation import Question
 from core.investigation.presentation import report_layout
 from core.investigation.reports import Reports
-from core.layout import Buttons, Mention, spans_in
+from core.layout import Buttons, Mention, buttons_in, spans_in
 from tests.support import metadata as m
 from tests.support.estate import NOW, report_on, table, turn_on, urn
 
@@ -23,15 +24,21 @@ def crowded():
 async def test_a_crowded_report_fits_one_screen_with_every_part(make_catalog, make_assistant):
     assistant = make_assistant(make_catalog(crowded(), NOW))
     answer = await assistant.ask(Question(subject=urn("mart"), investigate=True))
-    text = to_text(answer.body)
+    text = to_text(fitted(answer.body))
     lines = text.splitlines()
-    assert lines[0] == "P1 · mart"
-    assert lines[1] == answer.report.verdict
-    assert len(lines) <= 32
-    assert len(text) < 2200
-    parts = ["P1 because", "Suspects", "2 days ago", "(30 in all)", "Who to call", "Blast radius"]
-    parts += ["Next steps", "Runbooks", "Timeline", "Ruled out", "Not determined", "catalogue req"]
+    assert lines[:2] == ["P1 · mart", answer.report.verdict]
+    assert len(lines) <= 12
+    assert len(text) < 1500
+    parts = ["Since", "2 days ago", "Also suspect", "Who to call", "Blast radius", "What to do"]
+    parts += ["Runbook", "Not determined", "catalogue req"]
     assert sorted(parts, key=text.index) == parts
+
+    details = next(button for button in buttons_in(answer.body) if button.label == "Details")
+    opened = to_text((await assistant.ask(Question(action=details.action))).body)
+    for part in ("Further suspects", "Timeline", "Ruled out", "P1 because"):
+        assert part in opened
+        assert part in to_text(answer.body)
+        assert part not in text
     pinged = [span.email for span in spans_in(answer.body) if isinstance(span, Mention)]
     assert pinged == ["p0@example.com", "p1@example.com"]
 

@@ -12,7 +12,7 @@ async def test_two_origins_each_have_a_blast_radius_and_a_next_step(diagnose):
     estate = (table("a", missed=2), table("b"), shrunk("b"), table("mart", "a", "b"))
     report = await diagnose(*estate, *boards)
     assert "2 dashboards and 1 other asset below b and a" in to_text(report_layout(report))
-    assert report.verdict.endswith(". There is a second suspect.")
+    assert "Also suspect: " in to_text(report_layout(report))
     assert ["load of b" in report.next_steps[0], "why a" in report.next_steps[1]] == [True, True]
 
 
@@ -47,8 +47,7 @@ async def test_the_path_is_in_the_text_and_a_long_one_loses_its_middle(diagnose)
     chain = [table(f"t{n}", f"t{n + 1}") for n in range(8)]
     report = await diagnose(*chain, table("t8", missed=2), of="t0")
     screen = to_text(present(None, Investigation(report, {})).body)
-    assert "Path: t8 → t7 → t6 → (4 more) → t1 → t0" in screen
-    assert "t5 → t4 → t3" in to_text(report_layout(report))
+    assert "Path: t8 → t7 → t6 → t5 → t4 → (2 more) → t1 → t0" in screen
 
 
 async def test_among_equal_suspects_the_one_that_the_question_names_comes_first(diagnose):

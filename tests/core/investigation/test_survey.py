@@ -18,7 +18,9 @@ def loading(name, moments):
 
 
 def dipped(name):
-    return m.profiles(urn(name), zip(m.daily(LAST_NIGHT, 4), [1000, 998, 1002, 850], strict=True))
+    return m.profiles(
+        urn(name), zip(m.daily(LAST_NIGHT, 5), [1001, 1000, 998, 1002, 850], strict=True)
+    )
 
 
 async def test_a_job_rests_overnight_with_the_table_that_it_writes(diagnose):

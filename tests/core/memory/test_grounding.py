@@ -129,4 +129,4 @@ def test_a_lost_column_link_changes_the_lineage():
 
 def test_a_part_that_could_not_be_read_has_no_digest():
     digests = ground(replace(FULL, unread=frozenset({Part.SIGNALS}))).digests
-    assert set(Facet) - set(digests) == {Facet.HEALTH, Facet.ACTIVITY}
+    assert set(Facet) - set(digests) == {Facet.HEALTH, Facet.ACTIVITY, Facet.VALUES}

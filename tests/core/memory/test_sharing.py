@@ -134,7 +134,7 @@ def altered(**changes):
     [
         lambda block: block[:-40],
         lambda block: "```mycelium-provenance\n" + "[" * 5000 + "\n```",
-        altered(format=2),
+        altered(format=3),
         altered(grounds={}),
         altered(grounds={"": {REVENUE: "0", "not a urn": "0"}}),
         altered(subject=RAW),
