@@ -85,7 +85,9 @@ class Settings(BaseSettings):
     datahub_gms_token: SecretStr | None = _about(None, "Its access token.")
     datahub_frontend_url: Url = _about("", "DataHub's UI. Unset, answers have no links to it.")
     mycelium_catalog: str = _about(
-        "", "Instead of a live DataHub: a metadata file, a folder, a datapack's name or `sample`."
+        "",
+        "Instead of a live DataHub: a dbt project or its `target` folder, a metadata file, a folder"
+        " of them, a datapack's name or `sample`.",
     )
     mycelium_as_of: datetime | None = _about(
         None, 'The "now" of those files, ISO 8601. Unset, their newest event.'

@@ -16,7 +16,7 @@ catalog = click.option(
     "--catalog",
     "mycelium_catalog",
     metavar="SOURCE",
-    help="A DataHub metadata file, a folder of them, a datapack's name, or `sample`.",
+    help="A dbt project or its target, DataHub metadata files, a datapack's name, or `sample`.",
 )
 llm = click.option(
     "--llm", "mycelium_llm", metavar="PROVIDER", help="none, anthropic, openai, deepseek or auto."

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import msgspec
 
+from core.catalog.embedded.dbt_target import DbtTarget
 from core.catalog.embedded.index import LINKED_ASPECTS
 from core.catalog.embedded.journal import Journal
 from core.catalog.embedded.loading import Loader
@@ -157,7 +158,7 @@ class EmbeddedCatalog:
         with self._store() as store:
             return sorted(store.column(sql, *args))
 
-    def _import(self, source: Source, progress: Progress | None) -> None:
+    def _import(self, source: Source | DbtTarget, progress: Progress | None) -> None:
         from filelock import FileLock
 
         def report(share: float) -> None:

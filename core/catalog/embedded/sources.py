@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from core.catalog.embedded.dbt_artifacts import find_target
+from core.catalog.embedded.dbt_target import DbtTarget
 from core.catalog.embedded.files import read_records, unreadable
 from core.catalog.embedded.packs import pack_files
 from core.errors import InputError
@@ -48,14 +50,16 @@ class Source:
             done += size
 
 
-def find_source(text: str, cache: Path) -> Source:
-    """`cache` is where the files of a datapack are remembered."""
+def find_source(text: str, cache: Path) -> Source | DbtTarget:
+    """`cache` is where the files of a datapack are remembered. dbt's runs are kept beside it."""
     text = text.strip().strip("\"'")
     path = Path(text).expanduser().absolute()
     try:
         if text.casefold() == _SAMPLE:
             package = Path(__file__).parents[1] / _SAMPLE
             return _source(_SAMPLE, sorted(package.glob("*.*")))
+        if target := find_target(path):
+            return DbtTarget(target, cache.parent / "dbt-runs")
         if path.is_dir():
             return _source(str(path.resolve()), _folder_files(path))
         if path.name.casefold() == _INDEX and path.exists():
@@ -68,7 +72,7 @@ def find_source(text: str, cache: Path) -> Source:
         raise unreadable(error.filename or path, error) from None
     raise InputError(
         f"{text} does not exist. Set MYCELIUM_CATALOG to a DataHub metadata file, "
-        "a folder of them, a datapack's name or `sample`."
+        "a folder of them, a dbt target folder, a datapack's name or `sample`."
     )
 
 
