@@ -1,0 +1,3 @@
+select branch, sum(fee) as fees
+from {{ ref('late_fees') }}
+group by branch
