@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 DIFF_LINES = 4
 _MOST_LINES = 2000  # comparing lines takes quadratic time
-_COMMENT = re.compile(r"('[^']*')|--.*|(?s:/\*.*?(?:\*/|\Z)|\{#.*?(?:#\}|\Z))")
+_COMMENT = re.compile(r"""('[^']*'|"[^"]*")|--.*|(?s:/\*.*?(?:\*/|\Z)|\{#.*?(?:#\}|\Z))""")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def without_comments(sql: str) -> str:
 
 
 def _code_lines(sql: str) -> list[str]:
-    code = _COMMENT.sub(lambda found: found[1] or "", sql[: 10 * MAX_SQL_CHARS])
+    code = _COMMENT.sub(lambda found: found[1] or " ", sql[: 10 * MAX_SQL_CHARS])
     return [" ".join(line.split()) for line in code.splitlines() if line.strip()]
 
 
@@ -54,8 +55,13 @@ def short_diff(before: str, after: str) -> str:
 
 def compare(before: str, after: str, platform: str) -> Difference:
     old, new = parse(before, platform), parse(after, platform)
-    if not old or not new:
-        return Difference(("in a way that I could not parse",))
+    if old and new:
+        with suppress(RecursionError):  # a chain of casts parses in a loop, but is not written so
+            return _difference(old, new)
+    return Difference(("in a way that I could not parse",))
+
+
+def _difference(old: exp.Query, new: exp.Query) -> Difference:
     was, now = Counter(_row_logic(old)), Counter(_row_logic(new))
     rows = dict.fromkeys(kind for kind, _ in (was - now) + (now - was))
     old_outputs, new_outputs = _outputs(old), _outputs(new)
@@ -76,12 +82,13 @@ def _row_logic(query: exp.Query) -> Iterator[tuple[str, str]]:
                 f"{node.side} {node.kind}".replace("INNER", "").replace("OUTER", "").strip(),
             )
             yield from (("a join", text) for text in _conditions(node.args.get("on")))
+            for key in node.args.get("using") or ():
+                yield "a join", f"{key.name} = {key.name}".casefold()
         elif isinstance(node, exp.Where | exp.Having | exp.Qualify):
             if not isinstance(node.parent, exp.Filter):
                 yield from (("a filter", text) for text in _conditions(node.this))
-        elif isinstance(node, exp.Select) and (node.args.get("distinct") or node.args.get("group")):
-            group = node.args.get("group")
-            yield "the grouping", str(len(group.expressions)) if group else "distinct"
+        elif isinstance(node, exp.Select):
+            yield from (("the grouping", text) for text in _grouping(node))
         elif isinstance(node, exp.SetOperation):
             yield "a union", f"{node.key} {bool(node.args.get('distinct'))}"
         elif isinstance(node, exp.Limit):
@@ -91,11 +98,30 @@ def _row_logic(query: exp.Query) -> Iterator[tuple[str, str]]:
 def _conditions(condition: exp.Expr | None) -> Iterator[str]:
     from sqlglot import exp
 
-    for part in (
-        condition.flatten() if isinstance(condition, exp.And) else filter(None, [condition])
-    ):
-        sides = (part.left, part.right) if isinstance(part, exp.EQ) else (part,)
-        yield " = ".join(sorted(map(_plain, sides)))
+    parts = [condition] if condition else []
+    while parts:
+        part = parts.pop().unnest()
+        if isinstance(part, exp.And):
+            parts += [part.left, part.right]
+        elif part != exp.true():
+            sides = (part.left, part.right) if isinstance(part, exp.EQ) else (part,)
+            if (text := " = ".join(sorted(map(_plain, sides)))) != "1 = 1":
+                yield text
+
+
+def _grouping(select: exp.Select) -> Iterator[str]:
+    """What makes two rows one, whether it is given by position, by alias or in full."""
+    from sqlglot import exp
+
+    if distinct := select.args.get("distinct"):
+        yield _plain(distinct)
+    if not (group := select.args.get("group")):
+        return
+    outputs = {}
+    for position, column in enumerate(select.expressions, 1):
+        outputs[str(position)] = outputs[column.alias.casefold()] = _plain(column.unalias())
+    keys = group.expressions or [c.unalias() for c in select.expressions if not c.find(exp.AggFunc)]
+    yield from (outputs.get(text, text) for text in map(_plain, keys))
 
 
 def _outputs(query: exp.Query) -> dict[str, set[str]]:
