@@ -29,21 +29,29 @@ def speaks_of_delay(text: str) -> bool:
 
 
 def _find(patient: Patient) -> Iterator[Sign]:
-    for check in patient.asset.checks:
+    asset = patient.asset
+    for check in asset.checks:
         if check.is_mirror or is_source_freshness(check):
             continue
-        results, name = finished(check.results), quoted(check.name)
-        if results and results[0].status == "ERROR":
-            yield _crashed(check, results, patient)
-        results = [result for result in results if result.status != "ERROR"]
-        if spell(results, _FINE):
-            reason = excuse(results, patient.now, _FINE)
-            yield _failing(check, results, spell(results, _FINE), "fails", reason)
-        elif spell(results):
-            yield _warning(check, results, patient)
-        elif at := recovered(results, patient.now):
-            summary = f"failed {name}, and has since recovered"
-            yield Sign(RULE, Weight.CONTEXT, summary, at, "check failed")
+        for sign in _judge(check, patient):
+            # A database's error quotes the value that it choked on, from any column that was read.
+            read = check.columns or ("", *(column.name for column in asset.columns))
+            yield replace(sign, detail="") if any(map(asset.is_sensitive, read)) else sign
+
+
+def _judge(check: Assertion, patient: Patient) -> Iterator[Sign]:
+    results = finished(check.results)
+    if results and results[0].status == "ERROR":
+        yield _crashed(check, results, patient)
+    results = [result for result in results if result.status != "ERROR"]
+    if spell(results, _FINE):
+        reason = excuse(results, patient.now, _FINE)
+        yield _failing(check, results, spell(results, _FINE), "fails", reason)
+    elif spell(results):
+        yield _warning(check, results, patient)
+    elif at := recovered(results, patient.now):
+        summary = f"failed {quoted(check.name)}, and has since recovered"
+        yield Sign(RULE, Weight.CONTEXT, summary, at, "check failed")
 
 
 def _crashed(check: Assertion, results: Sequence[Result], patient: Patient) -> Sign:
@@ -74,7 +82,10 @@ def _warning(check: Assertion, results: Sequence[Result], patient: Patient) -> S
 def _failing(
     check: Assertion, results: Sequence[Result], bad: Sequence[Result], verb: str, reason: str
 ) -> Sign:
-    is_about_delay = check.kind is CheckKind.FRESHNESS or speaks_of_delay(check.name)
+    # A test's name holds its column's, and `not_null_loans_late_fee` is not about lateness.
+    is_about_delay = check.kind is CheckKind.FRESHNESS or (
+        check.kind is CheckKind.OTHER and speaks_of_delay(check.name)
+    )
     failures = bad[0].failures
     count = f" with {counted(failures, _FOUND.get(check.kind, 'row'))}" if failures else ""
     return Sign(

@@ -1,39 +1,56 @@
 """A column that held each value once, and no longer does."""
 
-from collections.abc import Iterator
-
-from core.health.signs import Nature, Patient, Rule, Sign, Weight
-from core.health.trends import Sample, Step, column_samples, is_key_like, recent_steps
+from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.trends import (
+    Readings,
+    Sample,
+    Step,
+    column_samples,
+    is_key_like,
+    most_telling,
+    recent_steps,
+)
 from core.phrases import counted
 
 _ESTIMATED = 0.03  # warehouses estimate distinct counts, to within about this share
 _MIN_ROWS = 5  # fewer are unique by chance
+_BY_CHANCE = 2  # repeats
 
 
 def _repeats(sample: Sample) -> int:
     return sample.filled - (sample.column.distinct or 0)
 
 
-def _find(patient: Patient) -> Iterator[Sign]:
-    for name, samples in column_samples(patient.asset).items():
-        # Amounts and times are unique only by chance, so they say nothing.
-        if not is_key_like(name) or any(s.column.distinct is None for _, s in samples):
-            continue
-        steps = recent_steps(samples, lambda a, b: _repeats(a) - _repeats(b), patient.now, least=1)
-        if step := next(filter(_has_lost_uniqueness, steps), None):
-            repeats = counted(_repeats(samples[0][1]), "duplicate")
-            summary = f"has {repeats} in {name}, which was unique"
-            yield Sign(
-                RULE,
-                Weight.STRONG,
-                summary,
-                step.at,
-                "duplicates appeared",
-                "",
-                step.since,
-                trend=1,
-            )
-            return
+def _find(patient: Patient) -> list[Sign]:
+    # Amounts and times are unique only by chance, so they say nothing.
+    keys = {
+        name: samples
+        for name, samples in column_samples(patient.asset).items()
+        if is_key_like(name) and all(s.column.distinct is not None for _, s in samples)
+    }
+    has_sound_key = any(s[0][1].column.distinct == s[0][1].rows for s in keys.values())
+    return most_telling(_judge(patient, name, s, has_sound_key) for name, s in keys.items())
+
+
+def _judge(
+    patient: Patient, name: str, samples: Readings[Sample], has_sound_key: bool
+) -> Sign | None:
+    steps = recent_steps(samples, lambda a, b: _repeats(a) - _repeats(b), patient.now, least=1)
+    repeats = _repeats(samples[0][1])
+    if not (step := next(filter(_has_lost_uniqueness, steps), None)) or repeats <= 0:
+        return None
+    # A foreign key is unique until the first customer comes back, and no row is repeated by that.
+    may_be_chance = has_sound_key and repeats <= _BY_CHANCE
+    return Sign(
+        RULE,
+        Weight.CONTEXT if may_be_chance else Weight.STRONG,
+        f"has {counted(repeats, 'duplicate')} in {name}, which was unique",
+        step.at,
+        "duplicates appeared",
+        last_good=step.since,
+        lead=Lead.FAINT if may_be_chance else Lead.NONE,
+        trend=1,
+    )
 
 
 def _has_lost_uniqueness(step: Step[Sample]) -> bool:

@@ -45,7 +45,7 @@ def _judge(step: Step[int]) -> Sign | None:
             f"has no new rows, where it usually gains {usual:,.0f}", "last grew", is_sure
         )
         return replace(stopped, at=step.since, due=step.at, stops_data=is_sure)
-    if not step.stands_out(2.5, noise=sqrt(usual) if step.spread else 0):
+    if not (step.stands_out(2.5, noise=sqrt(usual) if step.spread else 0) or _is_far_under(step)):
         return None
     gained = f"gained {counted(gain, 'row')}, where it usually gains {usual:,.0f}"
     if gain > _SURGE * usual:
@@ -54,6 +54,13 @@ def _judge(step: Step[int]) -> Sign | None:
         is_sure = gain < min(_PART_LOAD * usual, _DIP * min(step.peers)) and not step.is_new_weekend
         return sign(gained, "short load", is_sure)
     return None
+
+
+def _is_far_under(step: Step[int]) -> bool:
+    """Under half of a steady week's quietest day, where weekends blur what is usual."""
+    least, most = min(step.earlier), max(step.earlier)
+    is_steady = len(step.earlier) >= 7 and most < 3 * least
+    return is_steady and step.value < min(least / 2, least - 3 * sqrt(least))
 
 
 RULE = Rule(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from math import sqrt
 
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
-from core.health.trends import Sample, Step, column_samples, most_telling, recent_steps
+from core.health.trends import Readings, Sample, Step, column_samples, most_telling, recent_steps
 from core.phrases import counted
 
 _MIN_NULLS = 3  # one or two are a user's typing
@@ -20,13 +21,20 @@ def _find(patient: Patient) -> Iterator[Sign]:
     for name, samples in column_samples(patient.asset).items():
         if all(sample.column.nulls is not None for _, sample in samples):
             steps = recent_steps(samples, _extra_nulls, patient.now, least=1)
-            for sign in most_telling(_judge(name, step) for step in steps):
+            for sign in most_telling(_judge(name, step, samples) for step in steps):
                 if patient.asset.is_model and not sign.is_fault:
                     sign = replace(sign, lead=Lead.NONE, is_symptom=True)
                 yield sign
 
 
-def _judge(name: str, step: Step[Sample]) -> Sign | None:
+def _backlog(samples: Readings[Sample], until: Step[Sample]) -> int:
+    """The most nulls that it has held, if they come and go as rows are filled in; else 0."""
+    counts = [sample.column.nulls or 0 for at, sample in samples if at < until.at]
+    has_fallen = any(later < earlier for later, earlier in pairwise(counts))
+    return max(counts) if has_fallen and 2 * counts.count(0) < len(counts) - 1 else 0
+
+
+def _judge(name: str, step: Step[Sample], samples: Readings[Sample]) -> Sign | None:
     new, old = step.new, step.old
     nulls, before = new.column.nulls or 0, old.column.nulls or 0
     gained, share = abs(new.rows - old.rows), before / old.rows
@@ -34,10 +42,11 @@ def _judge(name: str, step: Step[Sample]) -> Sign | None:
     if step.excess < 1 or nulls <= before or not step.stands_out(5, noise):
         return None
     # Some columns are filled in later, so that all of a busy day's extra rows are null at first.
-    may_be_pending = (
+    may_be_pending = nulls <= 2 * _backlog(samples, step) or (
         before > 0 and step.excess <= gained and max(map(abs, step.earlier)) > 3 * noise
     )
-    is_many = step.excess >= max(_MIN_NULLS, _SHARE * (gained or new.rows)) and not may_be_pending
+    least = max(_MIN_NULLS, _SHARE * (gained or new.rows))
+    is_many = min(step.excess, step.value) >= least and not may_be_pending
     had = f"{before:,}" if before else "none"
     return Sign(
         RULE,

@@ -97,7 +97,9 @@ def _step(counts: Sequence[_Count], bounds: _Bounds) -> _Shift | None:
 
 
 def _is_growing(counts: Sequence[_Count]) -> bool:
-    return all(later.rows > earlier.rows for later, earlier in pairwise(counts))
+    """It never shrinks, though it may gain nothing on a quiet day."""
+    gains = [later.rows - earlier.rows for later, earlier in pairwise(counts)]
+    return min(gains, default=0) >= 0 and 2 * gains.count(0) <= len(gains)
 
 
 def _is_new_month(first: _Count, before: Sequence[_Count]) -> bool:

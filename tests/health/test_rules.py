@@ -1,37 +1,21 @@
+from itertools import accumulate
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import (
-    Assertion,
-    Entity,
-    Incident,
-    MetadataTest,
-    Operation,
-    Profile,
-    Result,
-)
-from core.investigation.evidence import Weight
-from core.investigation.lateness import Schedule
-from core.investigation.rules import examine, reassurance
-from tests.support.estate import DAY, HOUR, LAST_NIGHT, NOW, history, urn
+from core.catalog.models import Assertion, Incident, MetadataTest, Operation, Profile
+from core.health.signs import Weight
+from tests.health.nights import examined, results, signs
+from tests.support.estate import DAY, HOUR, LAST_NIGHT, NOW
 from tests.support.metadata import daily, job_urn
 
 STRONG, WEAK, CONTEXT = Weight.STRONG, Weight.WEAK, Weight.CONTEXT
 WEEK = (1000, 1020, 990, 1010, 980, 250, 240)
 
 
-def signs(of=None, **fields):
-    return examine(Asset.of(Entity(of or urn("t"), "t", **fields)), NOW, Conventions())
-
-
 def weights(**fields):
     return [sign.weight for sign in signs(**fields)]
-
-
-def results(*details, **options):
-    return tuple(Result(*result) for result in reversed(history(*details, **options)))
 
 
 def check(*details, **options):
@@ -40,6 +24,10 @@ def check(*details, **options):
 
 def profiles(*counts, last=LAST_NIGHT):
     return tuple(map(Profile, daily(last, len(counts)), counts))[::-1]
+
+
+def volume(*counts):
+    return [sign for sign in signs(profiles=profiles(*counts)) if sign.rule.name == "volume"]
 
 
 def writes(missed):
@@ -58,6 +46,10 @@ def writes(missed):
         (".xxxxxxxxx", CONTEXT, "chronic"),
         ("x.x..x.x", CONTEXT, "on and off"),
         ("....e", CONTEXT, "could not run"),
+        ("...x--", STRONG, "fails"),
+        ("....w", WEAK, "warns on"),
+        ("wwwww", CONTEXT, "as it has before"),
+        ("w.w..w.w", CONTEXT, "as it has before"),
     ],
 )
 def test_only_a_new_assertion_failure_is_a_fault(marks, expected, words):
@@ -68,8 +60,7 @@ def test_only_a_new_assertion_failure_is_a_fault(marks, expected, words):
 
 def test_a_check_that_stopped_running_is_neither_a_fault_nor_a_comfort():
     assert weights(assertions=check("..x", last=NOW - 20 * DAY)) == [CONTEXT]
-    idle = Entity(urn("t"), "t", assertions=check("...", last=NOW - 20 * DAY))
-    assert reassurance(Asset.of(idle), NOW, Schedule(None)) == ""
+    assert examined(assertions=check("...", last=NOW - 20 * DAY)).reassurance == ""
 
 
 def test_a_failure_is_dated_from_its_beginning():
@@ -107,7 +98,7 @@ def test_a_job_that_stopped_running_is_late():
     ],
 )
 def test_a_step_in_volume_is_a_fault(counts, words):
-    [sign] = signs(profiles=profiles(*counts))
+    [sign] = volume(*counts)
     assert sign.is_fault
     assert words in sign.summary
 
@@ -126,42 +117,49 @@ def test_a_step_in_volume_is_a_fault(counts, words):
         (*WEEK, *WEEK, 1000),
         (*WEEK[5:], *WEEK, *WEEK[:6]),
         (*WEEK, 220, *WEEK[1:], 1000),
+        (38, 39, 41, 44, 49, 49, 49, 52, 58, 61, 66, 73, 80),
     ],
     ids=[
         *("steady", "short", "growth", "recovered", "weekly dip", "noisy", "tiny", "empty"),
-        *("a Monday", "a Saturday", "a week after a bad Monday"),
+        *("a Monday", "a Saturday", "a week after a bad Monday", "growth with idle days"),
     ],
 )
-def test_ordinary_volume_is_no_sign(counts):
-    assert not signs(profiles=profiles(*counts))
+def test_ordinary_volume_is_no_fault(counts):
+    assert not volume(*counts)
+    assert STRONG not in weights(profiles=profiles(*counts))
 
 
 @given(st.lists(st.integers(0, 10**12), max_size=15))
 def test_a_volume_sign_always_rests_on_history(counts):
     assert len(counts) > 3 or not signs(profiles=profiles(*counts))
-    assert len(signs(profiles=profiles(*counts))) <= 1
+    assert len(volume(*counts)) <= 1
 
 
 def test_a_month_to_date_table_may_start_again_on_the_first():
     counts = [1000 * day for day in (*range(20, 32), 1)]
     assert not signs(profiles=profiles(*counts, last=LAST_NIGHT.replace(day=1)))
-    assert weights(profiles=profiles(*counts)) == [STRONG]
+    assert STRONG in weights(profiles=profiles(*counts))
 
 
-@pytest.mark.parametrize(("empty_days", "expected"), [(1, []), (3, [STRONG])])
+@pytest.mark.parametrize(("empty_days", "expected"), [(0, []), (1, [STRONG]), (3, [STRONG])])
 def test_loads_that_add_nothing_to_a_growing_table_are_a_fault(empty_days, expected):
     counts = profiles(*range(5000, 6000, 100), *[5900] * empty_days)
     assert weights(profiles=counts, operations=writes(missed=0)) == expected
 
 
-def test_a_table_that_is_counted_on_its_days_off_has_not_stopped_growing():
-    assert not signs(profiles=profiles(*range(5000, 6000, 100), 5900, 5900))
+@pytest.mark.parametrize("nights", [6, 15])
+@pytest.mark.parametrize("day", range(7))
+def test_a_table_that_is_counted_on_its_days_off_has_not_stopped_growing(nights, day):
+    last = LAST_NIGHT + day * DAY
+    gains = (100 * (at.weekday() not in (6, 0)) for at in daily(last, nights))
+    counts = profiles(*(5000 + rows for rows in accumulate(gains)), last=last)
+    assert STRONG not in weights(profiles=counts, now=last + 6 * HOUR)
 
 
 def test_a_slight_dip_is_context_and_not_a_usual_row_count():
-    dipped = Entity(urn("t"), "t", profiles=profiles(1000, 1005, 998, 1002, 850))
-    assert weights(profiles=dipped.profiles) == [CONTEXT]
-    assert reassurance(Asset.of(dipped), NOW, Schedule(None)) == ""
+    dipped = examined(profiles=profiles(1000, 1005, 998, 1002, 850))
+    assert [sign.weight for sign in dipped.signs] == [CONTEXT]
+    assert dipped.reassurance == ""
 
 
 def test_an_empty_load_is_seen_without_profiles():

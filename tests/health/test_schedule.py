@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core.catalog.assets import Asset, Conventions
 from core.catalog.models import Entity, Operation, Part, Property
-from core.investigation.lateness import schedule
+from core.health.schedule import schedule
 from tests.support.estate import DAY, HOUR, NOW, urn
 from tests.support.metadata import daily
 
