@@ -14,14 +14,22 @@ from pathlib import Path
 import aiohttp
 from slack_sdk.errors import SlackApiError
 
+from bot import coverage
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.api import SlackApi
 from bot.slack.scopes import BOT_SCOPES
-from bot.wiring import connect_database, datahub_address, open_database, open_model, sqlite_path
+from bot.wiring import (
+    connect_database,
+    datahub_address,
+    open_catalog,
+    open_database,
+    open_model,
+    sqlite_path,
+)
 from core.catalog.datahub import checkup
 from core.catalog.datahub.catalog import DataHubCatalog
-from core.catalog.embedded.sources import find_source
 from core.catalog.models import Query
+from core.catalog.protocol import Catalog
 from core.catalog.urns import Kind, id_of
 from core.clock import system_clock
 from core.errors import MyceliumError
@@ -70,8 +78,9 @@ async def examine(settings: Settings) -> dict[str, list[Check]]:
 
     async def run(area: Callable[[Settings], _Checks]) -> list[Check]:
         checks = []
+        is_import = area is _datahub and settings.mycelium_catalog  # as slow as its files are big
         try:
-            async with asyncio.timeout(_DEADLINE_SECONDS):
+            async with asyncio.timeout(None if is_import else _DEADLINE_SECONDS):
                 async for check in area(settings):
                     checks.append(check)
         except MyceliumError as error:
@@ -131,7 +140,8 @@ async def _datahub(settings: Settings) -> _Checks:
         finally:
             await catalog.close()
     elif settings.mycelium_catalog:
-        yield await asyncio.to_thread(_files, settings.mycelium_catalog, settings.mycelium_data_dir)
+        async for check in _files(settings, settings.mycelium_catalog):
+            yield check
     else:
         yield _fail("No catalogue is set. Set DATAHUB_GMS_URL, or MYCELIUM_CATALOG for files.")
         return
@@ -139,11 +149,23 @@ async def _datahub(settings: Settings) -> _Checks:
         yield _note("Answers will have no links. Set DATAHUB_FRONTEND_URL to DataHub's UI.")
 
 
-def _files(source: str, cache: Path) -> Check:
+async def _files(settings: Settings, source: str) -> _Checks:
     if re.fullmatch(r"[\w-]+", source) and source.lower() != "sample" and not Path(source).exists():
-        return _note(f"{source} is no file, so the bot will fetch a datapack of that name.")
-    find_source(source, cache)
-    return _ok(f"MYCELIUM_CATALOG is {source}, so no live DataHub is used.")
+        yield _note(f"{source} is no file, so the bot will fetch a datapack of that name.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        spare = settings.model_copy(update={"mycelium_data_dir": Path(folder)})
+        catalog = await open_catalog(spare)
+        try:
+            yield _ok(f"MYCELIUM_CATALOG is {source}, so no live DataHub is used.")
+            for check in await _coverage(catalog):
+                yield check
+        finally:
+            await catalog.close()
+
+
+async def _coverage(catalog: Catalog) -> list[Check]:
+    return [(_note if line.is_gap else _ok)(line.text) for line in await coverage.measure(catalog)]
 
 
 async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
@@ -176,6 +198,8 @@ async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
     yield _ok(f"Search finds {counted(hits.total, 'dataset')}.")
     held = await checkup.granted(client, user, hits.entities[0].urn)
     for check in _privileges(held, settings.mycelium_writeback_enabled, documents):
+        yield check
+    for check in await _coverage(catalog):
         yield check
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.catalog.assets import Asset
-from core.catalog.urns import Kind
+from core.catalog.urns import Kind, Urn
 from core.health.rules.freshness import is_source_freshness
 from core.phrases import listed
 
@@ -20,7 +20,7 @@ RUNS = Signal(
     "runs or loads",
     lambda a: a.runs or a.last_written() or any(map(is_source_freshness, a.checks)),
     "Set `run_results_paths` and `sources_path` in the dbt recipe, or"
-    " `include_operational_stats: true` in the warehouse's.",
+    " `include_operational_stats: true` in Snowflake's, BigQuery's or Redshift's.",
 )
 TESTS = Signal(
     "test results",
@@ -35,8 +35,20 @@ PROFILES = Signal(
 OWNERS = Signal(
     "owners",
     lambda a: a.owners,
-    "Set `meta: {owner: …}` in dbt, with `enable_owner_extraction: true` in its recipe.",
+    "Set `meta: {owner: …}` in dbt, and `meta_mapping: {owner: {match: '.*', operation:"
+    " add_owner, config: {owner_type: user}}}` in its recipe.",
 )
+LINEAGE = Signal(
+    "lineage",
+    lambda a: upstreams_of(a) or (a.dbt and a.dbt.type in ("source", "seed")),
+    "Set `manifest_path` and `catalog_path` in a dbt recipe, and `include_view_lineage: true`"
+    " in the warehouse's.",
+)
+
+
+def upstreams_of(asset: Asset) -> set[Urn]:
+    """The edge between its own twins is not lineage."""
+    return set(asset.merged(lambda twin: twin.upstreams)) - set(asset.urns)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 import asyncio
 import copy
+import json
 import sqlite3
 from contextlib import closing
 
 import graphql
 import pytest
 
+from bot.coverage import SAMPLE_SIZE
 from bot.sandbox.workspace import Workspace
 from bot.settings import Settings
 from bot.wiring import open_database, sqlite_path
 from tests.support import metadata as m
 from tests.support.commands import run
 from tests.support.deployment import MANIFEST
+from tests.support.estate import NOW
 from tests.support.gms import serve_gms
 from tests.support.provider import serve_provider
 
@@ -142,3 +145,65 @@ async def test_an_empty_postgres_is_left_empty(doctor, postgres_url):
         assert "PostgreSQL will be set up" in result.output
     await (await open_database(Settings())).close()
     assert "up to date" in (await doctor(mycelium_catalog="sample")).output
+
+
+@pytest.fixture(params=["files", "server"])
+def coverage_of(request, doctor, make_catalog, tmp_path):
+    async def examine(records):
+        if request.param == "files":
+            (path := tmp_path / "shop.json").write_text(json.dumps(records))
+            result = await doctor(mycelium_catalog=path)
+        else:
+            async with serve_gms(make_catalog(records)) as server:
+                result = await doctor(**server.settings)
+        assert result.failures == []
+        assert not Settings().mycelium_data_dir.exists()
+        return " ".join(result.output.split())
+
+    return examine
+
+
+async def test_each_share_counts_twins_once_and_each_gap_has_its_recipe_line(coverage_of):
+    raw, orders, view, stray = (m.dataset_urn(f"shop.{n}") for n in ("raw", "orders", "v", "stray"))
+    model, owners = m.dataset_urn("shop.orders", "dbt"), [m.user_urn("ana")]
+    runs = m.runs(model, [(NOW, "SUCCESS")])
+    profile = {"timestampMillis": 1, "rowCount": 9, "fieldProfiles": [{"fieldPath": "id"}]}
+    said = await coverage_of(
+        [
+            *m.dataset(raw, owners=owners),
+            *m.operations(raw, [NOW]),
+            *m.record(raw, "datasetProfile", profile),
+            *m.job(m.job_urn("build"), inputs=[raw], outputs=[model]),
+            *m.dataset(model, owners=owners),
+            *runs,
+            *m.record(runs[0]["entityUrn"], "dataProcessInstanceOutput", {"outputs": [model]}),
+            *m.assertion(model, "unique_id", [(NOW, "SUCCESS")]),
+            *m.dataset(orders, upstreams=[model]),
+            *m.siblings(model, orders),
+            *m.dataset(view, upstreams=[orders], subtype="View", owners=owners),
+            *m.dataset(stray, owners=owners),
+        ]
+    )
+    for line in (
+        "Coverage is of every dataset: 4 tables",
+        "lineage: 75% (3 of 4). Set `manifest_path`",
+        "runs or loads: 66% (2 of 3, views aside). Set `run_results_paths` and `sources_path`",
+        "test results: 25% (1 of 4). Set `run_results_paths`",
+        "column profiles: 33% (1 of 3, views aside). Set `profiling: {enabled: true}`",
+        "owners: 100% (4 of 4).",
+    ):
+        assert line in said
+    assert "meta_mapping" not in said
+
+
+async def test_a_large_catalogue_is_sampled_and_the_sample_is_stated(coverage_of):
+    urns = [m.dataset_urn(f"shop.t{n}") for n in range(SAMPLE_SIZE + 20)]
+    said = await coverage_of([record for urn in urns for record in m.dataset(urn)])
+    assert f"the first {SAMPLE_SIZE} of the {len(urns)} datasets" in said
+    assert f"owners: 0% (0 of {SAMPLE_SIZE}). Set `meta: {{owner: …}}`" in said
+
+
+async def test_a_file_that_cannot_be_imported_is_named(doctor, tmp_path):
+    (path := tmp_path / "half.json").write_text('[{"entityUrn": ')
+    [failure] = (await doctor(mycelium_catalog=path)).failures
+    assert "half.json" in failure
