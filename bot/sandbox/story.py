@@ -12,7 +12,7 @@ from core.catalog.assets import Asset, distinct_assets
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.models import Direction, Entity, Owner, Part, Query
 from core.catalog.protocol import Catalog
-from core.catalog.sample import FEATURED, QUESTIONS
+from core.catalog.sample import EDITED, FEATURED, QUESTIONS, WHY_EDITED
 from core.catalog.sample.aspects import proposals
 from core.catalog.urns import Kind, Urn, column_name, id_of
 from core.errors import InputError
@@ -158,6 +158,16 @@ class Story:
                     lambda _: self._ask(why),
                 ),
             ]
+        if self.subject == FEATURED:
+            steps.append(
+                Step(
+                    "Catch a change of SQL",
+                    "No test failed, but a table shrank. The bot finds the edit that did it.",
+                    visitor,
+                    lambda _: self._ask(WHY_EDITED),
+                    EDITED,
+                )
+            )
         return steps
 
     async def _ask(self, text: str, thread: Message | None = None) -> None:

@@ -6,9 +6,12 @@ from typing import Any
 
 # The table that the demo's story is about, and questions that reach the rest of the company.
 FEATURED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.daily_revenue,PROD)"
+EDITED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fleet_health,PROD)"
+WHY_EDITED = "why is fleet_health missing rows?"
 QUESTIONS = (
     "why is station_availability nearly empty?",
     "the numbers in rider_retention look wrong",
+    "the numbers in promo_redemptions look wrong",
     "what breaks if I drop dim_riders.plan_code?",
     "who owns tickets?",
 )

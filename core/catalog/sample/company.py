@@ -16,7 +16,7 @@ _PROPERTIES = {
 class Company:
     def __init__(self, data: Json) -> None:
         self._data = data
-        self._history = History(data["now"])
+        self._history = History(data["now"], data["figures"])
         self._tables: dict[str, Json] = {}  # by `schema.name`
         for key, table in data["tables"].items():
             platform, path = key.split(":")
@@ -123,8 +123,10 @@ class Company:
             **({"description": about, **self._labels(labels)} if documented and about else {}),
         }
 
-    def _dataset(self, urn: str, table: Json, subtype: str, documented: bool) -> Iterator[Json]:
-        properties = {"name": table["name"], "qualifiedName": table["path"]}
+    def _dataset(
+        self, urn: str, table: Json, subtype: str, documented: bool, **more: Json
+    ) -> Iterator[Json]:
+        properties = {"name": table["name"], "qualifiedName": table["path"], **more}
         if documented and "about" in table:
             properties["description"] = table["about"]
         platform = urn.partition("(")[2].partition(",")[0]
@@ -151,6 +153,8 @@ class Company:
         yield from self._dataset(table["urn"], table, subtype, documented=True)
         yield from self._governance(table["urn"], table)
         yield from self._history.checks(table["urn"], table["name"], table)
+        if "fresh_within" in table:
+            yield from self._history.freshness(table)
 
     def _model(self, table: Json) -> Iterator[Json]:
         """As the connectors split it: words and tests on dbt, data on the warehouse."""
@@ -166,15 +170,22 @@ class Company:
             edges.append(aspects.column_edge(sources, field_urn(model, column)))
         sql = table.get("sql", "").strip()
         view = {"materialized": not is_view, "viewLogic": sql, "viewLanguage": "SQL"}
-        yield from self._dataset(model, table, "Model", documented=True)
+        node = {
+            "dbt_unique_id": f"model.larkspur.{table['name']}",
+            "materialization": "view" if is_view else "table",
+        }
+        yield from self._dataset(model, table, "Model", documented=True, customProperties=node)
         yield from self._governance(model, table)
         yield from self._history.checks(model, table["name"], table)
         yield from proposals(
             model,
             siblings={"siblings": [built], "primary": True},
             upstreamLineage=aspects.lineage((p["urn"] for p in parents), "TRANSFORMED", edges),
-            viewProperties=view if sql else None,
         )
+        if sql:
+            yield from self._history.definitions(model, view, table.get("edited"))
+        if not is_view:
+            yield from self._history.builds(model, table)
         yield from self._dataset(built, table, "View" if is_view else "Table", documented=False)
         copies = aspects.copied_columns(model, built, table["columns"])
         yield from proposals(

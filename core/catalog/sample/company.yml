@@ -1,9 +1,11 @@
 # Larkspur Cycles, an invented bike-share operator. Times are hours before `now`.
 #
-# Three incidents are unfolding:
+# Five incidents are unfolding:
 #   daily_revenue is stale, because the job load_payments has failed for two nights.
 #   station_availability is nearly empty, because raw dock_events lost most of its rows.
 #   rider_retention is wrong, because plan_code has been null since raw riders was altered.
+#   fleet_health has lost most of its bikes, because a join in its SQL was changed.
+#   promo_redemptions got last night's rows with no rider_id, which no test checks.
 now: 2026-03-10T08:00:00Z
 
 teams:
@@ -90,9 +92,19 @@ columns:  # type, description, then tags and terms. A name means the same in eve
   promo_code: [varchar, ""]
   redeemed_at: [timestamp, ""]
 
+figures:  # min, max, mean and standard deviation, for the profiles of numeric columns
+  amount_cents: [100, 14900, 412, 655]
+  net_amount: [0, 123.14, 3.31, 5.4]
+  net_revenue: [2210.5, 31877.02, 13829.45, 5120.8]
+  distance_km: [0.1, 61.4, 2.8, 2.1]
+  battery_pct: [2, 100, 63.5, 24.9]
+  capacity: [8, 60, 21.4, 8.3]
+
 # A table is `platform:database.schema.name`, and is referred to as `schema.name`. Its first
 # column is its key. A column comes from its namesake upstream, unless `derived` says otherwise.
 # `written` is [last write, hours between writes]; `checks` are [test, column, failing runs].
+# `nulls` are those of the last load. `edited` is [when, the SQL's old text, its new text].
+# dbt checks the freshness of a source that has `fresh_within`, in hours.
 tables:
   postgres:app.public.trips:
     about: Every rental, written by the unlock service.
@@ -132,6 +144,7 @@ tables:
     columns: *trips
     owners: &platform [ines, data-platform]
     written: [6, 24]
+    fresh_within: 36
     rows: 18400000
     queries: 210
   snowflake:larkspur.raw.riders:
@@ -142,6 +155,7 @@ tables:
     written: [6, 24]
     altered: 7
     rows: 412000
+    nulls: {plan_code: 412000}
     queries: 150
     checks: [[not_null, plan_code, 1], [unique, rider_id, 0]]
   snowflake:larkspur.raw.payments:
@@ -149,6 +163,7 @@ tables:
     columns: *payments
     owners: *platform
     written: [54, 24]
+    fresh_within: 36
     rows: 6200000
     queries: 180
   snowflake:larkspur.raw.stations:
@@ -195,6 +210,7 @@ tables:
     domain: Riders
     written: [5, 24]
     rows: 23000
+    nulls: {rider_id: 46}
     queries: 48
   snowflake:larkspur.marts.trip_summary_legacy:
     about: Trips by day, from before the move to dbt.
@@ -278,6 +294,7 @@ tables:
     properties: {sla: 26 hours, quality: 91}
     written: [4, 24]
     rows: 409000
+    nulls: {plan_code: 409000}
     queries: 1900
     checks: [[not_null, plan_code, 1], [unique, rider_id, 0]]
   dbt:larkspur.marts.fct_payments:
@@ -351,6 +368,7 @@ tables:
     labels: [Churn]
     written: [3.5, 24]
     rows: 144
+    nulls: {plan_code: 144}
     queries: 430
     checks: [[not_null, plan_code, 1]]
   dbt:larkspur.marts.fleet_health:
@@ -362,7 +380,20 @@ tables:
     domain: Fleet
     written: [3.5, 24]
     rows: 9100
+    rows_now: 1240
     queries: 610
+    edited: [3.5, left join repairs, join repairs]
+    sql: |
+      with repairs as (
+        select bike_id, count(*) as open_repairs from depot.workshop.tickets
+        where status != 'closed' group by 1
+      ), mileage as (
+        select bike_id, sum(distance_km) as distance_km from larkspur.marts.fct_trips group by 1
+      )
+      select bike_id, model, battery_pct, distance_km, coalesce(open_repairs, 0) as open_repairs
+      from larkspur.raw.bikes
+      left join mileage using (bike_id)
+      join repairs using (bike_id)
   dbt:larkspur.marts.monthly_city_report:
     about: The ridership figures that each city's licence requires, built once a month.
     from: [marts.fct_trips]

@@ -11,6 +11,7 @@ import pytest
 
 from bot.sandbox.demo import open_demo
 from bot.settings import Settings, SettingsError
+from core.catalog.sample import FEATURED
 from tests.support import metadata
 
 
@@ -44,7 +45,8 @@ async def test_it_touches_nothing_that_the_user_has_configured(tmp_path, monkeyp
         Path(".datahubenv").write_text(f"gms:\n  server: http://{address}\n")
 
         async with demo_client() as http:
-            state = await play_all(http)
+            await play_all(http)
+            state = await (await http.get("/state", params={"asset": FEATURED})).json()
 
         real.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -150,6 +152,9 @@ async def test_the_steps_lead_through_the_whole_story(page):
     await sees(page, "#entry .column", "net_amount_v2")
     await press(page, "Catch the drift")
     await sees(page, ".thread:nth-of-type(4)", "net_amount_v2")
+    await press(page, "Catch a change of SQL")
+    await sees(page, ".thread:nth-of-type(5)", "- left join repairs")
+    await sees(page, "#foraging g.origin", "fleet_health")
 
 
 async def test_people_can_use_commands_threads_buttons_modals_and_reactions(page):
