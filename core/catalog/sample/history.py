@@ -144,7 +144,7 @@ class History:
         """A night on which dbt skipped the model leaves no record."""
         for _, at in self._moments(table["written"]):
             yield from _run(model, table["name"], at, "SUCCESS", "success")
-            outputs = {"outputs": [model, table["urn"]]}  # a server finds a dataset's runs by these
+            outputs = {"outputs": [model]}  # a server finds a dataset's runs by these
             yield from proposals(_run_urn(table["name"], at), dataProcessInstanceOutput=outputs)
 
     def runs(self, job: str, name: str, schedule: list[float], failed: int) -> Iterator[Json]:
