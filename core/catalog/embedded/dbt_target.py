@@ -149,7 +149,7 @@ class DbtTarget:
             (scratch / "records").replace(self._folder / self._run.name)
 
     def _config(self) -> Json:
-        adapter = self._artifacts["manifest"].content["metadata"]["adapter_type"]
+        adapter = self._artifacts["manifest"].content["metadata"]["adapter_type"].strip().lower()
         return {
             **{f"{kind}_path": kind for kind in self._artifacts if kind != "run_results"},
             "run_results_paths": ["run_results"] if self._has_results() else [],
