@@ -22,7 +22,7 @@ from core.conversation import Question
 
 _SIZES = (2_000, 20_000, 200_000)
 _ROUNDS = 3
-_MYCELIUM = str(Path(sys.executable).with_name("mycelium"))
+MYCELIUM = str(Path(sys.executable).with_name("mycelium"))
 _IMPORT = """import sys, pathlib
 from core.catalog.embedded.catalog import EmbeddedCatalog
 EmbeddedCatalog.open(sys.argv[1], pathlib.Path(sys.argv[2]))"""
@@ -62,7 +62,7 @@ async def measure(sizes: Sequence[int] = _SIZES) -> str:
 async def _measure_size(size: int, folder: Path) -> dict[str, float]:
     source, data = folder / "catalog.json", folder / "data"
     records = write_catalog(source, size)
-    seconds, megabytes = _run([sys.executable, "-c", _IMPORT, str(source), str(data)], folder)
+    seconds, megabytes = timed([sys.executable, "-c", _IMPORT, str(source), str(data)], folder)
     figures: dict[str, float] = {
         "Records": records,
         "Import, records a second": records / seconds,
@@ -72,7 +72,7 @@ async def _measure_size(size: int, folder: Path) -> dict[str, float]:
     figures |= await _ask_all(asked, source, data)
     commands = {"`mycelium ask`, ms": ["ask", asked[0].text], "`mycelium --help`, ms": ["--help"]}
     for label, arguments in commands.items():
-        figures[label] = 1000 * median(_run([_MYCELIUM, *arguments], folder)[0] for _ in range(5))
+        figures[label] = 1000 * median(timed([MYCELIUM, *arguments], folder)[0] for _ in range(5))
     return figures
 
 
@@ -104,10 +104,10 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
     return figures | {f"{label}, ms": median(times[kind]) for kind, label in _TIMED.items()}
 
 
-def _run(command: list[str], folder: Path) -> tuple[float, float]:
+def timed(command: list[str], folder: Path, source: str = "catalog.json") -> tuple[float, float]:
     """Seconds and peak megabytes."""
     settings = {
-        "MYCELIUM_CATALOG": str(folder / "catalog.json"),
+        "MYCELIUM_CATALOG": str(folder / source),
         "MYCELIUM_DATA_DIR": str(folder / "data"),
         "MYCELIUM_LLM": "none",
         "DATABASE_URL": "",
