@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from core.catalog.assets import Asset
 from core.catalog.urns import Kind, Urn
 from core.health.rules.freshness import is_source_freshness
+from core.health.trends import MIN_STEPS, row_counts
 from core.phrases import listed
 
 
@@ -63,7 +64,7 @@ def blind_spot(assets: Sequence[Asset], is_about_time: bool) -> BlindSpot | None
     """Where a fault of the kind that was asked about would have left no trace."""
     tables = [asset for asset in assets if asset.kind is Kind.DATASET and not asset.is_view]
     signal = RUNS if is_about_time else PROFILES
-    if not (unseen := [table.name for table in tables if not signal.is_recorded(table)]):
+    if not (unseen := [table.name for table in tables if not _shows(table, signal)]):
         return None
     is_total = len(unseen) == len(tables)
     # Tests see only the faults that somebody foresaw, which is still something.
@@ -71,3 +72,10 @@ def blind_spot(assets: Sequence[Asset], is_about_time: bool) -> BlindSpot | None
     lack = f"DataHub has no {signal.name} for {listed(list(dict.fromkeys(unseen)), 2)}"
     question = "on time" if is_about_time else "right"
     return BlindSpot(question, lack, signal.remedy, is_total and not is_tested)
+
+
+def _shows(table: Asset, signal: Signal) -> bool:
+    """Nightly row counts show a missed load as well as a record of loads does."""
+    return bool(signal.is_recorded(table)) or (
+        signal is RUNS and len(row_counts(table)) > MIN_STEPS
+    )

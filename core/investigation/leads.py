@@ -73,9 +73,7 @@ class Leads:
                 sign for each in self.graph.ancestors(urn) for sign in self.signs.get(each, ())
             )
             # A busy or a slow day moves every figure below it.
-            is_weather = any(
-                _is_swing(s) and s.lead <= Lead.FAINT and s.trend == effect.trend for s in above
-            )
+            is_weather = any(_is_weather(sign, effect) for sign in above)
             if cause.lead is Lead.FAINT or is_weather:
                 return False
         return self._can_cause(lead, witness)
@@ -121,7 +119,7 @@ class Leads:
         """With no effect on record, the person's word is the only witness."""
         origin, sign = lead
         subject, case = self.graph.subject, self.case
-        if case.concern is Concern.TRUST:
+        if case.concern is Concern.TRUST and sign.lead is not Lead.LIKELY:
             return False
         if sign.lead is Lead.FAINT:
             return _is_swing(sign) and self._is_alone_in_its_swing(lead)
@@ -134,14 +132,18 @@ class Leads:
             return True
         if any(_says(asked, name) for name in sign.columns):
             return True
-        is_edit = sign.rule is sql.RULE and case.concern is not Concern.STALE
-        return is_edit and not self._is_cleared(lead)
+        return sign.rule is sql.RULE and not self._is_cleared(lead)
 
     def _is_alone_in_its_swing(self, lead: _Found) -> bool:
         origin, sign = lead
         subject = self.graph.subject
         others = self._busy_sources() - {origin} - self.graph.descendants(origin)
-        if origin == subject or any(_is_swing(s) for urn in others for s in self.signs[urn]):
+        is_latest = sign.began == row_counts(self.assets[origin])[0][0]
+        if (
+            not is_latest
+            or origin == subject
+            or any(_is_swing(s) for urn in others for s in self.signs[urn])
+        ):
             return False
         # A model only repeats its source, so it takes a steady source beside it to tell.
         echoes = [s for s in self.signs.get(subject, ()) if s.trend == sign.trend]
@@ -172,6 +174,12 @@ def _is_witness(sign: Sign) -> bool:
 
 def _is_swing(sign: Sign) -> bool:
     return sign.rule is growth.RULE and not sign.is_symptom
+
+
+def _is_weather(sign: Sign, effect: Sign) -> bool:
+    is_same_night = sign.at and effect.at and abs(sign.at - effect.at) <= tuning.TOGETHER
+    is_slight = _is_swing(sign) and sign.lead <= Lead.FAINT
+    return bool(is_slight and is_same_night and sign.trend == effect.trend)
 
 
 def _says(asked: set[str], name: str) -> bool:

@@ -251,7 +251,8 @@ def _plural(reason: str, names: Sequence[Span]) -> str:
 
 def _person(owner: Owner, pings: bool) -> Span:
     if pings and not owner.is_group:
-        return Mention(owner.name, owner.email)
+        # dbt's connector names an owner by email, and makes no entry for them.
+        return Mention(owner.name, owner.email or (owner.name if "@" in owner.name else ""))
     return link(owner) if owner.urn else owner.name
 
 

@@ -47,7 +47,10 @@ def _by_column(survey: Survey, faults: Faults) -> _Sieve:
     is_skipped = any(sign.rule is SKIPPED for sign in _signs(faults))
     if (named := survey.column_trace) and not is_skipped:  # which leaves every column stale
         reason = f"but that does not feed {survey.case.column}"
-        return lambda urn, sign: not sign.is_narrow or named.touches(urn, sign), reason
+        # A sentence often names a sound column too, so what the subject shows counts as well.
+        odd = tuple(c for s in survey.signs.get(subject, ()) if s.is_symptom for c in s.columns)
+        traces = (named, survey.column_lineage.trace(subject, odd))
+        return lambda u, sign: not sign.is_narrow or any(t.touches(u, sign) for t in traces), reason
     if not any(sign.is_narrow for sign in _signs(faults)):
         return None
     symptoms = faults.get(subject, ())

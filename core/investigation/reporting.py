@@ -157,6 +157,8 @@ def _verdict(
     if hops:
         place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
     finding = f"{place}, which {first.evidence[0].summary}"
+    if first.is_weak and diagnosis.case.concern is Concern.CHANGED:
+        return f"The change that matters most is in {finding}. I saw no firm effect of it."
     if first.is_weak:
         opening = f"Use {name} with care" if is_trust else "No firm cause was found"
         return f"{opening}: the best lead is {finding}."
@@ -278,7 +280,7 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
     if rule is deprecated.RULE:
         yield "Whether its replacement is ready: I read metadata, never the rows."
     elif rule.nature is Nature.CHANGE:
-        yield f"Who changed {name}, and why: DataHub records only the change."
+        yield f"Who changed {name}, and why: only the change is recorded."
     else:
         yield f"Why {name} went wrong: I read metadata, never the rows."
 
@@ -318,6 +320,8 @@ def _state(diagnosis: Diagnosis, urn: Urn) -> str:
         return diagnosis.chief_sign(urn).summary
     if reading.is_unread:
         return "could not be read"
+    if odd := next((sign for sign in diagnosis.signs[urn] if sign.is_symptom), None):
+        return odd.summary
     delay = (sign.summary for sign in diagnosis.signs[urn] if sign.rule is late.RULE)
     silence = "has no health signal recorded"
     if reading.asset.is_view:

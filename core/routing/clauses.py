@@ -46,7 +46,13 @@ class Clause:
 
 def _standing(slot: Slot) -> tuple[int, ...]:
     mention = slot.mention
-    return (mention.name.weight, mention.is_data, mention.is_exact, slot.prominence)
+    is_titled = mention.is_data and mention.is_exact and slot.kind is not None
+    return (
+        Weight.DELIBERATE if is_titled else mention.name.weight,
+        mention.is_data,
+        mention.is_exact,
+        slot.prominence,
+    )
 
 
 @dataclass(frozen=True)

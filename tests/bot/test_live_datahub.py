@@ -68,6 +68,8 @@ async def both(make_assistant, clock, tmp_path):
 
 
 def is_full_text(request):
+    if request.path != "/api/graphql":
+        return False
     inputs = (each for each in request.body["variables"].values() if isinstance(each, dict))
     return any(each.get("query", "*") != "*" for each in inputs)
 

@@ -105,7 +105,7 @@ async def test_a_column_renamed_in_a_source_is_named_under_the_failed_build(
         report, *_ = await site.ask("", alert)
     assert "loans" in report.words
     assert "days_late renamed to days_overdue" in report.words
-    assert "ravi@example.com" in report.words or f"<@{site.upstream_owner}>" in report.words
+    assert f"<@{site.upstream_owner}>" in report.words
     assert "income_dashboard" in report.words
 
     # The same from the target folder alone, with no connector run by hand.

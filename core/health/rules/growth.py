@@ -30,11 +30,12 @@ def _judge(step: Step[int]) -> Sign | None:
 
     def sign(summary: str, event: str, is_fault: bool = False) -> Sign:
         weight, lead = (Weight.STRONG, Lead.NONE) if is_fault else (Weight.CONTEXT, Lead.FAINT)
+        lead = Lead.FAIR if lead and not any(step.earlier) else lead  # it never changed before
         trend = 1 if step.excess > 0 else -1
         return Sign(RULE, weight, summary, step.at, event, "", step.since, lead=lead, trend=trend)
 
     if gain < 0:
-        if -gain < _SHRINK * step.old or not step.stands_out(5):
+        if (-gain < _SHRINK * step.old and any(step.earlier)) or not step.stands_out(5):
             return None
         return sign(f"lost {counted(-gain, 'row')} of its {step.old:,}", "rows fell")
     if step.at - step.since < _A_DAY or min(step.earlier) < 0:

@@ -40,7 +40,10 @@ def _judge(patient: Patient, name: str, step: Step[Sample]) -> Sign | None:
         return None
     whole = (new.column.mean or 0) / mean
     fresh = 1 + step.excess / (gained * mean) if gained else whole
-    if abs(whole - 1) < _WHOLE_SHIFT and abs(fresh - 1) < _NEW_SHIFT:
+    if step.value * step.excess < 0:
+        return None  # a mean that only drifts more slowly than before
+    was_still = not any(step.earlier) and not gained  # such as a table of rates
+    if not was_still and abs(whole - 1) < _WHOLE_SHIFT and abs(fresh - 1) < _NEW_SHIFT:
         return None
     high, was_high = number(new.column.high) or 0, number(old.column.high) or 0
     is_one_outlier = high > was_high and high >= step.excess / 2 > 0
@@ -55,7 +58,7 @@ def _judge(patient: Patient, name: str, step: Step[Sample]) -> Sign | None:
         "values jumped" if step.excess > 0 else "values fell",
         last_good=step.since,
         columns=(name.casefold(),),
-        lead=Lead.NONE if is_far or is_model else Lead.FAINT,
+        lead=Lead.NONE if is_far or is_model else Lead.FAIR if was_still else Lead.FAINT,
         is_symptom=is_model,
         trend=1 if step.excess > 0 else -1,
     )
