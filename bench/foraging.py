@@ -12,20 +12,20 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from core.catalog.assets import Asset, Conventions
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.flow import Flow
-from core.catalog.models import Assertion, Direction, Entity, Part, Result
-from core.conversation import Cost, Question
+from core.domain.assets import Asset, Conventions
+from core.domain.conversation import Cost, Question
+from core.domain.entities import Assertion, Direction, Entity, Part, Result
+from core.domain.report import Case, Concern
+from core.domain.thread import ThreadContext
 from core.health.examination import EVIDENCE_PARTS
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
-from core.investigation.report import Case, Concern
 from core.investigation.survey import Reading
-from core.memory.trails import Trails
-from core.routing.context import ThreadContext
+from core.investigation.trails import Trails
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
 from core.turn import Turn

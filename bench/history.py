@@ -15,8 +15,8 @@ from typing import Any
 from bench.warehouse import NOW
 from bot.settings import Settings
 from bot.wiring import open_services
-from core.clock import to_millis
-from core.conversation import Question
+from core.domain.clock import to_millis
+from core.domain.conversation import Question
 from tests.support import metadata as md
 
 _CHAINS, _STAGES, _NIGHTS, _ROUNDS = 20, 10, 30, 3

@@ -10,7 +10,7 @@ from statistics import median, quantiles
 from bot.settings import Settings
 from bot.slack.text import readable
 from bot.wiring import open_services
-from core.conversation import Question
+from core.domain.conversation import Question
 
 CASES = Path(__file__).parents[2] / "shared" / "cases" / "incidents"
 AS_OF = "2026-06-01T09:00:00Z"

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from blocks.blockkit import to_message
 from bot.settings import Settings
 from bot.wiring import open_services
-from core.conversation import Question, Route
+from core.domain.conversation import Question, Route
 from core.routing.encoder import model_files
 
 _ROUNDS = 5

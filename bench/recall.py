@@ -13,11 +13,11 @@ from statistics import median, quantiles
 
 from bot.settings import Settings
 from bot.wiring import open_services
-from core.catalog.assets import distinct_assets
-from core.catalog.models import Ref
-from core.catalog.urns import id_of
-from core.conversation import Question
-from core.investigation.report import Case, Concern
+from core.domain.assets import distinct_assets
+from core.domain.conversation import Question
+from core.domain.entities import Ref
+from core.domain.report import Case, Concern
+from core.domain.urns import id_of
 from core.memory.findings import Finding, FindingKind, Source, SourceKind, State, finding_id
 from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger

@@ -18,7 +18,7 @@ from bench.warehouse import NOW, Probe, probes, write_catalog
 from blocks.payload import to_payload
 from bot.settings import Settings
 from bot.wiring import open_services
-from core.conversation import Question
+from core.domain.conversation import Question
 
 _SIZES = (2_000, 20_000, 200_000)
 _ROUNDS = 3

@@ -13,7 +13,7 @@ from typing import Any
 
 from bot.sandbox.state import Message
 from bot.sandbox.workspace import Workspace
-from core.clock import system_clock
+from core.domain.clock import system_clock
 from tests.support import metadata as m
 from tests.support.gms import Gms
 

@@ -7,8 +7,8 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from core.catalog.assets import Asset, Conventions
 from core.catalog.embedded.catalog import EmbeddedCatalog
+from core.domain.assets import Asset, Conventions
 from core.health.examination import EVIDENCE_PARTS
 from core.investigation.narration import MAX_TOOL_STEPS
 from core.investigation.working_set import WorkingSet

@@ -14,7 +14,7 @@ from typing import Any
 
 from blocks.fitting import fitted
 from blocks.text import address_of, printable, remainder, to_text
-from core.layout import (
+from core.domain.layout import (
     Action,
     Bullets,
     Button,
@@ -35,7 +35,7 @@ from core.layout import (
     text_of,
     unfolded,
 )
-from core.phrases import shortened
+from core.domain.phrases import shortened
 
 Json = dict[str, Any]
 People = Mapping[str, str]  # Slack ids by email

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from core.layout import (
+from core.domain.layout import (
     MAX_MESSAGE_CHARS,
     Bullets,
     Buttons,

@@ -3,7 +3,7 @@
 import re
 
 from blocks.text import address_of, marks, printable, remainder
-from core.layout import (
+from core.domain.layout import (
     Bullets,
     Buttons,
     Code,

@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from blocks.text import to_text
-from core.conversation import Answer
-from core.investigation.report import Suspect
-from core.layout import Layout
+from core.domain.conversation import Answer
+from core.domain.layout import Layout
+from core.domain.report import Suspect
 
 
 def whole_layout(answer: Answer) -> Layout:

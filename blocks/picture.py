@@ -10,9 +10,9 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw, ImageFont
 
-from core.catalog.urns import Urn
-from core.investigation.report import Health, Node, Report
-from core.phrases import counted
+from core.domain.phrases import counted
+from core.domain.report import Health, Node, Report
+from core.domain.urns import Urn
 
 # Slack shows a picture about 400 px wide, so it runs downwards, three or four boxes across.
 _PATHS = 3  # as many suspects as the report shows

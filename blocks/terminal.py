@@ -4,7 +4,7 @@ from rich.style import Style
 from rich.text import Text
 
 from blocks.text import address_of, marks, printable, remainder, to_text
-from core.layout import (
+from core.domain.layout import (
     Bullets,
     Buttons,
     Code,

@@ -3,8 +3,7 @@
 import re
 from urllib.parse import quote
 
-from core.catalog.urns import ui_url
-from core.layout import (
+from core.domain.layout import (
     Bullets,
     Buttons,
     EntityLink,
@@ -20,6 +19,7 @@ from core.layout import (
     text_of,
     unfolded,
 )
+from core.domain.urns import ui_url
 
 MAX_URL_CHARS = 2000
 # Terminal escapes, marks that reverse the reading order, and halves of characters.

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from blocks.payload import to_payload
 from bot.settings import Settings, SettingsError, load_settings
 from bot.wiring import open_services
-from core.conversation import Question
-from core.errors import MyceliumError
+from core.domain.conversation import Question
+from core.domain.errors import MyceliumError
 
 __all__ = ["MyceliumError", "connect"]
 

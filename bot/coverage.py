@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Part, Query
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Kind, Urn, kind_of
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Part, Query
+from core.domain.phrases import counted
+from core.domain.urns import Kind, Urn, kind_of
 from core.health.coverage import LINEAGE, OWNERS, PROFILES, RUNS, TESTS, Signal, upstreams_of
-from core.phrases import counted
 
 SAMPLE_SIZE = 100  # datasets; their signals are the dearest thing that DataHub is asked for
 

@@ -28,13 +28,13 @@ from bot.wiring import (
 )
 from core.catalog.datahub import checkup
 from core.catalog.datahub.catalog import DataHubCatalog
-from core.catalog.models import Query
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Kind, id_of
-from core.clock import system_clock
-from core.errors import MyceliumError
+from core.domain.clock import system_clock
+from core.domain.entities import Query
+from core.domain.errors import MyceliumError
+from core.domain.phrases import counted
+from core.domain.urns import Kind, id_of
 from core.llm.protocol import ModelError
-from core.phrases import counted
 from core.store.database import StoreError
 from core.store.migrate import MIGRATIONS
 

@@ -14,8 +14,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from blocks.payload import to_payload
 from bot.metrics import Metrics
 from bot.slack.text import readable
-from core.conversation import Question
-from core.errors import InputError, MyceliumError
+from core.domain.conversation import Question
+from core.domain.errors import InputError, MyceliumError
 
 MAX_BODY_BYTES = 1024 * 1024  # a 40,000-character message comes twice in its event, escaped
 MAX_NESTING = 64  # Slack's deepest payloads have about 15 levels

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from pythonjsonlogger.json import JsonFormatter
 
 from bot.settings import Settings, secret
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 job_id: ContextVar[int | None] = ContextVar("job_id", default=None)
 

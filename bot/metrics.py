@@ -15,8 +15,8 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily
 
 from core.assistant import Assistant
-from core.catalog.writes import Write
-from core.conversation import Answer, Cost, Question
+from core.domain.conversation import Answer, Cost, Question
+from core.domain.writes import Write
 from core.metering import MeteredCatalog, MeteredModel
 from core.store.database import StoreError
 from core.store.jobs import Jobs

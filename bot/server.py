@@ -26,7 +26,7 @@ from bot.slack.requests import Kind, Request, enqueue
 from bot.slack.transport import bolt_app, http_events, socket_mode
 from bot.wiring import Services, datahub_address, open_services
 from bot.worker import Worker
-from core.clock import Clock, system_clock
+from core.domain.clock import Clock, system_clock
 from core.store.database import StoreError
 from core.store.jobs import Jobs
 

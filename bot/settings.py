@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 
 class SettingsError(MyceliumError):

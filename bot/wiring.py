@@ -9,24 +9,24 @@ from pathlib import Path
 
 from blocks.markdown import to_markdown
 from bot.settings import Settings, SettingsError, secret
+from core.approvers import ApprovalPolicy
 from core.assistant import Assistant
-from core.catalog.assets import Conventions
 from core.catalog.protocol import Catalog
-from core.clock import Clock, system_clock
+from core.domain.assets import Conventions
+from core.domain.clock import Clock, system_clock
+from core.domain.people import Directory
 from core.investigation.followups import FollowUps
 from core.investigation.investigator import Investigator
-from core.investigation.reports import Reports
+from core.investigation.report_store import Reports
+from core.investigation.trails import Trails
 from core.llm.protocol import Model
-from core.memory.service import Memory
-from core.memory.trails import Trails
-from core.people import Directory
+from core.memory.handlers import Memory
 from core.routing.router import Router
 from core.store.database import Database
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
 from core.store.threads import Threads
-from core.writeback.policy import ApprovalPolicy
-from core.writeback.service import WriteBack
+from core.writeback.handlers import WriteBack
 
 Progress = Callable[[int, int], None]  # done, of how many
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Protocol
 
 from bot.logs import job_id
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 from core.store.database import StoreError
 from core.store.jobs import LEASE, Job, Jobs
 

@@ -8,30 +8,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from core.catalog.assets import Conventions
 from core.catalog.protocol import Catalog, CatalogError
-from core.clock import Clock
-from core.conversation import MAX_QUESTION_CHARS, Answer, Cost, Question, Route, reply
-from core.errors import InputError
+from core.domain.assets import Conventions
+from core.domain.clock import Clock
+from core.domain.conversation import MAX_QUESTION_CHARS, Answer, Cost, Question, Route, reply
+from core.domain.errors import InputError
+from core.domain.layout import Bullets, Link, note
+from core.domain.phrases import counted
+from core.domain.report import Case
+from core.domain.thread import ThreadContext
 from core.investigation.followups import FollowUps
 from core.investigation.investigator import Investigator
 from core.investigation.narration import narrate
-from core.investigation.presentation import present
-from core.investigation.report import Case
-from core.investigation.reports import Reports
-from core.layout import Bullets, Link, note
+from core.investigation.report_layout import present
+from core.investigation.report_store import Reports
 from core.llm.protocol import Model
 from core.lookups.answering import answer_lookups
-from core.memory.service import Memory
+from core.memory.handlers import Memory
 from core.metering import MeteredCatalog, MeteredModel
-from core.phrases import counted
-from core.routing.context import ThreadContext
 from core.routing.logs import with_log_as_alert
 from core.routing.reading import Lookup
 from core.routing.router import Router
 from core.store.threads import Threads
 from core.turn import Turn
-from core.writeback.service import WriteBack
+from core.writeback.handlers import WriteBack
 
 THREADS_KEPT = timedelta(days=30)
 log = logging.getLogger(__name__)

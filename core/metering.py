@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
-from core.catalog.urns import Urn
-from core.catalog.writes import Write
-from core.conversation import Cost
+from core.domain.conversation import Cost
+from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.urns import Urn
+from core.domain.writes import Write
 from core.llm.protocol import Model, Reply, Shape, Tool, count_tokens
 
 

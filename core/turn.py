@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.catalog.assets import Asset, Conventions
 from core.catalog.protocol import Catalog
-from core.conversation import Cost, Question
+from core.domain.assets import Asset, Conventions
+from core.domain.conversation import Cost, Question
+from core.domain.thread import ThreadContext
 from core.health.signs import Patient
 from core.llm.protocol import Model
-from core.routing.context import ThreadContext
 
 
 @dataclass

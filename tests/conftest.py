@@ -9,7 +9,7 @@ import hypothesis
 import pytest
 
 from bot.settings import Settings
-from core.people import DirectoryError
+from core.domain.people import DirectoryError
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
 from tests.support.postgres import find_programs, postgres_server

@@ -21,7 +21,7 @@ from bot.wiring import build_assistant, open_database
 from core.assistant import Assistant
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.protocol import Catalog
-from core.conversation import Answer, Question
+from core.domain.conversation import Answer, Question
 from core.llm.protocol import BYTES_PER_TOKEN, Reply
 from tests.support.model import ScriptedModel
 

@@ -11,7 +11,7 @@ import graphql
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from core.catalog.urns import id_of, key_of
+from core.domain.urns import id_of, key_of
 from tests.support.gms import Gms
 from tests.support.gms.data import KINDS, Node, kind
 from tests.support.gms.fields import FIELDS, referrers

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 # Each is `command` in the module of its name.
 _COMMANDS = {

@@ -7,7 +7,7 @@ from bot.cli import options
 from bot.cli.deciding import decide, require_terminal
 from bot.cli.output import show
 from bot.settings import Settings, load_settings
-from core.errors import InputError
+from core.domain.errors import InputError
 
 
 @click.command("approve")

@@ -6,7 +6,7 @@ import click
 from bot.cli import options
 from bot.cli.output import show_answer
 from bot.settings import Settings, load_settings
-from core.conversation import Answer, Question, Route
+from core.domain.conversation import Answer, Question, Route
 
 
 @click.command("ask")

@@ -11,8 +11,8 @@ from dateutil.parser import isoparse
 from bot.cli.output import show
 from bot.settings import Settings, load_settings
 from bot.wiring import open_database
-from core.layout import Layout, Strong, note, paragraph
-from core.phrases import shortened, timestamp
+from core.domain.layout import Layout, Strong, note, paragraph
+from core.domain.phrases import shortened, timestamp
 from core.writeback.audit import Entry, read_log
 
 _SHOWN = 50

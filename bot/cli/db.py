@@ -10,8 +10,8 @@ import click
 from bot.settings import SettingsError, load_settings
 from bot.wiring import connect_database, sqlite_path
 from core.catalog.embedded.journal import Journal
-from core.errors import InputError
-from core.phrases import counted
+from core.domain.errors import InputError
+from core.domain.phrases import counted
 from core.store.copying import copy_state
 from core.store.database import Database
 from core.store.sqlite import SqliteDatabase

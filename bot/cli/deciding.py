@@ -8,9 +8,9 @@ from blocks.payload import whole_layout
 from bot.cli.options import operator
 from bot.cli.output import show
 from bot.wiring import Services
-from core.conversation import Answer, ProposalCard, Question
-from core.errors import InputError
-from core.layout import Action, buttons_in
+from core.domain.conversation import Answer, ProposalCard, Question
+from core.domain.errors import InputError
+from core.domain.layout import Action, buttons_in
 
 
 def require_terminal(remedy: str) -> None:

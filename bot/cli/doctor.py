@@ -3,7 +3,7 @@ import asyncio
 import click
 
 from bot.settings import load_settings
-from core.phrases import counted
+from core.domain.phrases import counted
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 

@@ -8,9 +8,9 @@ import click
 
 from bot.settings import load_settings
 from bot.wiring import open_database
-from core.clock import from_millis
-from core.errors import InputError
-from core.phrases import counted, timestamp
+from core.domain.clock import from_millis
+from core.domain.errors import InputError
+from core.domain.phrases import counted, timestamp
 from core.store.jobs import Jobs
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import yaml
 
-from core.errors import InputError
+from core.domain.errors import InputError
 
 _EVENTS_PATH = "/slack/events"
 

@@ -10,10 +10,10 @@ from bot.cli import options
 from bot.cli.output import progress_bar, show
 from bot.settings import Settings, load_settings
 from bot.wiring import open_database
-from core.clock import system_clock
-from core.conversation import Question
-from core.errors import InputError
-from core.layout import (
+from core.domain.clock import system_clock
+from core.domain.conversation import Question
+from core.domain.errors import InputError
+from core.domain.layout import (
     Bullets,
     Code,
     EntityLink,
@@ -25,12 +25,12 @@ from core.layout import (
     note,
     paragraph,
 )
+from core.domain.phrases import counted, shortened, timestamp
 from core.memory.archive import browse, records, subjects_named
 from core.memory.commands import split_moment
 from core.memory.findings import Decision, Finding, FindingKind, Freshness, State
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.trust import trust_of
-from core.phrases import counted, shortened, timestamp
 
 _DRIFT_EXIT_CODE = 10
 

@@ -10,7 +10,7 @@ import click
 from bot.cli.output import FORMATS, progress_bar
 from bot.settings import Settings
 from bot.wiring import Services, datahub_address, open_services
-from core.people import Person
+from core.domain.people import Person
 
 catalog = click.option(
     "--catalog",

@@ -12,8 +12,8 @@ from blocks.markdown import to_markdown
 from blocks.payload import to_payload, whole_layout
 from blocks.terminal import to_terminal
 from bot.settings import Settings
-from core.conversation import Answer
-from core.layout import Layout
+from core.domain.conversation import Answer
+from core.domain.layout import Layout
 
 FORMATS = ("text", "json", "markdown", "slack")
 

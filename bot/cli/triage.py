@@ -10,9 +10,9 @@ from bot.cli.deciding import decide, require_terminal
 from bot.cli.output import show, show_answer
 from bot.settings import Settings, SettingsError, load_settings
 from bot.wiring import Services
-from core.conversation import Answer, Question, Route
-from core.dbt.log import MAX_LOG_CHARS
-from core.investigation.report import Report
+from core.domain.conversation import Answer, Question, Route
+from core.domain.report import Report
+from core.routing.dbt_log import MAX_LOG_CHARS
 
 _EXIT_CODES = {"P1": 10, "P2": 11, "P3": 12}
 

@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from bot.mcp.tools import Tools
 from bot.wiring import Services
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 from core.investigation.zoom import TOKEN_BUDGET
 from core.llm.protocol import BYTES_PER_TOKEN
 

@@ -9,18 +9,18 @@ from blocks.payload import whole_layout
 from blocks.text import to_text
 from bot.slack.proposals import request_approval
 from bot.wiring import Services
-from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Part
-from core.conversation import MAX_QUESTION_CHARS, Answer, Question, Route
-from core.errors import InputError
+from core.domain.assets import Asset
+from core.domain.conversation import MAX_QUESTION_CHARS, Answer, Question, Route
+from core.domain.entities import Direction, Part
+from core.domain.errors import InputError
+from core.domain.layout import buttons_in
+from core.domain.phrases import counted, timestamp
+from core.domain.report import Case, Concern, Health
 from core.health.examination import EVIDENCE_PARTS
-from core.investigation.report import Case, Concern, Health
 from core.investigation.working_set import CAPACITY, WorkingSet
 from core.investigation.zoom import Resolution, chunk_of
-from core.layout import buttons_in
 from core.memory.findings import Freshness
-from core.phrases import counted, timestamp
 from core.routing.reading import Subject
 from core.turn import Turn
 

@@ -15,9 +15,9 @@ from bot.sandbox.story import Story
 from bot.sandbox.workspace import Workspace
 from bot.server import Bot
 from bot.slack.requests import Place
-from core.catalog.urns import UI_PATHS
-from core.conversation import MAX_QUESTION_CHARS
-from core.errors import InputError
+from core.domain.conversation import MAX_QUESTION_CHARS
+from core.domain.errors import InputError
+from core.domain.urns import UI_PATHS
 
 _STATIC = Path(__file__).with_name("static")
 _POLL_SECONDS = 25

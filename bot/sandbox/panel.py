@@ -1,11 +1,11 @@
 """What the demo's side panel shows: a catalogue entry, and the last investigation."""
 
 from bot.sandbox.state import Json, Message, words_in
-from core.catalog.assets import Asset
-from core.catalog.models import Part
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Urn, id_of
-from core.investigation.report import Report
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.report import Report
+from core.domain.urns import Urn, id_of
 
 _PATHS_LIT = 3  # as many suspects as a report shows
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import count
 from typing import Any, Literal
 
-from core.clock import Clock
+from core.domain.clock import Clock
 
 Json = dict[str, Any]
 PersonKind = Literal["member", "guest", "bot", "deactivated", "external"]

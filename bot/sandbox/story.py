@@ -8,14 +8,14 @@ from blocks.blockkit import action_of
 from bot.sandbox.state import Message
 from bot.sandbox.workspace import Workspace
 from bot.server import Bot
-from core.catalog.assets import Asset, distinct_assets
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.catalog.models import Direction, Entity, Owner, Part, Query
 from core.catalog.protocol import Catalog
 from core.catalog.sample import EDITED, FEATURED, QUESTIONS, WHY_EDITED
 from core.catalog.sample.aspects import proposals
-from core.catalog.urns import Kind, Urn, column_name, id_of
-from core.errors import InputError
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Direction, Entity, Owner, Part, Query
+from core.domain.errors import InputError
+from core.domain.urns import Kind, Urn, column_name, id_of
 
 _CANDIDATES = 500
 

@@ -28,7 +28,7 @@ from bot.sandbox.state import (
     buttons_in,
 )
 from bot.sandbox.web_api import Fault, WebApi
-from core.clock import Clock, system_clock
+from core.domain.clock import Clock, system_clock
 
 T = TypeVar("T")
 _TYPED = re.compile(

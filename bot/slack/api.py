@@ -20,7 +20,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.scopes import METHODS
 from bot.worker import step_aside
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 Json = dict[str, Any]
 

@@ -9,7 +9,7 @@ from bot.slack.cards import Cards, PostedCard
 from bot.slack.posting import ABSENT, Posted, Poster, Slot
 from bot.slack.requests import Place, Request
 from bot.wiring import Services
-from core.errors import InputError
+from core.domain.errors import InputError
 
 _MAX_INPUT_CHARS = 3000  # Slack's limit on a modal's text box
 log = logging.getLogger(__name__)

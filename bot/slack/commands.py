@@ -6,12 +6,12 @@ from bot.slack.people import SlackDirectory
 from bot.slack.requests import Request
 from bot.slack.watching import Watches
 from bot.wiring import Services
-from core.catalog.models import Query
 from core.catalog.protocol import CatalogError
-from core.conversation import Answer, Question, Route, reply
-from core.errors import InputError
-from core.layout import Action, Bullets, Code
-from core.phrases import counted, timestamp
+from core.domain.conversation import Answer, Question, Route, reply
+from core.domain.entities import Query
+from core.domain.errors import InputError
+from core.domain.layout import Action, Bullets, Code
+from core.domain.phrases import counted, timestamp
 from core.routing.reading import Intent
 from core.store.jobs import Jobs
 

@@ -15,12 +15,12 @@ from bot.slack.posting import ABSENT, Message, Poster, Slot
 from bot.slack.requests import Kind, Place, Request
 from bot.wiring import Services
 from bot.worker import step_aside
-from core.clock import from_millis
-from core.conversation import Answer, Route
-from core.errors import InputError
-from core.investigation.report import Report
-from core.layout import Action, Button, Buttons, Link, Mention, joined, note, paragraph
-from core.routing.context import ThreadContext
+from core.domain.clock import from_millis
+from core.domain.conversation import Answer, Route
+from core.domain.errors import InputError
+from core.domain.layout import Action, Button, Buttons, Link, Mention, joined, note, paragraph
+from core.domain.report import Report
+from core.domain.thread import ThreadContext
 from core.store.jobs import Job, Jobs
 
 _SHAREABLE = (Route.LOOKUP, Route.INVESTIGATION, Route.MEMORY)

@@ -23,9 +23,9 @@ from bot.slack.watching import Watches
 from bot.wiring import Services
 from bot.worker import step_aside
 from core.catalog.protocol import CatalogError, CatalogRefusal
-from core.conversation import SILENCE, Answer, Question, Route, reply
-from core.errors import InputError
-from core.routing.context import ThreadContext
+from core.domain.conversation import SILENCE, Answer, Question, Route, reply
+from core.domain.errors import InputError
+from core.domain.thread import ThreadContext
 from core.store.database import StoreError
 from core.store.jobs import Job, Jobs
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from bot.slack.posting import Poster
 from bot.slack.requests import Place
-from core.conversation import Answer, Question
-from core.investigation.reports import Reports
-from core.layout import Action, Block, Bullets, Heading, Layout, Line, Link, paragraph
-from core.people import Person
-from core.phrases import shortened, timestamp
+from core.domain.conversation import Answer, Question
+from core.domain.layout import Action, Block, Bullets, Heading, Layout, Line, Link, paragraph
+from core.domain.people import Person
+from core.domain.phrases import shortened, timestamp
+from core.investigation.report_store import Reports
 
 _SHOWN, _CONSIDERED = 8, 30
 _BLOCKS_A_PART = 24  # a view takes 100

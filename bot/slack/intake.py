@@ -15,8 +15,8 @@ from bot.slack.requests import Kind, Place, Request, enqueue, reply_place
 from bot.slack.text import clean, first_addressee, mentioned, readable
 from bot.slack.watching import Watches
 from bot.wiring import Services
-from core.conversation import MAX_QUESTION_CHARS
-from core.layout import Action
+from core.domain.conversation import MAX_QUESTION_CHARS
+from core.domain.layout import Action
 from core.store.jobs import Jobs
 
 # An edit that adds a mention also arrives as `app_mention`, so `message_changed` is not needed.

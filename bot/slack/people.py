@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from cachetools import TTLCache
 
 from bot.slack.api import Json, SlackApi, SlackError, SlackRefusal
-from core.clock import Clock
-from core.people import DirectoryError, Person
+from core.domain.clock import Clock
+from core.domain.people import DirectoryError, Person
 
 T = TypeVar("T")
 _KEPT_SECONDS = 300

@@ -12,7 +12,7 @@ from blocks.text import to_text
 from bot.slack.api import Json, SlackApi, SlackRefusal
 from bot.slack.people import SlackDirectory
 from bot.slack.requests import Place, Request
-from core.layout import Layout, Mention, paragraph, spans_in
+from core.domain.layout import Layout, Mention, paragraph, spans_in
 
 ABSENT = ("not_in_channel", "channel_not_found")
 _BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")

@@ -2,7 +2,7 @@
 
 from bot.settings import Settings, SettingsError
 from bot.slack.requests import Kind, Place, Request, enqueue
-from core.conversation import Answer
+from core.domain.conversation import Answer
 from core.store.database import Database
 from core.store.jobs import Jobs
 

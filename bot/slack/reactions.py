@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.slack.api import SlackAway
 from bot.slack.cards import Cards, PostedCard
 from bot.slack.requests import Kind, Request, enqueue, reply_place
-from core.layout import Action
+from core.domain.layout import Action
 from core.store.jobs import Job, Jobs
 
 _TRIES = 8  # about four minutes

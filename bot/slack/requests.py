@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from pydantic import TypeAdapter
 
-from core.layout import Action
+from core.domain.layout import Action
 from core.store.jobs import Job, Jobs
 
 

@@ -8,8 +8,8 @@ from bot.slack.api import Json, SlackApi, SlackRefusal
 from bot.slack.people import SlackDirectory
 from bot.slack.requests import Place
 from bot.slack.text import decode, mentioned, readable, without_mention
-from core.conversation import MAX_QUESTION_CHARS, Utterance
-from core.errors import InputError
+from core.domain.conversation import MAX_QUESTION_CHARS, Utterance
+from core.domain.errors import InputError
 
 _MAX_MESSAGES = 1000
 log = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ from bot.http import check_nesting
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.api import Json, SlackApi, sdk_log
 from bot.slack.intake import Intake
-from core.errors import InputError
+from core.domain.errors import InputError
 from core.store.database import StoreError
 
 _CONNECT_SECONDS = 60

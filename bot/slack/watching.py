@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.clock import to_millis
-from core.investigation.report import Report
-from core.layout import EntityLink, Layout, Link, link, paragraph
+from core.domain.clock import to_millis
+from core.domain.layout import EntityLink, Layout, Link, link, paragraph
+from core.domain.report import Report
 from core.store.database import Database, Transaction
 
 _STORM = timedelta(hours=1)  # after this long, the same origin is worth a report and a ping again

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from core.catalog.models import (
+from core.domain.entities import (
     Assertion,
     CheckKind,
     ColumnProfile,
@@ -18,7 +18,7 @@ from core.catalog.models import (
     SchemaChange,
     SqlChange,
 )
-from core.catalog.urns import Urn, column_name, platform_of
+from core.domain.urns import Urn, column_name, platform_of
 
 WHOLE_TABLE = ("FULL_TABLE_SNAPSHOT", "SAMPLE")
 _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")

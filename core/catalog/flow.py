@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import ColumnRef, Direction, Lineage
-from core.catalog.urns import Urn, id_of
-from core.phrases import words_of
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import ColumnRef, Direction, Lineage
+from core.domain.phrases import words_of
+from core.domain.urns import Urn, id_of
 
 Node = TypeVar("Node", bound=Hashable)
 Paths = dict[Node, tuple[Node, ...]]  # the shortest way to each node, nearest first

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
-from core.catalog.urns import Urn
-from core.catalog.writes import Write
-from core.errors import MyceliumError
+from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.errors import MyceliumError
+from core.domain.urns import Urn
+from core.domain.writes import Write
 
 MAX_QUERIES = 3  # more in one request would pass DataHub's complexity limit
 MAX_LINEAGE_NODES = 5000  # in each direction

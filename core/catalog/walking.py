@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from core.catalog.assets import Asset, distinct_assets
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
-from core.catalog.urns import Kind, Urn, env_of, id_of, platform_of
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Direction, Part, Query
+from core.domain.urns import Kind, Urn, env_of, id_of, platform_of
 
 _MOST_SOUGHT = 50
 _MOST_CROSSED = 2  # each costs a walk

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from core.catalog.assets import Asset
-from core.catalog.models import HISTORY_KEPT, SchemaChange, SqlChange
-from core.phrases import listed, words_of
+from core.domain.assets import Asset
+from core.domain.entities import HISTORY_KEPT, SchemaChange, SqlChange
+from core.domain.phrases import listed, words_of
 from core.sql.comparing import Difference, compare, short_diff, without_comments
 
 # By the words of a native type. The first family that fits wins.

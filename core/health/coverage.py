@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Kind, Urn
+from core.domain.assets import Asset
+from core.domain.phrases import listed
+from core.domain.urns import Kind, Urn
 from core.health.rules.freshness import is_source_freshness
 from core.health.trends import MIN_STEPS, row_counts
-from core.phrases import listed
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from core.catalog.assets import Asset
-from core.catalog.models import Part
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.phrases import counted
 from core.health.results import finished
 from core.health.rules import every_rule, volume
 from core.health.schedule import Schedule
 from core.health.signs import CHRONIC, Nature, Patient, Sign, strongest_first
-from core.phrases import counted
 
 EVIDENCE_PARTS = frozenset(
     {Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SQL}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
-from core.catalog.models import Result
+from core.domain.entities import Result
 from core.health.signs import CHRONIC, RECENT
 
 _NEVER_PASSED = timedelta(days=3)  # chronic sooner, where no pass is on record

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median_low
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Part, Property
-from core.catalog.urns import Kind
-from core.phrases import counted, duration
+from core.domain.assets import Asset, Conventions
+from core.domain.entities import Part, Property
+from core.domain.phrases import counted, duration
+from core.domain.urns import Kind
 
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 MISDATED = timedelta(days=30)  # a write this far ahead has a wrong date, and is ignored

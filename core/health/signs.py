@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
-from core.catalog.assets import Asset, Conventions
+from core.domain.assets import Asset, Conventions
 from core.health.schedule import Schedule, schedule
 
 RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday

@@ -7,10 +7,10 @@ from itertools import pairwise
 from statistics import median, median_low
 from typing import Generic, NamedTuple, TypeVar
 
-from core.catalog.assets import Asset
-from core.catalog.models import ColumnProfile
+from core.domain.assets import Asset
+from core.domain.entities import ColumnProfile
+from core.domain.phrases import words_of
 from core.health.signs import RECENT, Sign
-from core.phrases import words_of
 
 T = TypeVar("T")
 Readings = Sequence[tuple[datetime, T]]  # newest first

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Owner
-from core.catalog.urns import Kind, Urn, kind_of
+from core.domain.assets import Asset, Conventions
+from core.domain.entities import Owner
+from core.domain.phrases import stems_of
+from core.domain.report import Concern, Contact, Runbook
+from core.domain.urns import Kind, Urn, kind_of
 from core.health.signs import Nature
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
-from core.investigation.report import Concern, Contact, Runbook
-from core.phrases import stems_of
 
 _LEADING = 2  # the suspects that advice is given for
 _RUNBOOK = re.compile(

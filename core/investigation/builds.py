@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Urn
+from core.domain.assets import Asset
+from core.domain.urns import Urn
 from core.health.examination import Examination
 from core.health.signs import RECENT, Nature, Rule, Sign, Weight
 from core.investigation import tuning

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from core.catalog.assets import Asset
 from core.catalog.flow import reach
-from core.catalog.models import ColumnEdge, Part
-from core.catalog.urns import Kind, Urn, kind_of
+from core.domain.assets import Asset
+from core.domain.entities import ColumnEdge, Part
+from core.domain.phrases import counted
+from core.domain.urns import Kind, Urn, kind_of
 from core.health.rules import column as column_rule
 from core.health.signs import Sign, Weight
 from core.investigation.graph import Graph
 from core.investigation.relationships import broken_references
-from core.phrases import counted
 from core.sql.parsing import steering_columns
 
 _Column = tuple[Urn, str]

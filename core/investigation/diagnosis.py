@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from core.catalog.urns import Urn
+from core.domain.report import Concern, Health
+from core.domain.urns import Urn
 from core.health.rules import assertion, column, run, sql
 from core.health.signs import RECENT, Nature, Sign, Weight
 from core.investigation import builds, tuning
 from core.investigation.relevance import Faults, likeness, sift
-from core.investigation.report import Concern, Health
 from core.investigation.survey import Survey
 
 

@@ -8,13 +8,13 @@ from importlib.resources import files
 
 import yaml
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Urn, id_of, platform_of
-from core.conversation import Answer, Route, reply
-from core.investigation import explanations
-from core.investigation.presentation import DETAILS, details
-from core.investigation.report import Case, Node, Report
-from core.investigation.reports import Reports
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Route, reply
+from core.domain.report import Case, Node, Report
+from core.domain.urns import Urn, id_of, platform_of
+from core.investigation import report_views as explanations
+from core.investigation.report_layout import DETAILS, details
+from core.investigation.report_store import Reports
 from core.routing.router import Router
 from core.turn import Turn
 

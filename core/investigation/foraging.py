@@ -5,11 +5,12 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.catalog.assets import Asset
 from core.catalog.flow import reach
-from core.catalog.models import Part
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Urn
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.report import Case, Concern
+from core.domain.urns import Urn
 from core.health.examination import EVIDENCE_PARTS, Examination, examine
 from core.health.rules.rating import quality_score
 from core.health.schedule import schedule
@@ -18,7 +19,6 @@ from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
 from core.investigation.relevance import likeness
-from core.investigation.report import Case, Concern
 from core.turn import Turn
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from core.catalog.flow import Flow, reach
-from core.catalog.models import Direction, Ref
-from core.catalog.urns import Urn
-from core.investigation.report import Health, Node
+from core.domain.entities import Direction, Ref
+from core.domain.report import Health, Node
+from core.domain.urns import Urn
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from core.catalog.assets import Asset
-from core.catalog.models import Direction
 from core.catalog.protocol import Catalog, CatalogError
-from core.catalog.urns import Kind
 from core.catalog.walking import walk
+from core.domain.assets import Asset
+from core.domain.entities import Direction
+from core.domain.phrases import counted
+from core.domain.report import Impact, Suspect
+from core.domain.urns import Kind
 from core.investigation import tuning
-from core.investigation.report import Impact, Suspect
-from core.phrases import counted
 
 _CRITICAL = re.compile(
     r"(?i)(?<!non.)(?<!not.)(?<![a-z])(tier[\W_]?[01]|critical|p[01])(?![a-z\d])"

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Entity
-from core.catalog.urns import Kind, Urn, id_of
 from core.catalog.walking import walk
+from core.domain.assets import Asset
+from core.domain.entities import Direction, Entity
+from core.domain.phrases import counted, listed
+from core.domain.report import Case, Investigation, Report
+from core.domain.urns import Kind, Urn, id_of
 from core.health.examination import examine
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
@@ -16,10 +18,8 @@ from core.investigation.graph import Graph
 from core.investigation.impact import blast_radius
 from core.investigation.pipelines import Walk, walk_pipeline
 from core.investigation.relationships import join_parents
-from core.investigation.report import Case, Investigation, Report
-from core.investigation.reporting import LINEAGE_UNREAD, write_up
-from core.memory.trails import Trails
-from core.phrases import counted, listed
+from core.investigation.trails import Trails
+from core.investigation.write_up import LINEAGE_UNREAD, write_up
 from core.turn import Turn
 
 

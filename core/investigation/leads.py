@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Urn
+from core.domain.assets import Asset
+from core.domain.phrases import stems_of, words_of
+from core.domain.report import Case, Concern
+from core.domain.urns import Urn
 from core.health.changes import type_family
 from core.health.rules import column, growth, sql
 from core.health.signs import Lead, Nature, Sign, Weight
@@ -12,8 +14,6 @@ from core.health.trends import row_counts
 from core.investigation import builds, tuning
 from core.investigation.columns import ColumnLineage
 from core.investigation.graph import Graph
-from core.investigation.report import Case, Concern
-from core.phrases import stems_of, words_of
 
 _Found = tuple[Urn, Sign]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.dbt.log import Failure, Stage
+from core.domain.failure import Failure, Stage
 from core.health.rules import assertion, freshness, run
 from core.health.signs import Sign, Weight
 

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from core.investigation.report import Case, Investigation, Report
+from core.domain.layout import Layout, Quote, note
+from core.domain.phrases import shortened
+from core.domain.report import Case, Investigation, Report
 from core.investigation.working_set import CAPACITY, WorkingSet
 from core.investigation.zoom import TOKEN_BUDGET, Chunk, Resolution, chunk_of, plan
-from core.layout import Layout, Quote, note
 from core.llm.protocol import Model, ModelError, Tool, ToolCall, count_tokens
-from core.phrases import shortened
 from core.turn import Turn
 
 MAX_TOOL_STEPS = 3  # small models repeat a call for ever

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Entity, Lineage, Part
-from core.catalog.urns import Urn
+from core.domain.assets import Asset
+from core.domain.entities import Direction, Entity, Lineage, Part
+from core.domain.urns import Urn
 from core.health.examination import examine
 from core.investigation import tuning
 from core.turn import Turn

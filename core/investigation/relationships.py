@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from core.catalog.assets import Asset, distinct_assets
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Query
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Kind, env_of
 from core.catalog.walking import walk
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Direction, Query
+from core.domain.urns import Kind, env_of
 from core.health.results import finished
 
 

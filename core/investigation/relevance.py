@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import chain
 
-from core.catalog.urns import Urn
+from core.domain.phrases import stems_of
+from core.domain.report import Case, Concern
+from core.domain.urns import Urn
 from core.health.rules import column
 from core.health.signs import CHRONIC, LONG_STANDING, Nature, Sign, Weight
 from core.investigation.builds import SKIPPED
-from core.investigation.report import Case, Concern
 from core.investigation.survey import Survey
-from core.phrases import stems_of
 
 Faults = Mapping[Urn, Sequence[Sign]]
 _Sieve = tuple[Callable[[Urn, Sign], bool], str] | None  # what to keep; the reason for the rest

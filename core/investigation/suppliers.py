@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Urn, id_of
+from core.domain.assets import Asset
+from core.domain.phrases import words_of
+from core.domain.urns import Urn, id_of
 from core.health.rules import assertion, run, sql
 from core.health.signs import Nature, Rule, Sign
 from core.investigation.columns import ColumnLineage
 from core.investigation.graph import Graph
-from core.phrases import words_of
 
 SUPPLIED = Rule(
     "supplied",

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from core.catalog.assets import Asset
 from core.catalog.flow import reach
-from core.catalog.urns import Kind, Urn
+from core.domain.assets import Asset
+from core.domain.report import Case, Concern
+from core.domain.urns import Kind, Urn
 from core.health.examination import Examination
 from core.health.rules import late, run
 from core.health.signs import Lead, Nature, Sign, Weight, strongest_first
@@ -16,7 +17,6 @@ from core.investigation.columns import ColumnLineage, Trace, missing_columns
 from core.investigation.graph import Graph
 from core.investigation.leads import Leads
 from core.investigation.logged import with_failure
-from core.investigation.report import Case, Concern
 from core.investigation.suppliers import Suppliers
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from core.catalog.urns import Urn
+from core.domain.phrases import shortened
+from core.domain.urns import Urn
 from core.investigation.zoom import TOKEN_BUDGET, Chunk, Resolution, plan
 from core.llm.protocol import count_tokens
-from core.phrases import shortened
 
 CAPACITY = 7
 DECAY = 0.7  # of a chunk's activation at each step, so it fades on the second

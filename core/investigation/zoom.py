@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.urns import Urn, id_of
+from core.domain.assets import Asset, Conventions
+from core.domain.phrases import ago, counted, shortened
+from core.domain.urns import Urn, id_of
 from core.health.examination import examine
 from core.health.signs import Patient
 from core.llm.protocol import count_tokens
-from core.phrases import ago, counted, shortened
 
 TOKEN_BUDGET = 3000
 MAX_LEAVES = 4

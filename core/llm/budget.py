@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.clock import Clock
+from core.domain.clock import Clock
 from core.llm.protocol import Model, ModelError, Reply, Shape, Tool
 from core.store.database import Database
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 BYTES_PER_TOKEN = 4
 

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
-from core.catalog.models import Part
-from core.catalog.urns import Kind, Urn, id_of, kind_of, platform_of
-from core.conversation import Answer, Route
-from core.layout import (
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Route
+from core.domain.entities import Part
+from core.domain.layout import (
     Block,
     Bullets,
     Button,
@@ -24,6 +23,8 @@ from core.layout import (
     paragraph,
     spans_in,
 )
+from core.domain.phrases import timestamp
+from core.domain.urns import Kind, Urn, id_of, kind_of, platform_of
 from core.lookups import (
     column_lineage,
     description,
@@ -37,7 +38,6 @@ from core.lookups import (
     schema,
 )
 from core.lookups.sheet import Sheet, named
-from core.phrases import timestamp
 from core.routing.reading import Intent, Lookup, Subject
 from core.turn import Turn
 

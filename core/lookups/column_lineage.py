@@ -1,9 +1,9 @@
 """Where one column comes from, and what would break without it."""
 
 from core.catalog.flow import Flow, Paths
-from core.catalog.models import ColumnRef, Part
-from core.catalog.urns import Kind, Urn, id_of
-from core.layout import Code, EntityLink, Line, Strong
+from core.domain.entities import ColumnRef, Part
+from core.domain.layout import Code, EntityLink, Line, Strong
+from core.domain.urns import Kind, Urn, id_of
 from core.lookups.lineage import DOWN, UP, list_dashboards, read_flow, tally
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column

@@ -1,10 +1,10 @@
 """What an asset is: its description, its card, and the SQL behind it."""
 
-from core.catalog.urns import Kind
-from core.layout import Action, Button, Code, Line, Preformatted, Quote, Strong, link
+from core.domain.layout import Action, Button, Code, Line, Preformatted, Quote, Strong, link
+from core.domain.phrases import ago
+from core.domain.urns import Kind
 from core.lookups.prose import lead_in, one_line
 from core.lookups.sheet import ASSET_KINDS, Sheet, named
-from core.phrases import ago
 from core.routing.reading import Intent
 
 

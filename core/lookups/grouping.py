@@ -1,12 +1,12 @@
 """Domains and data products: those that an asset is in, and what one of them holds."""
 
-from core.catalog.assets import distinct_assets
-from core.catalog.models import Query
-from core.catalog.urns import Kind
-from core.layout import Line, Strong, link
+from core.domain.assets import distinct_assets
+from core.domain.entities import Query
+from core.domain.layout import Line, Strong, link
+from core.domain.phrases import counted
+from core.domain.urns import Kind
 from core.lookups.prose import one_line
 from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named
-from core.phrases import counted
 
 
 async def grouping(sheet: Sheet) -> None:

@@ -2,17 +2,17 @@
 
 from datetime import datetime
 
-from core.catalog.assets import Asset
-from core.catalog.models import Assertion, Entity
-from core.catalog.urns import Kind
+from core.domain.assets import Asset
+from core.domain.entities import Assertion, Entity
+from core.domain.layout import Action, Button, Line, Link, Strong
+from core.domain.phrases import ago, counted, shortened, timestamp
+from core.domain.urns import Kind
 from core.health.examination import examine
 from core.health.results import finished
 from core.health.schedule import MISDATED, schedule
 from core.health.signs import Sign
-from core.layout import Action, Button, Line, Link, Strong
 from core.lookups.properties import on_each_twin, values_of
 from core.lookups.sheet import Sheet, named, words_in
-from core.phrases import ago, counted, shortened, timestamp
 
 _SLA_WORDS = {"sla", "slo", "often", "schedule", "frequency", "cadence", "sering"}
 

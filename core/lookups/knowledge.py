@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from core.catalog.assets import Asset
-from core.catalog.models import Document, Query, WebLink
-from core.catalog.urns import Kind
-from core.layout import Code, EntityLink, Line, Link, Quote, Strong
+from core.domain.assets import Asset
+from core.domain.entities import Document, Query, WebLink
+from core.domain.layout import Code, EntityLink, Line, Link, Quote, Strong
+from core.domain.phrases import counted, shortened
+from core.domain.urns import Kind
 from core.lookups.prose import lead_in, one_line, plain
 from core.lookups.sheet import (
     ASSET_KINDS,
@@ -19,7 +20,6 @@ from core.lookups.sheet import (
     named,
     words_in,
 )
-from core.phrases import counted, shortened
 from core.routing.reading import Intent
 
 _FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)

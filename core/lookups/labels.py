@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from core.catalog.assets import SENSITIVE, Asset, marks_sensitive
-from core.catalog.models import Column, Part, Query, Ref
-from core.catalog.urns import Kind, Urn
-from core.layout import Code, Line, Strong, link
+from core.domain.assets import SENSITIVE, Asset, marks_sensitive
+from core.domain.entities import Column, Part, Query, Ref
+from core.domain.layout import Code, Line, Strong, link
+from core.domain.phrases import counted
+from core.domain.urns import Kind, Urn
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
 from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
-from core.phrases import counted
 
 _ASKS_IF_PERSONAL = SENSITIVE | {"privacy", "private", "pribadi", "sensitif"}
 _LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}

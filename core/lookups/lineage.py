@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Part
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Kind, Urn, id_of, platform_of
 from core.catalog.walking import walk
-from core.layout import Code, Line, Strong, joined
+from core.domain.assets import Asset
+from core.domain.entities import Direction, Part
+from core.domain.layout import Code, Line, Strong, joined
+from core.domain.phrases import counted
+from core.domain.urns import Kind, Urn, id_of, platform_of
 from core.lookups.sheet import Sheet, by_use, named, with_owners
-from core.phrases import counted
 from core.routing.reading import Intent
 
 UP, DOWN = Direction.UPSTREAM, Direction.DOWNSTREAM

@@ -1,13 +1,13 @@
 """Who owns an asset, and what a person or a team owns."""
 
-from core.catalog.assets import Asset
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Owner, Query
-from core.catalog.urns import Kind, is_urn
-from core.layout import Code, Line, Strong, link
+from core.domain.assets import Asset
+from core.domain.entities import Direction, Owner, Query
+from core.domain.layout import Code, Line, Strong, link
+from core.domain.phrases import counted
+from core.domain.urns import Kind, is_urn
 from core.lookups.properties import values_of
 from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
-from core.phrases import counted
 
 _ESCALATING = {"escalate", "escalation", "page", "oncall", "pager", "eskalasi"}
 _OWNABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from core.catalog.models import Entity, Owner, Property
-from core.catalog.urns import Kind
-from core.layout import Line, Span, joined, link
+from core.domain.entities import Entity, Owner, Property
+from core.domain.layout import Line, Span, joined, link
+from core.domain.phrases import ago, counted
+from core.domain.urns import Kind
 from core.lookups.sheet import Sheet, named, words_in
-from core.phrases import ago, counted
 
 _SIZE_WORDS = {"rows", "row", "big", "size", "large", "bytes", "records", "baris", "ukuran"}
 

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from core.catalog.urns import id_of, is_urn
-from core.phrases import shortened
+from core.domain.phrases import shortened
+from core.domain.urns import id_of, is_urn
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -4,13 +4,13 @@ import re
 
 from rapidfuzz import fuzz, process
 
-from core.catalog.assets import Asset
-from core.catalog.models import Column, Part, Query
-from core.catalog.urns import Kind, id_of
-from core.layout import Code, EntityLink, Line, Strong, link
+from core.domain.assets import Asset
+from core.domain.entities import Column, Part, Query
+from core.domain.layout import Code, EntityLink, Line, Strong, link
+from core.domain.phrases import counted
+from core.domain.urns import Kind, id_of
 from core.lookups.prose import one_line, plain
 from core.lookups.sheet import SEARCHED, Sheet, assets_in, by_use, named, words_in
-from core.phrases import counted
 from core.routing.reading import Intent
 
 _DESCRIBED_UP_TO = 15  # columns; more than that fit one screen only as names and types

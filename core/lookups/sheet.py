@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Hits, Part, Query
-from core.catalog.urns import Kind, Urn, env_of
-from core.conversation import Route
-from core.layout import (
+from core.domain.assets import Asset, distinct_assets
+from core.domain.conversation import Route
+from core.domain.entities import Hits, Part, Query
+from core.domain.layout import (
     Action,
     Block,
     Bullets,
@@ -20,7 +19,8 @@ from core.layout import (
     note,
     paragraph,
 )
-from core.phrases import shortened
+from core.domain.phrases import shortened
+from core.domain.urns import Kind, Urn, env_of
 from core.routing.reading import Intent, Lookup
 from core.turn import Turn
 

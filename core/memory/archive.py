@@ -5,8 +5,8 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from core.catalog.urns import Urn, id_of
-from core.clock import to_millis
+from core.domain.clock import to_millis
+from core.domain.urns import Urn, id_of
 from core.memory.findings import Finding, State
 from core.memory.ledger import FINDING, Ledger
 from core.store.database import placeholders

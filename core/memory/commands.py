@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from enum import Enum, auto
 
 from core.dictation import unquoted, without_courtesies
-from core.errors import InputError
+from core.domain.errors import InputError
 
 
 class Verb(Enum):

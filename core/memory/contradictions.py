@@ -8,12 +8,12 @@ from decimal import Decimal
 
 from pydantic import BaseModel
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Part
+from core.domain.assets import Asset, Conventions
+from core.domain.entities import Part
+from core.domain.phrases import shortened
 from core.llm.protocol import Model, ModelError
 from core.memory.findings import Clash, Finding
 from core.memory.statements import Relation, Statement, compare, name_words, read_statement
-from core.phrases import shortened
 
 _CATALOGUE = "DataHub"
 _STATEMENTS_SHOWN = 40

@@ -4,17 +4,17 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Urn
-from core.conversation import Answer, Route
-from core.layout import Action, Button, Buttons, Layout, Line, link, note, paragraph
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Route
+from core.domain.layout import Action, Button, Buttons, Layout, Line, link, note, paragraph
+from core.domain.phrases import counted, timestamp
+from core.domain.urns import Urn
 from core.memory.archive import browse
 from core.memory.findings import Finding, FindingKind, Freshness, State
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.rechecking import recheck
 from core.memory.wording import claim_line, claim_list, review_card
-from core.phrases import counted, timestamp
 from core.store.database import Database
 from core.turn import Turn
 

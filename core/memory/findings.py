@@ -7,9 +7,9 @@ from enum import StrEnum
 
 import msgspec
 
-from core.catalog.models import Ref
-from core.catalog.urns import Urn
-from core.people import Person
+from core.domain.entities import Ref
+from core.domain.people import Person
+from core.domain.urns import Urn
 
 MAX_CLAIM_CHARS = 1000
 

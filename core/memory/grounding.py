@@ -7,11 +7,11 @@ from enum import StrEnum
 from functools import lru_cache
 from hashlib import sha256
 
-from core.catalog.assets import Asset, Conventions
-from core.catalog.models import Entity, Part, Result
-from core.catalog.urns import Urn, id_of
+from core.domain.assets import Asset, Conventions
+from core.domain.entities import Entity, Part, Result
+from core.domain.phrases import shortened, timestamp
+from core.domain.urns import Urn, id_of
 from core.memory.findings import Finding, SourceKind, digest_of
-from core.phrases import shortened, timestamp
 from core.sql.comparing import without_comments
 
 GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.SQL})

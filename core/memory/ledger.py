@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from core.catalog.urns import Urn
-from core.clock import from_millis, to_millis
+from core.domain.clock import from_millis, to_millis
+from core.domain.urns import Urn
 from core.memory.findings import Decision, Finding, FindingKind, Operation, State
 from core.memory.grounding import Facet, FacetState, Ground, Grounds
 from core.store.database import Database, Params, Row, Transaction, placeholders

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from core.catalog.assets import Asset
-from core.catalog.urns import Kind
-from core.conversation import Answer, Cost, Question, Route
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Cost, Question, Route
+from core.domain.thread import ThreadContext
+from core.domain.urns import Kind
 from core.memory.grounding import GROUND_PARTS
 from core.memory.statements import name_words
-from core.routing.context import ThreadContext
 from core.routing.reading import Subject
 from core.routing.router import Router
 from core.turn import Turn

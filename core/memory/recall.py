@@ -7,16 +7,17 @@ from datetime import timedelta
 from enum import Enum, auto
 from functools import partial
 
-from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Urn
+from core.domain.assets import Asset
+from core.domain.layout import Bullets, Layout, Line, Link, note, paragraph
+from core.domain.phrases import ago, counted, shortened, timestamp
+from core.domain.report import Case, Investigation, Report
+from core.domain.urns import Urn
 from core.health.examination import EVIDENCE_PARTS
 from core.investigation.impact import blast_radius
 from core.investigation.investigator import Investigator
-from core.investigation.report import Case, Investigation, Report
-from core.investigation.reporting import LINEAGE_UNREAD
-from core.investigation.reports import Reports
-from core.layout import Bullets, Layout, Line, Link, note, paragraph
+from core.investigation.report_store import Reports
+from core.investigation.write_up import LINEAGE_UNREAD
 from core.memory.facts import Known, checked, known_about, remarks
 from core.memory.findings import (
     Finding,
@@ -35,7 +36,6 @@ from core.memory.resolver import resolve_report
 from core.memory.sharing import pick_up
 from core.memory.sightings import judgements, note_sighting, recurrence, voters
 from core.memory.teaching import new_finding
-from core.phrases import ago, counted, shortened, timestamp
 from core.store.database import Database
 from core.turn import Turn
 

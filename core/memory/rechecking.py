@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
-from core.catalog.urns import Urn, column_name
-from core.catalog.writes import RaiseIncident, SetDescription, SetIncidentState, Write
-from core.clock import to_millis
+from core.domain.clock import to_millis
+from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.urns import Urn, column_name
+from core.domain.writes import RaiseIncident, SetDescription, SetIncidentState, Write
 from core.health.examination import EVIDENCE_PARTS
 from core.memory.findings import Drift, Finding, FindingKind, Freshness, State
 from core.memory.grounding import (

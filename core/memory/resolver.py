@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.catalog.assets import Asset
+from core.domain.assets import Asset
 from core.memory import trust
 from core.memory.findings import Clash, Decision, Finding, FindingKind, Operation, Outcome, State
 from core.memory.grounding import Grounds

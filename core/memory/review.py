@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from core.catalog.assets import Asset
-from core.clock import to_millis
-from core.conversation import Answer, Route, reply
-from core.investigation.report import Report
-from core.layout import Layout, Quote, note, paragraph
+from core.approvers import ApprovalPolicy
+from core.domain.assets import Asset
+from core.domain.clock import to_millis
+from core.domain.conversation import Answer, Route, reply
+from core.domain.layout import Layout, Quote, note, paragraph
+from core.domain.people import Person
+from core.domain.phrases import counted
+from core.domain.report import Report
+from core.investigation.trails import Trails
 from core.memory import trust
 from core.memory.findings import Decision, Finding, Operation, State
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.resolver import compare_held_again
 from core.memory.sightings import result_key
-from core.memory.trails import Trails
 from core.memory.wording import review_card, rivals_key
-from core.people import Person
-from core.phrases import counted
 from core.store.database import Database
 from core.turn import Turn
-from core.writeback.policy import ApprovalPolicy
 
 _CHOICES = {"new": "kept the new claim", "old": "rejected the claim", "both": "accepted the claim"}
 _SHOWN = 5

@@ -11,10 +11,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from core.catalog.assets import Asset
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Urn, is_urn
-from core.errors import InputError
+from core.domain.assets import Asset
+from core.domain.errors import InputError
+from core.domain.phrases import shortened
+from core.domain.urns import Urn, is_urn
 from core.memory.findings import (
     MAX_CLAIM_CHARS,
     Finding,
@@ -28,7 +29,6 @@ from core.memory.findings import (
 from core.memory.grounding import GROUND_PARTS, Facet, Ground, Grounds, bearing, hashed
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.teaching import checked_claim, learn
-from core.phrases import shortened
 from core.store.database import Database
 from core.turn import Turn
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from core.clock import from_millis, to_millis
-from core.investigation.report import Report
-from core.layout import Layout, Link, joined, note
+from core.domain.clock import from_millis, to_millis
+from core.domain.layout import Layout, Link, joined, note
+from core.domain.phrases import ago
+from core.domain.report import Report
 from core.memory.findings import digest_of
-from core.phrases import ago
 from core.store.database import Row, Transaction
 from core.turn import Turn
 

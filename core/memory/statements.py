@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
 
-from core.catalog.assets import Asset
-from core.catalog.urns import id_of, platform_of
+from core.domain.assets import Asset
+from core.domain.urns import id_of, platform_of
 
 _FILLER_TEXT = (
     "a an the it its this that is are was were be been being gets get got has have had do does did"

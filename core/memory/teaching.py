@@ -5,12 +5,11 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.urns import Kind, Urn
-from core.conversation import Answer, Route, reply
-from core.errors import InputError
-from core.investigation.report import Report
-from core.layout import (
+from core.approvers import ApprovalPolicy
+from core.domain.assets import Asset, distinct_assets
+from core.domain.conversation import Answer, Route, reply
+from core.domain.errors import InputError
+from core.domain.layout import (
     Action,
     Button,
     Buttons,
@@ -23,6 +22,10 @@ from core.layout import (
     note,
     paragraph,
 )
+from core.domain.people import Person
+from core.domain.report import Report
+from core.domain.urns import Kind, Urn
+from core.investigation.trails import Trails
 from core.memory.commands import FINDING_ID
 from core.memory.contradictions import catalogue_clashes, model_clashes
 from core.memory.facts import known_about
@@ -43,13 +46,10 @@ from core.memory.ledger import Ledger, with_ledger
 from core.memory.naming import is_assumed, others_named, subject_of
 from core.memory.resolver import compare_held_again, resolve_statement
 from core.memory.statements import read_statement
-from core.memory.trails import Trails
 from core.memory.wording import attribution, claim_line, claim_list, review_card
-from core.people import Person
 from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
-from core.writeback.policy import ApprovalPolicy
 
 _THAT = re.compile(r"(that|this|itu|ini|what i (just )?said)?\W*", re.IGNORECASE)
 

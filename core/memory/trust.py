@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from core.clock import from_millis, to_millis
+from core.domain.clock import from_millis, to_millis
 from core.memory.findings import Source, SourceKind
 from core.store.database import Transaction
 

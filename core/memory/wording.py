@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from core.layout import (
+from core.domain.layout import (
     Action,
     Block,
     Bullets,
@@ -20,8 +20,8 @@ from core.layout import (
     link,
     paragraph,
 )
+from core.domain.phrases import ago, shortened, timestamp
 from core.memory.findings import Finding, FindingKind, Freshness, State, finding_id
-from core.phrases import ago, shortened, timestamp
 
 
 def attribution(finding: Finding, now: datetime) -> Line:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from urllib.parse import unquote
 
-from core.catalog import urns
-from core.catalog.models import Part
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Kind
-from core.investigation.report import Concern
+from core.domain import urns
+from core.domain.entities import Part
+from core.domain.report import Concern
+from core.domain.urns import Kind
 from core.routing.language import PLATFORMS
 from core.routing.mentions import Mention, read_urns, search_names
 from core.routing.names import Name, Weight, key_of, names_in

@@ -8,7 +8,7 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from core.catalog.assets import Asset
+from core.domain.assets import Asset
 from core.routing.language import PLATFORMS, language
 from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of

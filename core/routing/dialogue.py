@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from core.catalog.urns import Urn
-from core.conversation import SILENCE, Answer, Route, reply
+from core.domain.conversation import SILENCE, Answer, Route, reply
+from core.domain.thread import Pending
+from core.domain.urns import Urn
 from core.routing.clauses import Message
-from core.routing.context import Pending
 from core.routing.intents import nominees, says
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.names import key_of

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from core.catalog.models import Part
-from core.conversation import Answer
-from core.dbt.log import read_log
-from core.investigation.report import Case
+from core.domain.conversation import Answer
+from core.domain.entities import Part
+from core.domain.report import Case
 from core.routing import replies
 from core.routing.alerts import find_in_alert, looks_like_alert
 from core.routing.clauses import Clause, Message
+from core.routing.dbt_log import read_log
 from core.routing.intents import nominees, says
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.logs import cases_in, without_a_case

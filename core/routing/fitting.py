@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.catalog.urns import Kind
+from core.domain.urns import Kind
 from core.routing.intents import INTENTS, UNHEDGED, Ask, says
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS

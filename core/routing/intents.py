@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from core.investigation.report import Concern
+from core.domain.report import Concern
 from core.routing.clauses import Clause, Message
 from core.routing.language import language
 from core.routing.reading import Intent

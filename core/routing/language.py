@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from core.catalog.urns import Kind
+from core.domain.urns import Kind
 
 _FOLDERS = Path(__file__).with_name("languages")
 # What people call each platform, where that is not its id in DataHub.

@@ -3,17 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Part, Query
-from core.catalog.urns import Kind, env_of, id_of
-from core.conversation import MAX_QUESTION_CHARS, Answer, Question, Route, reply
-from core.dbt.log import MAX_LOG_CHARS, Failure, Log, Stage, condensed, read_log, split_log
+from core.domain.assets import Asset, distinct_assets
+from core.domain.conversation import MAX_QUESTION_CHARS, Answer, Question, Route, reply
+from core.domain.entities import Part, Query
+from core.domain.failure import Failure, Stage
+from core.domain.layout import Preformatted, paragraph
+from core.domain.phrases import counted, listed
+from core.domain.report import Case, Concern
+from core.domain.urns import Kind, env_of, id_of
 from core.health.examination import examine
 from core.health.results import finished, is_standing_warning
-from core.investigation.report import Case, Concern
-from core.layout import Preformatted, paragraph
-from core.phrases import counted, listed
 from core.routing.alerts import find_in_alert
+from core.routing.dbt_log import MAX_LOG_CHARS, Log, condensed, read_log, split_log
 from core.turn import Turn
 
 _MOST_FAILURES = 20

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
-from core.catalog import urns
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Hits, Part, Query
 from core.catalog.protocol import Catalog
-from core.catalog.urns import Kind
+from core.domain import urns
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Hits, Part, Query
+from core.domain.urns import Kind
 from core.routing.language import language
 from core.routing.names import (
     Name,

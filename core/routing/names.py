@@ -8,10 +8,10 @@ from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
-from core.catalog import urns
-from core.catalog.assets import Asset
-from core.catalog.urns import Kind
-from core.phrases import words_of as words_of
+from core.domain import urns
+from core.domain.assets import Asset
+from core.domain.phrases import words_of as words_of
+from core.domain.urns import Kind
 from core.routing.language import language
 from core.routing.tokens import Shape, Token
 

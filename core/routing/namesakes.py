@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from core.catalog import urns
-from core.catalog.assets import Asset
-from core.catalog.models import Direction
-from core.catalog.urns import Kind
+from core.domain import urns
+from core.domain.assets import Asset
+from core.domain.entities import Direction
+from core.domain.urns import Kind
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS, OTHER_KINDS
 from core.routing.names import key_of, places_of, title_of, words_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.conversation import Answer, Route
+from core.domain.conversation import Answer, Route
 from core.routing.intents import AGAIN, CHATTER, CONCERNS, HELP, LIKELY, SURE, Ask, nominees, says
 from core.routing.language import language
 

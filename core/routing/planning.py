@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from core.catalog.urns import Kind
-from core.conversation import Answer, Route, reply
+from core.domain.conversation import Answer, Route, reply
+from core.domain.urns import Kind
 from core.lookups.answering import parts_for
 from core.routing.clauses import Clause
 from core.routing.finder import Finder

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from core.catalog.assets import Asset
-from core.catalog.models import Part
-from core.layout import Line
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.layout import Line
 
 
 class Intent(StrEnum):

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from core.catalog import urns
-from core.catalog.assets import Asset
-from core.conversation import Answer, Route, reply
-from core.layout import (
+from core.domain import urns
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Route, reply
+from core.domain.layout import (
     Action,
     Block,
     Bullets,
@@ -20,9 +20,9 @@ from core.layout import (
     note,
     paragraph,
 )
+from core.domain.phrases import shortened
+from core.domain.thread import Pending
 from core.lookups.answering import label_of
-from core.phrases import shortened
-from core.routing.context import Pending
 from core.routing.names import key_of, places_of, words_of
 from core.routing.namesakes import teams_of
 from core.routing.reading import Intent, Subject

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from core.catalog.models import Part
-from core.catalog.urns import Kind, id_of, kind_of
-from core.conversation import SILENCE, Answer, Route, reply
-from core.investigation.report import Case, Concern
+from core.domain.conversation import SILENCE, Answer, Route, reply
+from core.domain.entities import Part
+from core.domain.report import Case, Concern
+from core.domain.urns import Kind, id_of, kind_of
 from core.lookups.answering import parts_for
 from core.routing import dialogue, overheard, replies
 from core.routing.alerts import concern_of, is_good_news

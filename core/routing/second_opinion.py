@@ -4,7 +4,7 @@ import logging
 
 from pydantic import BaseModel
 
-from core.investigation.report import Concern
+from core.domain.report import Concern
 from core.llm.protocol import ModelError
 from core.routing.reading import Intent
 from core.turn import Turn

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.catalog.urns import Kind
+from core.domain.urns import Kind
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.mentions import DATA_KINDS, Mention
 from core.routing.names import Name, Weight, key_of, name_of, places_of

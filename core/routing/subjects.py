@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Part, Query
-from core.catalog.urns import Kind, Urn
-from core.conversation import Answer
-from core.layout import Code, EntityLink, Line, joined
+from core.domain.assets import Asset, distinct_assets
+from core.domain.conversation import Answer
+from core.domain.entities import Part, Query
+from core.domain.layout import Code, EntityLink, Line, joined
+from core.domain.urns import Kind, Urn
 from core.lookups.answering import MAX_REQUESTS
 from core.routing import replies
 from core.routing.clauses import corrected_column

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from itertools import islice
 from urllib.parse import unquote
 
-from core.catalog import urns
+from core.domain import urns
 from core.routing.language import language
 
 # Of a long paste, only the two ends are read: that is where people put the question.

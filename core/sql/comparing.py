@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
-from core.phrases import shortened
+from core.domain.phrases import shortened
 from core.sql.parsing import MAX_SQL_CHARS, parse
 
 if TYPE_CHECKING:

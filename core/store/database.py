@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 T = TypeVar("T")
 Row = Mapping[str, Any]

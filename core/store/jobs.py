@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import timedelta
 
-from core.clock import Clock, system_clock, to_millis
+from core.domain.clock import Clock, system_clock, to_millis
 from core.store.database import Database, Row, StoreError, Transaction, placeholders
 
 LEASE = timedelta(seconds=15)

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
-from core.clock import to_millis
-from core.conversation import Question
-from core.phrases import shortened
-from core.routing.context import ThreadContext
+from core.domain.clock import to_millis
+from core.domain.conversation import Question
+from core.domain.phrases import shortened
+from core.domain.thread import ThreadContext
 from core.store.database import Database
 
 _CONTEXT = TypeAdapter(ThreadContext)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.clock import from_millis, to_millis
+from core.domain.clock import from_millis, to_millis
 from core.store.database import Database, Transaction
 
 _COLUMNS = "proposal, event, person_id, person, what, urn, value_before, value_after, permalink"

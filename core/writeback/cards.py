@@ -3,18 +3,9 @@
 import difflib
 import re
 
-from core.catalog.urns import Kind, id_of, kind_of, platform_of
-from core.catalog.writes import (
-    RaiseIncident,
-    SaveDocument,
-    SetDescription,
-    SetIncidentState,
-    SetLink,
-    SetNumber,
-    SetTag,
-)
-from core.conversation import ProposalCard
-from core.layout import (
+from core.approvers import ApprovalPolicy
+from core.domain.conversation import ProposalCard
+from core.domain.layout import (
     MAX_MESSAGE_CHARS,
     Action,
     Block,
@@ -33,10 +24,19 @@ from core.layout import (
     spans_in,
     text_of,
 )
-from core.phrases import counted, shortened, timestamp
-from core.writeback.policy import ApprovalPolicy
+from core.domain.phrases import counted, shortened, timestamp
+from core.domain.urns import Kind, id_of, kind_of, platform_of
+from core.domain.writes import (
+    RaiseIncident,
+    SaveDocument,
+    SetDescription,
+    SetIncidentState,
+    SetLink,
+    SetNumber,
+    SetTag,
+)
+from core.writeback.planned_writes import Step
 from core.writeback.proposal import Change, Mark, Proposal, Refusal, State
-from core.writeback.steps import Step
 
 _BLOCK_CHARS = 2500
 _PAGE_CHARS = 4 * _BLOCK_CHARS

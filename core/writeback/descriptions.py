@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from core.catalog.assets import Asset
-from core.catalog.models import Entity, Part
-from core.catalog.urns import Kind
-from core.catalog.writes import SetDescription
 from core.dictation import tidy
+from core.domain.assets import Asset
+from core.domain.entities import Entity, Part
+from core.domain.urns import Kind
+from core.domain.writes import SetDescription
+from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.steps import plan
 
 MAX_TEXT = 3000  # all that Slack's edit box holds
 _UNDESCRIBABLE = (Kind.USER, Kind.GROUP, Kind.DOCUMENT, Kind.INCIDENT, Kind.OTHER)

@@ -4,24 +4,34 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.catalog.assets import Asset
-from core.catalog.models import Entity, Ref
-from core.catalog.urns import Urn
-from core.catalog.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
-from core.conversation import Utterance
 from core.dictation import tidy
-from core.investigation.presentation import report_layout
-from core.investigation.report import Concern, Report
-from core.layout import Bullets, EntityLink, Layout, Line, Link, Quote, Strong, note, paragraph
+from core.domain.assets import Asset
+from core.domain.conversation import Utterance
+from core.domain.entities import Entity, Ref
+from core.domain.layout import (
+    Bullets,
+    EntityLink,
+    Layout,
+    Line,
+    Link,
+    Quote,
+    Strong,
+    note,
+    paragraph,
+)
+from core.domain.phrases import counted, shortened, timestamp
+from core.domain.report import Concern, Report
+from core.domain.urns import Urn
+from core.domain.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
+from core.investigation.report_layout import report_layout
+from core.investigation.trails import Trails
 from core.memory.findings import Finding
-from core.memory.service import Memory
+from core.memory.handlers import Memory
 from core.memory.sharing import without_provenance
-from core.memory.trails import Trails
-from core.phrases import counted, shortened, timestamp
 from core.turn import Turn
 from core.writeback.descriptions import owner_names
+from core.writeback.planned_writes import observed, plan, read_targets
 from core.writeback.proposal import Change, Proposal, Refusal, derived_id
-from core.writeback.steps import observed, plan, read_targets
 
 HOT_PATHS = "urn:li:document:mycelium-hot-paths"
 _TAG = "urn:li:tag:mycelium-investigated"

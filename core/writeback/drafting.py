@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Sequence
 
-from core.catalog.assets import Asset, distinct_assets
-from core.catalog.models import Part
+from core.domain.assets import Asset, distinct_assets
+from core.domain.entities import Part
+from core.domain.phrases import counted, shortened
 from core.llm.protocol import ModelError
-from core.phrases import counted, shortened
 from core.turn import Turn
 from core.writeback.descriptions import describe
 from core.writeback.proposal import Change, Refusal

@@ -1,15 +1,15 @@
 """Raising and resolving a DataHub incident. The asset must have been read with its signals."""
 
-from core.catalog.assets import Asset
-from core.catalog.models import Entity, Incident, Part
-from core.catalog.urns import Kind
-from core.catalog.writes import RaiseIncident, SetIncidentState
 from core.dictation import unquoted
-from core.phrases import counted, shortened
+from core.domain.assets import Asset
+from core.domain.entities import Entity, Incident, Part
+from core.domain.phrases import counted, shortened
+from core.domain.urns import Kind
+from core.domain.writes import RaiseIncident, SetIncidentState
 from core.turn import Turn
 from core.writeback.descriptions import checked_text, owner_names
+from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.steps import plan
 
 _WITH_INCIDENTS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW)
 _MOST_TITLE_CHARS = 150

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from core.catalog.models import Ref
-from core.errors import InputError
-from core.layout import Span, text_of
-from core.people import Person
-from core.writeback.steps import Step
+from core.domain.entities import Ref
+from core.domain.errors import InputError
+from core.domain.layout import Span, text_of
+from core.domain.people import Person
+from core.writeback.planned_writes import Step
 
 LIFETIME = timedelta(days=7)
 MYCELIUM = Person("", "Mycelium")  # the author of offers, corrections and expiry

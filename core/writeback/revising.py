@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from core.catalog.assets import Asset
-from core.catalog.models import Part
-from core.catalog.urns import Urn, column_name
-from core.catalog.writes import RaiseIncident, SaveDocument, SetDescription, SetIncidentState
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.urns import Urn, column_name
+from core.domain.writes import RaiseIncident, SaveDocument, SetDescription, SetIncidentState
 from core.turn import Turn
 from core.writeback.cards import editable_text
 from core.writeback.descriptions import describe
 from core.writeback.incidents import active_incidents, raise_incident, resolve_incident
+from core.writeback.planned_writes import observed, plan, read_targets
 from core.writeback.proposal import Change, Refusal
-from core.writeback.steps import observed, plan, read_targets
 
 
 async def read_asset(turn: Turn, urn: Urn, *parts: Part) -> Asset:

@@ -6,13 +6,13 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from core.clock import to_millis
-from core.people import Person
+from core.domain.clock import to_millis
+from core.domain.people import Person
 from core.store.database import Database, Transaction, placeholders
 from core.turn import Turn
 from core.writeback import audit
+from core.writeback.planned_writes import Step, value_of
 from core.writeback.proposal import Content, Mark, Proposal, State, Status, derived_id
-from core.writeback.steps import Step, value_of
 
 _Column = Literal["id", "state", "target", "topic", "source", "made_by_key", "changed_by_key"]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blocks.blockkit import action_of, to_message
-from core.layout import (
+from core.domain.layout import (
     Action,
     Bullets,
     Button,

@@ -10,7 +10,7 @@ from rich.console import Console
 from blocks.markdown import to_markdown
 from blocks.terminal import to_terminal
 from blocks.text import to_text
-from core.layout import Bullets, Code, EntityLink, Preformatted, Strong, paragraph
+from core.domain.layout import Bullets, Code, EntityLink, Preformatted, Strong, paragraph
 
 MARKUP = [
     "[a](http://x.example)",

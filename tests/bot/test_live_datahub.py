@@ -10,9 +10,9 @@ import pytest
 from blocks.payload import to_payload
 from bot.slack.text import readable
 from core.catalog.datahub.client import Limits
-from core.catalog.models import Part
-from core.conversation import Question, Route
-from core.people import Person
+from core.domain.conversation import Question, Route
+from core.domain.entities import Part
+from core.domain.people import Person
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
 from tests.support.deployment import AS_OF, REVENUE, STORES

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from core.catalog.urns import key_of
+from core.domain.urns import key_of
 from tests.support import metadata as m
 
 NOW = datetime(2026, 9, 15, 3, tzinfo=UTC)

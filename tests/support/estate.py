@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from core.catalog.assets import Asset, Conventions
-from core.conversation import Cost, Question
+from core.domain.assets import Asset, Conventions
+from core.domain.conversation import Cost, Question
+from core.domain.report import Case, Concern
+from core.domain.thread import ThreadContext
 from core.investigation.investigator import Investigator
-from core.investigation.report import Case, Concern
-from core.memory.trails import Trails
+from core.investigation.trails import Trails
 from core.metering import MeteredCatalog
-from core.routing.context import ThreadContext
 from core.turn import Turn
 from tests.support import metadata as m
 

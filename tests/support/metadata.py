@@ -15,8 +15,8 @@ Lineage passes only through entities that have a record of their own, as in Data
 from datetime import timedelta
 from hashlib import sha256
 
-from core.catalog.urns import id_of, key_of, platform_of
-from core.clock import to_millis
+from core.domain.clock import to_millis
+from core.domain.urns import id_of, key_of, platform_of
 
 
 def dataset_urn(name, platform="snowflake", env="PROD"):

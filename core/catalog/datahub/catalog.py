@@ -15,11 +15,11 @@ from core.catalog.datahub.reading import Reading
 from core.catalog.datahub.search import checks_input, kinds_for, search_input
 from core.catalog.datahub.signals import check_in
 from core.catalog.datahub.writing import Writer
-from core.catalog.models import DbtNode, Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, MAX_QUERIES, CatalogError
-from core.catalog.urns import Kind, Urn, kind_of
-from core.catalog.writes import Write
-from core.clock import system_clock
+from core.domain.clock import system_clock
+from core.domain.entities import DbtNode, Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.urns import Kind, Urn, kind_of
+from core.domain.writes import Write
 
 T = TypeVar("T")
 _FIRST_PAGE = 200  # results that are read in full at once; the rest come as URNs first

@@ -5,7 +5,7 @@ import asyncio
 from core.catalog.datahub.client import GmsClient
 from core.catalog.datahub.nodes import items, text
 from core.catalog.datahub.queries import every_operation, operation
-from core.catalog.urns import Urn
+from core.domain.urns import Urn
 
 
 async def identify(client: GmsClient) -> tuple[str, Urn]:

@@ -4,8 +4,8 @@ from urllib.parse import unquote
 
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.nodes import items, tags, terms, text
-from core.catalog.models import Column, ColumnEdge, ColumnRef
-from core.catalog.urns import column_name, key_of
+from core.domain.entities import Column, ColumnEdge, ColumnRef
+from core.domain.urns import column_name, key_of
 
 _FIELD_URN = "urn:li:schemaField:("
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from core.errors import MyceliumError
+from core.domain.errors import MyceliumError
 
 _REMEDY = "Run `datahub init` again, or set DATAHUB_GMS_URL."
 

@@ -7,9 +7,9 @@ from core.catalog import connectors
 from core.catalog.datahub import columns, signals
 from core.catalog.datahub.client import FAILED, Json
 from core.catalog.datahub.nodes import at, entries, items, ref, related, stored, tags, terms, text
-from core.catalog.models import Document, Entity, Owner, Part, Property, Usage, WebLink
-from core.catalog.urns import Kind, Urn, id_of, is_urn, kind_of, platform_of
-from core.clock import moment
+from core.domain.clock import moment
+from core.domain.entities import Document, Entity, Owner, Part, Property, Usage, WebLink
+from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of, platform_of
 
 ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
 RESTRICTED = "urn:li:restricted:"

@@ -8,9 +8,9 @@ from typing import Any
 from core.catalog import connectors
 from core.catalog.datahub.client import GmsClient, Json
 from core.catalog.datahub.nodes import at, items, text
-from core.catalog.models import HISTORY_KEPT, VERSIONS_KEPT
-from core.catalog.urns import Urn, column_name
-from core.clock import moment
+from core.domain.clock import moment
+from core.domain.entities import HISTORY_KEPT, VERSIONS_KEPT
+from core.domain.urns import Urn, column_name
 
 SCHEMA, SQL = "schemaMetadata", "viewProperties"
 _PATH = "/openapi/v3/entity/dataset/batchGet?systemMetadata=true"

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from core.catalog.datahub.client import Json
-from core.catalog.models import Ref
-from core.catalog.urns import id_of
+from core.domain.entities import Ref
+from core.domain.urns import id_of
 
 
 def at(node: Any, *path: str) -> Any:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
-from core.catalog.models import Part
-from core.catalog.urns import Kind
+from core.domain.entities import Part
+from core.domain.urns import Kind
 
 MAX_COMPLEXITY = 2000  # DataHub's default; each selected field costs 1
 # The GraphQL type and the `EntityType` of each kind, the most often needed first.

@@ -15,9 +15,9 @@ from core.catalog.datahub.entities import may_be_stub, missing, to_entity, twin_
 from core.catalog.datahub.nodes import at, items, text
 from core.catalog.datahub.queries import entity_read, repeated
 from core.catalog.datahub.signals import incident_entity
-from core.catalog.models import QUERIES_KEPT, Entity, Part, SavedQuery
 from core.catalog.protocol import CatalogError
-from core.catalog.urns import Kind, Urn, is_urn, kind_of
+from core.domain.entities import QUERIES_KEPT, Entity, Part, SavedQuery
+from core.domain.urns import Kind, Urn, is_urn, kind_of
 
 _BATCH = 100
 _AT_ONCE = 4  # batches, so that one large read leaves room for other people's questions

@@ -6,8 +6,8 @@ from itertools import product
 
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.queries import TYPES
-from core.catalog.models import Query
-from core.catalog.urns import Kind, kind_of
+from core.domain.entities import Query
+from core.domain.urns import Kind, kind_of
 
 _MAX_TEXT = 500  # characters; DataHub rejects more
 _WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")  # so never an operator, nor a dotted Java name

@@ -6,7 +6,8 @@ from typing import Any
 from core.catalog import connectors
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.nodes import at, entries, items, stored, text
-from core.catalog.models import (
+from core.domain.clock import moment
+from core.domain.entities import (
     Assertion,
     Entity,
     Incident,
@@ -16,8 +17,7 @@ from core.catalog.models import (
     Profile,
     Result,
 )
-from core.catalog.urns import Kind, Urn, column_name, id_of, kind_of, platform_of
-from core.clock import moment
+from core.domain.urns import Kind, Urn, column_name, id_of, kind_of, platform_of
 
 _STATISTICS = ("fieldPath", "nullCount", "uniqueCount", "min", "max", "mean", "stdev")
 

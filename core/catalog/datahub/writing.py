@@ -9,10 +9,11 @@ from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Jso
 from core.catalog.datahub.entities import ONE_TEXT
 from core.catalog.datahub.nodes import at, items
 from core.catalog.datahub.queries import TYPES, operation
-from core.catalog.models import Entity, Part, WebLink
 from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
-from core.catalog.urns import Kind, Urn, column_name, id_of, is_urn, kind_of
-from core.catalog.writes import (
+from core.domain.clock import system_clock, to_millis
+from core.domain.entities import Entity, Part, WebLink
+from core.domain.urns import Kind, Urn, column_name, id_of, is_urn, kind_of
+from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
     SetDescription,
@@ -22,7 +23,6 @@ from core.catalog.writes import (
     SetTag,
     Write,
 )
-from core.clock import system_clock, to_millis
 
 # What a refusal tells people to grant.
 _PRIVILEGES: dict[type, str] = {

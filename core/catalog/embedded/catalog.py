@@ -26,12 +26,12 @@ from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
 from core.catalog.in_flight import InFlight
-from core.catalog.models import Direction, Entity, Hits, Lineage, Part, Query
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
-from core.catalog.urns import Urn
-from core.catalog.writes import Write
-from core.clock import moment, system_clock, to_millis
-from core.errors import InputError
+from core.domain.clock import moment, system_clock, to_millis
+from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.errors import InputError
+from core.domain.urns import Urn
+from core.domain.writes import Write
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # done, of how many

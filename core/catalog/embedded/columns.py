@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from core.catalog.embedded.shapes import Aspects, Field
 from core.catalog.embedded.store import Store
-from core.catalog.models import Column, ColumnEdge, ColumnRef, Ref
-from core.catalog.urns import Urn, column_name, id_of, key_of
+from core.domain.entities import Column, ColumnEdge, ColumnRef, Ref
+from core.domain.urns import Urn, column_name, id_of, key_of
 
 _UNEDITED = Field("")
 

@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from core.clock import to_millis
-from core.errors import InputError
+from core.domain.clock import to_millis
+from core.domain.errors import InputError
 
 # By the name of its file: the command that writes an artifact, and what it must hold.
 _KINDS: dict[str, tuple[str, dict[str, type]]] = {

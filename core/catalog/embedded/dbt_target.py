@@ -17,7 +17,7 @@ from typing import Any
 from core.catalog.embedded import dbt_worker
 from core.catalog.embedded.dbt_artifacts import Artifact, read_artifacts
 from core.catalog.embedded.records import SERIES, Json
-from core.errors import InputError
+from core.domain.errors import InputError
 
 RUNS_KEPT = 30
 _log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
-from core.errors import InputError
+from core.domain.errors import InputError
 
 _CHUNK = 2**20
 _MAX_RECORD_MB = 32  # twice what DataHub accepts, which leaves room for indentation

@@ -8,9 +8,9 @@ from typing import TypeVar
 from core.catalog import connectors
 from core.catalog.embedded.shapes import Definition, Schema
 from core.catalog.embedded.store import Store
-from core.catalog.models import HISTORY_KEPT, VERSIONS_KEPT, SchemaChange, SqlChange
-from core.catalog.urns import Urn, column_name
-from core.clock import moment
+from core.domain.clock import moment
+from core.domain.entities import HISTORY_KEPT, VERSIONS_KEPT, SchemaChange, SqlChange
+from core.domain.urns import Urn, column_name
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from core.catalog.embedded.shapes import Aspects, destinations
 from core.catalog.embedded.store import Store, json_list
-from core.catalog.models import DbtNode
-from core.catalog.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
+from core.domain.entities import DbtNode
+from core.domain.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
 
 # A person or a label is also found by the id in its URN.
 _KNOWN_BY_ID = frozenset({Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM})

@@ -9,7 +9,7 @@ from typing import Self, get_args
 import msgspec
 
 from core.catalog.embedded.records import to_json
-from core.catalog.writes import Write
+from core.domain.writes import Write
 
 _TYPES = {kind.__name__: kind for kind in get_args(Write)}
 

@@ -18,8 +18,8 @@ from core.catalog.embedded.records import (
 from core.catalog.embedded.shapes import Event
 from core.catalog.embedded.store import Store
 from core.catalog.embedded.twins import pair_twins
-from core.catalog.urns import Urn
-from core.clock import system_clock, to_millis
+from core.domain.clock import system_clock, to_millis
+from core.domain.urns import Urn
 
 _BATCH = 1000
 _BATCH_CHARACTERS = 8_000_000

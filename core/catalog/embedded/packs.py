@@ -8,7 +8,7 @@ import time
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
-from core.errors import InputError
+from core.domain.errors import InputError
 
 _log = logging.getLogger(__name__)
 # Asking the registry takes over a second, so its answer is kept for a day.

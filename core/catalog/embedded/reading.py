@@ -13,7 +13,8 @@ from core.catalog.embedded.columns import (
 from core.catalog.embedded.index import description_of, name_of, platform_for
 from core.catalog.embedded.shapes import Aspects, texts
 from core.catalog.embedded.store import Store
-from core.catalog.models import (
+from core.domain.clock import moment
+from core.domain.entities import (
     QUERIES_KEPT,
     Direction,
     Document,
@@ -27,8 +28,7 @@ from core.catalog.models import (
     SavedQuery,
     WebLink,
 )
-from core.catalog.urns import Kind, Urn, id_of, is_urn, key_of, kind_of
-from core.clock import moment
+from core.domain.urns import Kind, Urn, id_of, is_urn, key_of, kind_of
 
 ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
 # Aspects that can be large are fetched only for the part that needs them.

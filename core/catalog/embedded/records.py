@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from core.catalog.embedded.shapes import Aspects, Event
-from core.catalog.urns import Urn, is_urn
+from core.domain.urns import Urn, is_urn
 
 Json = dict[str, Any]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from core.catalog.embedded.index import KIND_CODES, KIND_SLOTS, SEARCHABLE, facet
 from core.catalog.embedded.store import Store, json_list
-from core.catalog.models import Query
-from core.catalog.urns import Urn
+from core.domain.entities import Query
+from core.domain.urns import Urn
 
 _Found = tuple[list[Urn], int]  # the best URNs, and how many match in all
 _WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from core.catalog.urns import Urn
+from core.domain.urns import Urn
 
 # Up to the year 9000: a later date is in another unit, and Python could not hold it.
 _LATEST = 221 * 10**12

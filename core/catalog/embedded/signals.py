@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from core.catalog import connectors
 from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event, texts
 from core.catalog.embedded.store import Store
-from core.catalog.models import (
+from core.domain.clock import from_millis, moment
+from core.domain.entities import (
     OPERATIONS_KEPT,
     PROFILES_KEPT,
     RESULTS_KEPT,
@@ -17,8 +18,7 @@ from core.catalog.models import (
     Result,
     Usage,
 )
-from core.catalog.urns import Kind, Urn, column_name, id_of, kind_of
-from core.clock import from_millis, moment
+from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
 
 _USAGE_MILLIS = 30 * 86_400_000
 _USAGE_ASPECTS = {

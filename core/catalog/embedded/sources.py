@@ -11,7 +11,7 @@ from core.catalog.embedded.dbt_artifacts import find_target
 from core.catalog.embedded.dbt_target import DbtTarget
 from core.catalog.embedded.files import read_records, unreadable
 from core.catalog.embedded.packs import pack_files
-from core.errors import InputError
+from core.domain.errors import InputError
 
 Numbered = tuple[str, int, Any]  # a file's name, a record's number in it, and the record
 

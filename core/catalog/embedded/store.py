@@ -15,7 +15,7 @@ import msgspec
 
 from core.catalog.embedded.records import Json, to_json
 from core.catalog.embedded.shapes import Aspects, Event
-from core.catalog.urns import Urn
+from core.domain.urns import Urn
 
 # Part of the file's name. Raise it when the tables, or what is put in them, change.
 FORMAT = 3

@@ -8,10 +8,10 @@ from core.catalog.embedded.patches import patched
 from core.catalog.embedded.reading import ONE_TEXT, Reader
 from core.catalog.embedded.records import EDIT_ASPECTS, INFO_ASPECTS, Change, Json
 from core.catalog.embedded.store import Store
-from core.catalog.models import Part
 from core.catalog.protocol import CatalogRefusal, WriteConflict
-from core.catalog.urns import Kind, id_of, is_urn, kind_of
-from core.catalog.writes import (
+from core.domain.entities import Part
+from core.domain.urns import Kind, id_of, is_urn, kind_of
+from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
     SetDescription,

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from core.catalog.sample.aspects import STAMP, Json, field_urn, proposals, slug
-from core.clock import from_millis, to_millis
+from core.domain.clock import from_millis, to_millis
 
 _EVENTS_KEPT = 10
 _GROWTH_PER_WRITE = 0.002

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from core.catalog.models import Assertion, CheckKind, Result
+from core.domain.entities import Assertion, CheckKind, Result
+from core.domain.phrases import counted, quoted, words_of
 from core.health.results import excuse, finished, is_standing_warning, last_good, recovered, spell
 from core.health.rules.freshness import is_source_freshness
 from core.health.signs import Nature, Patient, Rule, Sign, Weight
-from core.phrases import counted, quoted, words_of
 
 _FINE = ("SUCCESS", "WARN")
 _WORSE = 3  # times its usual count, at which a standing warning is news again

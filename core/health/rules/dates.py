@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from core.domain.phrases import duration
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 from core.health.trends import Readings, Step, column_samples, most_telling, recent_steps
-from core.phrases import duration
 
 _HOUR, _YEAR = timedelta(hours=1), timedelta(days=366)
 _SHIFT = 3 * _HOUR  # a time zone's worth

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from core.domain.phrases import quoted
 from core.health.signs import Nature, Patient, Rule, Sign, Weight
-from core.phrases import quoted
 
 _ABANDONED = timedelta(days=7)  # silence that counts as a stop, for a table with no SLA
 

@@ -1,5 +1,6 @@
 """A column that held each value once, and no longer does."""
 
+from core.domain.phrases import counted
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 from core.health.trends import (
     Readings,
@@ -10,7 +11,6 @@ from core.health.trends import (
     most_telling,
     recent_steps,
 )
-from core.phrases import counted
 
 _ESTIMATED = 0.03  # warehouses estimate distinct counts, to within about this share
 _MIN_ROWS = 5  # fewer are unique by chance

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from core.catalog.models import Assertion
+from core.domain.entities import Assertion
+from core.domain.phrases import timestamp
 from core.health.results import excuse, finished, is_standing_warning, spell
 from core.health.signs import Nature, Patient, Rule, Sign, Weight
 from core.health.trends import recent_steps
-from core.phrases import timestamp
 
 _A_DAY = timedelta(hours=20)
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 from math import sqrt
 from operator import sub
 
+from core.domain.phrases import counted
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 from core.health.trends import Step, most_telling, recent_steps, row_counts
-from core.phrases import counted
 
 _A_DAY = timedelta(hours=20)  # steps within a day follow its rhythm, which one day cannot show
 _SURE_GAIN = 8  # a table that gains fewer rows gains none now and then, by chance

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from core.domain.phrases import quoted
 from core.health.rules.assertion import speaks_of_delay
 from core.health.signs import LONG_STANDING, Nature, Patient, Rule, Sign, Weight
-from core.phrases import quoted
 
 
 def _find(patient: Patient) -> Iterator[Sign]:

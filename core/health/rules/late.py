@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.catalog.urns import Kind
+from core.domain.urns import Kind
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 
 _EVENTS = {Kind.DATASET: "last written", Kind.JOB: "last succeeded"}

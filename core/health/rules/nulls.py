@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 from math import sqrt
 
+from core.domain.phrases import counted
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 from core.health.trends import Readings, Sample, Step, column_samples, most_telling, recent_steps
-from core.phrases import counted
 
 _MIN_NULLS = 3  # one or two are a user's typing
 _SHARE = 0.1  # of the rows that were loaded

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from core.catalog.assets import Asset, Conventions
+from core.domain.assets import Asset, Conventions
+from core.domain.phrases import counted, quoted
 from core.health.signs import Nature, Patient, Rule, Sign, Weight
-from core.phrases import counted, quoted
 
 _LOW_SCORE = 0.7  # of full marks
 

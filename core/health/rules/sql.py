@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.catalog.models import SqlChange
+from core.domain.entities import SqlChange
 from core.health.changes import edit_of
 from core.health.signs import RECENT, Lead, Nature, Patient, Rule, Sign, Weight
 

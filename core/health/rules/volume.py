@@ -6,9 +6,9 @@ from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
-from core.catalog.assets import Asset
+from core.domain.assets import Asset
+from core.domain.phrases import counted
 from core.health.signs import CHRONIC, Nature, Patient, Rule, Sign, Weight
-from core.phrases import counted
 
 # The lowest and the highest share of the usual figure.
 _TABLE_ROWS = (0.7, 1.5)  # half a load lost, or one loaded twice, falls well outside

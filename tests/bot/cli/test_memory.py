@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from bot.cli import main
 from bot.settings import Settings
 from bot.wiring import open_services
-from core.conversation import Question
+from core.domain.conversation import Question
 from tests.core.memory.shop import BEN, RAW, REVENUE, records
 from tests.support import metadata as m
 

@@ -2,7 +2,7 @@ import pytest
 
 from bot.settings import Settings, SettingsError
 from bot.slack.proposals import request_approval
-from core.conversation import Question
+from core.domain.conversation import Question
 from core.store.jobs import Jobs
 
 PROPOSE = "set the description of stores to: One row per shop."

@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 from bot.cli import jobs as jobs_cli
 from bot.slack import api, handler
-from core.clock import system_clock
-from core.errors import InputError
-from core.memory.service import Memory
+from core.domain.clock import system_clock
+from core.domain.errors import InputError
+from core.memory.handlers import Memory
 from core.routing.router import Router
 from core.store.database import StoreError
 from core.store.jobs import Jobs

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from bot.cli.manifest import command
 from bot.slack.commands import COMMANDS
 from bot.slack.scopes import BOT_SCOPES, EVENTS, METHODS
-from core.errors import InputError
+from core.domain.errors import InputError
 from tests.support.deployment import MANIFEST, ROOT
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from blocks.text import to_text
-from core.catalog.models import Part, Query
 from core.catalog.sample import WHY_EDITED, records
-from core.catalog.urns import Kind
-from core.conversation import Question
+from core.domain.conversation import Question
+from core.domain.entities import Part, Query
+from core.domain.urns import Kind
 from tests.support.estate import suspects
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from core.investigation.report import Concern
+from core.domain.report import Concern
 from tests.support.estate import NOW, report_on
 
 

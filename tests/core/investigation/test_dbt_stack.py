@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.catalog.assets import Conventions
 from core.catalog.flow import Flow
-from core.catalog.models import (
+from core.domain.assets import Conventions
+from core.domain.entities import (
     Assertion,
     Column,
     ColumnEdge,
@@ -19,14 +19,14 @@ from core.catalog.models import (
     SchemaChange,
     SqlChange,
 )
-from core.dbt.log import Failure, Stage
+from core.domain.failure import Failure, Stage
+from core.domain.report import Case, Concern, Impact
 from core.health.examination import examine
 from core.health.signs import Patient
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
-from core.investigation.report import Case, Concern, Impact
-from core.investigation.reporting import write_up
-from tests.health.nights import results
+from core.investigation.write_up import write_up
+from tests.core.health.nights import results
 from tests.support.estate import DAY, LAST_NIGHT, NOW, suspects, turn_on, urn
 from tests.support.metadata import daily
 

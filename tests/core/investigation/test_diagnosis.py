@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.assets import Conventions
 from core.catalog.flow import Flow
-from core.catalog.models import Direction, Entity, Lineage, Part, Property
 from core.catalog.protocol import CatalogError
+from core.domain.assets import Conventions
+from core.domain.entities import Direction, Entity, Lineage, Part, Property
+from core.domain.report import Case, Concern, Health
 from core.health.examination import EVIDENCE_PARTS, examine
 from core.health.signs import Patient
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
-from core.investigation.report import Case, Concern, Health
-from core.memory.trails import Trails
+from core.investigation.trails import Trails
 from tests.support import metadata as m
 from tests.support.estate import (
     DAY,

@@ -1,8 +1,8 @@
 import pytest
 
 from blocks.text import to_text
-from core.conversation import Question, Route
-from core.layout import Mention, spans_in
+from core.domain.conversation import Question, Route
+from core.domain.layout import Mention, spans_in
 from tests.support import metadata as m
 from tests.support.estate import NOW, failing, shrunk, suspects, table, urn
 

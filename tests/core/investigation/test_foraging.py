@@ -3,7 +3,7 @@ import pytest
 from core.health.examination import EVIDENCE_PARTS
 from core.investigation import tuning
 from core.investigation.investigator import Investigator
-from core.memory.trails import Trails
+from core.investigation.trails import Trails
 from tests.support import metadata as m
 from tests.support.estate import (
     LAST_NIGHT,

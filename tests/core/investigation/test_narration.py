@@ -1,10 +1,10 @@
 import pytest
 
 from blocks.text import to_text
-from core.conversation import Question
+from core.domain.conversation import Question
+from core.domain.layout import Action
 from core.investigation.narration import MAX_TOOL_STEPS
 from core.investigation.zoom import TOKEN_BUDGET
-from core.layout import Action
 from core.llm.protocol import ModelError, Reply, ToolCall, count_tokens
 from tests.support.model import ScriptedModel
 

@@ -1,5 +1,5 @@
-from core.catalog.urns import key_of
-from core.conversation import Question
+from core.domain.conversation import Question
+from core.domain.urns import key_of
 from tests.support import metadata as m
 from tests.support.estate import NOW, history, suspects, table, urn
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 from blocks.fitting import fitted
 from blocks.text import to_text
-from core.conversation import Question
-from core.investigation.presentation import report_layout
-from core.investigation.reports import Reports
-from core.layout import Buttons, Mention, buttons_in, spans_in
+from core.domain.conversation import Question
+from core.domain.layout import Buttons, Mention, buttons_in, spans_in
+from core.investigation.report_layout import report_layout
+from core.investigation.report_store import Reports
 from tests.support import metadata as m
 from tests.support.estate import NOW, report_on, table, turn_on, urn
 

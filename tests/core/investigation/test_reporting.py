@@ -1,6 +1,6 @@
 from blocks.text import to_text
-from core.investigation.presentation import present, report_layout
-from core.investigation.report import Concern, Investigation
+from core.domain.report import Concern, Investigation
+from core.investigation.report_layout import present, report_layout
 from tests.support import metadata as m
 from tests.support.estate import failing, history, shrunk, table, urn
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.investigation.report import Concern
+from core.domain.report import Concern
 from tests.support import metadata as m
 from tests.support.estate import DAY, HOUR, LAST_NIGHT, NOW, reasons, suspects, table, urn
 

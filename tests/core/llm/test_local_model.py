@@ -5,7 +5,7 @@ import os
 import pytest
 
 from blocks.text import to_text
-from core.conversation import Question
+from core.domain.conversation import Question
 from core.llm import failures
 from core.llm.providers import connect
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from blocks.text import to_text
-from core.catalog.models import Direction, Part
-from core.conversation import Question, Route
-from core.layout import Action, Mention, buttons_in, spans_in
+from core.domain.conversation import Question, Route
+from core.domain.entities import Direction, Part
+from core.domain.layout import Action, Mention, buttons_in, spans_in
 from core.routing.reading import Intent
 from tests.support import metadata as m
 

@@ -9,13 +9,13 @@ from datetime import UTC, datetime, timedelta
 
 from blocks.text import to_text
 from core.catalog.protocol import CatalogError
-from core.conversation import Question
-from core.layout import Action, Buttons
+from core.domain.conversation import Question
+from core.domain.layout import Action, Buttons
+from core.domain.people import Person
 from core.memory.archive import browse
 from core.memory.findings import Source
 from core.memory.ledger import with_ledger
 from core.memory.trust import trust_of
-from core.people import Person
 from tests.support import metadata as m
 
 NOW = datetime(2026, 9, 15, 3, 0, tzinfo=UTC)

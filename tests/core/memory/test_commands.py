@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import InputError
+from core.domain.errors import InputError
 from core.memory.commands import Command, Verb, read_command, split_moment
 
 THURSDAY = datetime(2026, 9, 17, 10, 0, tzinfo=UTC)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.models import (
+from core.domain.entities import (
     Assertion,
     Column,
     ColumnEdge,

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from core.catalog.models import Part
-from core.catalog.writes import RaiseIncident, SetDescription, SetIncidentState
-from core.conversation import Route
-from core.layout import Action, Link, spans_in
+from core.domain.conversation import Route
+from core.domain.entities import Part
+from core.domain.layout import Action, Link, spans_in
+from core.domain.writes import RaiseIncident, SetDescription, SetIncidentState
 from tests.core.memory.shop import ANA, NOW, RAW, REVENUE, STG, STORES, words
 from tests.support import metadata as m
 

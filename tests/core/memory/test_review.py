@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from core.catalog.assets import Asset
-from core.errors import InputError
-from core.layout import Action
+from core.domain.assets import Asset
+from core.domain.errors import InputError
+from core.domain.layout import Action
 from core.llm.protocol import ModelError
 from core.memory import trust
 from core.memory.findings import Source

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from core.catalog.datahub.catalog import DataHubCatalog
-from core.catalog.models import Query
-from core.catalog.urns import Kind
-from core.layout import Action
+from core.domain.entities import Query
+from core.domain.layout import Action
+from core.domain.urns import Kind
 from core.memory.findings import Source, SourceKind
 from core.memory.grounding import GROUND_PARTS, ground
 from core.store.migrate import migrate

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.assets import Asset
-from core.catalog.models import Entity
+from core.domain.assets import Asset
+from core.domain.entities import Entity
 from core.memory.statements import Relation, compare, read_statement
 from tests.support.metadata import dataset_urn
 

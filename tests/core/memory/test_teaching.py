@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.conversation import Route
-from core.layout import Action, Link, spans_in
-from core.memory.trails import Trails
+from core.domain.conversation import Route
+from core.domain.layout import Action, Link, spans_in
+from core.investigation.trails import Trails
 from tests.core.memory.shop import ANA, BEN, CY, RAW, REVENUE, STG, words
 from tests.support import metadata as m
 

@@ -1,10 +1,10 @@
 import pytest
 
 from blocks.text import to_text
-from core.catalog.urns import id_of, platform_of
-from core.conversation import Answer, Question
-from core.investigation.report import Case
-from core.routing.context import ThreadContext
+from core.domain.conversation import Answer, Question
+from core.domain.report import Case
+from core.domain.thread import ThreadContext
+from core.domain.urns import id_of, platform_of
 
 
 def _named(urn, column=""):

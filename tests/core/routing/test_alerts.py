@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.urns import ui_url
+from core.domain.urns import ui_url
 from core.routing.alerts import Clue, clues_in, concern_of, is_good_news
 from tests.support.metadata import dataset_urn
 

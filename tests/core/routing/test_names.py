@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.catalog.urns import ui_url
-from core.layout import text_of
+from core.domain.layout import text_of
+from core.domain.urns import ui_url
 from core.routing.clauses import Message
 from core.routing.names import is_typo, key_of, names_in
 from core.routing.tokens import tokenize, urns_in

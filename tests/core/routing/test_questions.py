@@ -2,10 +2,10 @@
 
 import pytest
 
-from core.conversation import Question, Route
-from core.layout import Action, Buttons, buttons_in
+from core.domain.conversation import Question, Route
+from core.domain.layout import Action, Buttons, buttons_in
+from core.domain.people import Person
 from core.llm.protocol import ModelError
-from core.people import Person
 from core.routing.reading import Intent
 from core.routing.second_opinion import Choice
 from tests.support.model import ScriptedModel

@@ -1,7 +1,7 @@
 import pytest
 
-from core.conversation import Question, Route
-from core.layout import Buttons
+from core.domain.conversation import Question, Route
+from core.domain.layout import Buttons
 
 RAW = "snowflake:larkspur.raw"
 RIDERS = "snowflake:larkspur.marts.dim_riders"

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from blocks.text import to_text
-from core.conversation import Question, Utterance
-from core.layout import Action
-from core.people import Person
+from core.domain.conversation import Question, Utterance
+from core.domain.layout import Action
+from core.domain.people import Person
 from core.writeback.audit import read_log
 from tests.support import metadata as m
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from blocks.blockkit import to_message
 from blocks.fitting import CUT, fitted
-from core.catalog.assets import Asset
-from core.catalog.models import Entity
-from core.layout import Preformatted
+from core.approvers import ApprovalPolicy
+from core.domain.assets import Asset
+from core.domain.entities import Entity
+from core.domain.layout import Preformatted
 from core.writeback.cards import card_of
 from core.writeback.descriptions import describe
-from core.writeback.policy import ApprovalPolicy
 from core.writeback.proposal import MYCELIUM, Content, Mark, Proposal, State, Status
 from tests.support.metadata import dataset_urn
 

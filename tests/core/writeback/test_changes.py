@@ -8,11 +8,11 @@ import pytest
 from blocks.blockkit import to_message
 from blocks.fitting import fitted
 from blocks.text import to_text
-from core.catalog.models import Part
 from core.catalog.protocol import CatalogRefusal
-from core.catalog.writes import SaveDocument, SetTag
-from core.conversation import Question, Route
-from core.layout import Preformatted
+from core.domain.conversation import Question, Route
+from core.domain.entities import Part
+from core.domain.layout import Preformatted
+from core.domain.writes import SaveDocument, SetTag
 from core.llm.protocol import ModelError
 from tests.support import metadata as m
 from tests.support.model import ScriptedModel

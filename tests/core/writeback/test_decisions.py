@@ -7,9 +7,9 @@ import pytest
 
 from blocks.text import to_text
 from core.catalog.protocol import CatalogError, CatalogRefusal
-from core.catalog.writes import SetDescription
-from core.layout import Mention, spans_in
-from core.people import Person
+from core.domain.layout import Mention, spans_in
+from core.domain.people import Person
+from core.domain.writes import SetDescription
 from core.writeback.audit import read_log
 from core.writeback.proposal import State
 from tests.support import metadata as m

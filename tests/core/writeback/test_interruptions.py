@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from blocks.text import to_text
-from core.catalog.models import Part
+from core.domain.entities import Part
 from tests.support import metadata as m
 from tests.support.gms import serve_gms
 

@@ -3,7 +3,7 @@
 import pytest
 
 from blocks.text import to_text
-from core.layout import Action
+from core.domain.layout import Action
 from tests.support import metadata as m
 
 FACT = "orders excludes test purchases"

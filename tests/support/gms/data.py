@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from core.catalog.urns import key_of
+from core.domain.urns import key_of
 
 # By the entity type in a URN: its GraphQL type, its `EntityType`, and the aspect that names it.
 KINDS = {

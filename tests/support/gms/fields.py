@@ -2,8 +2,8 @@
 
 import json
 
-from core.catalog.urns import id_of, key_of, platform_of
-from core.clock import to_millis
+from core.domain.clock import to_millis
+from core.domain.urns import id_of, key_of, platform_of
 from tests.support.gms.data import EDITABLE, KINDS, Node, kind
 from tests.support.gms.search import matcher
 

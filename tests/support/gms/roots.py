@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from core.catalog.urns import is_urn
+from core.domain.urns import is_urn
 from tests.support.gms.data import EDITABLE, KINDS, GmsError, Node, kind
 from tests.support.gms.fields import FIELDS, referrers
 from tests.support.gms.search import search

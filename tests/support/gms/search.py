@@ -2,7 +2,7 @@
 
 import re
 
-from core.catalog.urns import key_of, platform_of
+from core.domain.urns import key_of, platform_of
 from tests.support.gms.data import EDITABLE, KINDS, GmsError, kind
 
 # Regular expressions around a filter's values. Only EQUAL minds letter case.

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.datahub.client import Limits
-from core.clock import system_clock, to_millis
+from core.domain.clock import system_clock, to_millis
 from tests.support.gms.data import KINDS, GmsError, Node, Storage, kind
 from tests.support.gms.fields import FIELDS
 from tests.support.gms.roots import ACTOR, ROOTS

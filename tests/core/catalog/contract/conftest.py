@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from core.catalog.datahub.catalog import DataHubCatalog
-from core.catalog.models import (
+from core.domain.entities import (
     Query,
 )
 from tests.conftest import SHARED

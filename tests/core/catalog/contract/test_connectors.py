@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from core.catalog.models import (
+from core.domain.clock import to_millis
+from core.domain.entities import (
     CheckKind,
     ColumnProfile,
     DbtNode,
@@ -15,7 +16,6 @@ from core.catalog.models import (
     Result,
     SchemaChange,
 )
-from core.clock import to_millis
 from tests.support import metadata as m
 from tests.support.contract import ADA, GONE, JOB, MODEL, NOW, ORDERS, RAW, UNKNOWN
 

@@ -1,6 +1,6 @@
 import asyncio
 
-from core.catalog.models import (
+from core.domain.entities import (
     OPERATIONS_KEPT,
     PROFILES_KEPT,
     RESULTS_KEPT,
@@ -13,7 +13,7 @@ from core.catalog.models import (
     Query,
     Ref,
 )
-from core.catalog.urns import Kind
+from core.domain.urns import Kind
 from tests.support import metadata as m
 from tests.support import quickstart
 from tests.support.contract import (

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from core.catalog.models import (
+from core.catalog.protocol import CatalogRefusal, WriteConflict
+from core.domain.entities import (
     Part,
     WebLink,
 )
-from core.catalog.protocol import CatalogRefusal, WriteConflict
-from core.catalog.urns import Kind
-from core.catalog.writes import (
+from core.domain.urns import Kind
+from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
     SetDescription,

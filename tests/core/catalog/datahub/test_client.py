@@ -4,10 +4,10 @@ import pytest
 
 from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.datahub.config import read_datahubenv
-from core.catalog.models import Direction, Query
 from core.catalog.protocol import CatalogError, CatalogRefusal
-from core.catalog.writes import SetDescription
-from core.errors import MyceliumError
+from core.domain.entities import Direction, Query
+from core.domain.errors import MyceliumError
+from core.domain.writes import SetDescription
 from tests.support import metadata as m
 from tests.support.gms import serve_gms
 

@@ -8,7 +8,7 @@ import pytest
 
 from blocks.payload import to_payload
 from bot.slack.text import readable
-from core.conversation import Question
+from core.domain.conversation import Question
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
 from tests.conftest import SHARED

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from core.catalog.datahub import queries
 from core.catalog.datahub.search import kinds_for, search_input
-from core.catalog.models import Part, Query
-from core.catalog.urns import Kind
+from core.domain.entities import Part, Query
+from core.domain.urns import Kind
 from tests.support.gms.schema import complexity, full_schema, own_schema
 
 SLOTS = {"Get": ["entities"], "Search": [*"abc"], "Walk": ["entities", *"abcd"]}

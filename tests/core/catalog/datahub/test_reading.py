@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.catalog.models import VERSIONS_KEPT, Direction, Part, Query
 from core.catalog.protocol import CatalogError, CatalogRefusal
-from core.catalog.urns import Kind, kind_of
+from core.domain.entities import VERSIONS_KEPT, Direction, Part, Query
+from core.domain.urns import Kind, kind_of
 from tests.support import metadata as m
 from tests.support.gms import serve_gms
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from core.catalog.models import Part, Query
 from core.catalog.protocol import CatalogError, CatalogRefusal, WriteConflict
-from core.catalog.urns import key_of
-from core.catalog.writes import (
+from core.domain.entities import Part, Query
+from core.domain.urns import key_of
+from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
     SetDescription,

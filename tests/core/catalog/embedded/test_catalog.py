@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.catalog.models import Part, Query, WebLink
 from core.catalog.protocol import CatalogRefusal, WriteConflict
-from core.catalog.writes import (
+from core.domain.entities import Part, Query, WebLink
+from core.domain.errors import InputError
+from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
     SetDescription,
@@ -20,7 +21,6 @@ from core.catalog.writes import (
     SetNumber,
     SetTag,
 )
-from core.errors import InputError
 from tests.support import metadata as md
 
 NOW = datetime(2026, 5, 4, 9, tzinfo=UTC)

@@ -9,8 +9,8 @@ import pytest
 from core.catalog.embedded import dbt_target
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.embedded.sources import Source, find_source
-from core.catalog.models import Part
-from core.errors import InputError
+from core.domain.entities import Part
+from core.domain.errors import InputError
 from tests.support import metadata as md
 from tests.support.dbt import COLUMNS, write_target
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from core.catalog.embedded import files
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.catalog.models import Query
-from core.errors import InputError
+from core.domain.entities import Query
+from core.domain.errors import InputError
 from tests.support import metadata as md
 
 ORDERS, USERS = md.dataset_urn("shop.orders"), md.dataset_urn("shop.users")

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.errors import InputError
+from core.domain.errors import InputError
 from tests.support import metadata as md
 
 ORDERS = md.dataset_urn("shop.orders")

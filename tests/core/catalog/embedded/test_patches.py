@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from core.catalog.embedded.patches import patched
 from core.catalog.embedded.records import InvalidRecord
-from core.catalog.models import Part
+from core.domain.entities import Part
 from tests.support import metadata as md
 
 ORDERS, RAW = md.dataset_urn("shop.orders"), md.dataset_urn("shop.raw")

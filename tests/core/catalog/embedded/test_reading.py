@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.catalog.models import (
+from core.domain.clock import to_millis
+from core.domain.entities import (
     OPERATIONS_KEPT,
     RUNS_KEPT,
     ColumnEdge,
@@ -17,8 +18,7 @@ from core.catalog.models import (
     SchemaChange,
     Usage,
 )
-from core.catalog.urns import Kind
-from core.clock import to_millis
+from core.domain.urns import Kind
 from tests.support import metadata as md
 
 NOW, DAY = datetime(2026, 5, 4, 9, tzinfo=UTC), timedelta(days=1)

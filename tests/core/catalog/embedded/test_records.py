@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from core.catalog.models import Direction, Part, Query
-from core.catalog.urns import Kind
+from core.domain.entities import Direction, Part, Query
+from core.domain.urns import Kind
 from tests.support import metadata as md
 
 NOW = datetime(2026, 5, 4, 9, tzinfo=UTC)

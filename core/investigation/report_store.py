@@ -1,0 +1,63 @@
+"""Reports as they were given, kept for follow-ups, feedback and write-back."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from core.domain.clock import from_millis, to_millis
+from core.domain.report import Report
+from core.store.database import Database
+from core.turn import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class SavedReport:
+    report: Report
+    thread: str
+    permalink: str
+    at: datetime
+
+
+def report_id(question_key: str) -> str:
+    """The same on every retry of one request."""
+    return hashlib.sha256(question_key.encode()).hexdigest()[:16]
+
+
+@cache
+def _codec() -> TypeAdapter[Report]:
+    return TypeAdapter(Report)
+
+
+@dataclass(frozen=True)
+class Reports:
+    db: Database
+
+    async def save(self, turn: Turn, report: Report) -> None:
+        question, body = turn.question, _codec().dump_json(report, exclude_defaults=True).decode()
+        await self.db.execute(
+            "INSERT INTO reports (id, body, thread, permalink, created_at) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET body = excluded.body",
+            [report.id, body, question.thread, question.permalink, to_millis(turn.now)],
+        )
+        turn.context.report_id = report.id
+
+    async def load(self, report_id: str) -> Report | None:
+        row = await self.db.one("SELECT body FROM reports WHERE id = ?", [report_id])
+        return _codec().validate_json(row["body"]) if row else None
+
+    async def recent(self, limit: int) -> list[SavedReport]:
+        rows = await self.db.all(
+            "SELECT * FROM reports ORDER BY created_at DESC, id LIMIT ?", [limit]
+        )
+        return [
+            SavedReport(
+                _codec().validate_json(row["body"]),
+                row["thread"],
+                row["permalink"],
+                from_millis(row["created_at"]),
+            )
+            for row in rows
+        ]

@@ -1,0 +1,237 @@
+"""Memory's entry points."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.approvers import ApprovalPolicy
+from core.domain.assets import Asset, distinct_assets
+from core.domain.conversation import Answer, Route, reply
+from core.domain.errors import InputError
+from core.domain.layout import Action, Buttons, Note
+from core.domain.people import Person
+from core.domain.report import Case, Investigation
+from core.domain.urns import Urn, is_urn
+from core.domain.writes import Write
+from core.investigation.investigator import Investigator
+from core.investigation.report_store import Reports
+from core.investigation.trails import Trails
+from core.memory import facts, rechecking
+from core.memory.commands import Command, Verb, read_command, split_moment
+from core.memory.findings import (
+    Drift,
+    Finding,
+    FindingKind,
+    Freshness,
+    Outcome,
+    Source,
+    SourceKind,
+    State,
+)
+from core.memory.grounding import GROUND_PARTS, grounds_of
+from core.memory.ledger import Ledger, with_ledger
+from core.memory.recall import Recall
+from core.memory.review import Reviews
+from core.memory.sharing import provenance_block
+from core.memory.teaching import Teaching, checked_claim, learn, new_finding
+from core.routing.router import Router
+from core.store.database import Database
+from core.turn import Turn
+
+_MAX_AGENT_GROUNDS = 50
+_MAX_FACTS_CHECKED = 40
+
+
+class Memory:
+    def __init__(
+        self,
+        db: Database,
+        investigator: Investigator,
+        reports: Reports,
+        trails: Trails,
+        router: Router,
+        policy: ApprovalPolicy,
+        deployment: str,
+    ) -> None:
+        self._db, self._reports, self._router, self._deployment = db, reports, router, deployment
+        self._recall = Recall(db, investigator, reports, deployment)
+        self._teaching = Teaching(db, router, trails, policy)
+        self._reviews = Reviews(db, trails, policy)
+
+    async def respond(self, turn: Turn) -> Answer | Case | None:
+        """None unless the question is one of memory's commands or buttons."""
+        question = turn.question
+        try:
+            if question.action:
+                return await self._act(turn, question.action)
+            command = (
+                None if question.investigate else read_command(question.text, question.addressed)
+            )
+            return await self._obey(turn, command) if command else None
+        except InputError as error:
+            return reply(Route.MEMORY, str(error), private=True)
+
+    async def investigate(self, turn: Turn, case: Case) -> Investigation:
+        return await self._recall.investigate(turn, case)
+
+    async def annotate(self, turn: Turn, answer: Answer) -> Answer:
+        """Adds what people have taught about a lookup's subject, above its buttons."""
+        if answer.route is not Route.LOOKUP or not answer.subjects:
+            return answer
+        known = await facts.known_about(self._db, answer.subjects[:1])
+        column = turn.context.column.casefold()
+        relevant = [
+            finding
+            for finding in known.live
+            if finding.kind is FindingKind.FACT
+            and (not column or finding.column.casefold() in ("", column))
+        ]
+        told = await facts.remarks(self._db, turn, known, relevant)
+        end = len(answer.body)
+        while end and isinstance(answer.body[end - 1], Buttons):
+            end -= 1
+        return replace(answer, body=(*answer.body[:end], *told, *answer.body[end:]))
+
+    async def verify(self, turn: Turn, progress: rechecking.Progress | None = None) -> list[Drift]:
+        """Re-checks everything. A drift is returned for a week, so that no correction is lost."""
+        doubtful = await self.recheck_all(turn, progress)
+        drifts = await with_ledger(
+            self._db, lambda ledger: rechecking.recent_drifts(ledger, turn.now)
+        )
+        return drifts + [
+            Drift(result.finding.id, "", result.changes, result.finding.subject.urn)
+            for result in doubtful
+            if result.changes and result.finding.is_taught
+        ]
+
+    async def recheck_all(
+        self, turn: Turn, progress: rechecking.Progress | None = None
+    ) -> list[Freshness]:
+        """The live findings that have drifted or could not be checked."""
+        return await rechecking.recheck_all(self._db, turn, progress)
+
+    async def provenance(self, turn: Turn, report_id: str = "", finding_id: str = "") -> str:
+        """The Markdown block that ends a document; empty where there is no such finding."""
+
+        def read(ledger: Ledger) -> str:
+            finding = ledger.get(finding_id) if finding_id else ledger.shown_in(report_id)
+            grounds = ledger.grounds([finding.id])[finding.id] if finding else {}
+            return provenance_block(finding, grounds, self._deployment) if finding else ""
+
+        return await with_ledger(self._db, read)
+
+    async def facts_about(self, turn: Turn, urns: Sequence[Urn]) -> list[Finding]:
+        """Those that are fit to be written down: undisputed, and their grounds hold."""
+        known = await facts.known_about(self._db, urns)
+        taught = [finding for finding in known.live if finding.kind is FindingKind.FACT]
+        results = await facts.checked(self._db, turn, known, taught[:_MAX_FACTS_CHECKED])
+        return [result.finding for result in results if result.is_fresh and not result.is_disputed]
+
+    async def withdrawal(self, source: str) -> str:
+        """How people have withdrawn this report or fact; empty if they have not."""
+        found = await with_ledger(self._db, lambda held: held.get(source) or held.shown_in(source))
+        if found and found.is_taught and found.state is State.SUPERSEDED:
+            return "corrected"
+        endings = {State.REJECTED: "marked as wrong", State.FORGOTTEN: "forgotten"}
+        return endings.get(found.state, "") if found else ""
+
+    async def absorb_write(self, turn: Turn, changes: Sequence[Write]) -> None:
+        """Our own write, or its undo, is not drift."""
+        await rechecking.absorb(self._db, turn.catalog, changes)
+
+    async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
+        """The newest findings about an asset, held ones last, each hashed again."""
+        known = await facts.known_about(self._db, asset.urns)
+        return await self._recall.check(turn, known, [*known.live, *known.held][:limit])
+
+    async def persist(self, turn: Turn, agent: str, claim: str, urns: Sequence[Urn]) -> Outcome:
+        """An agent's claim about the first URN, resting on all of them. Raises `InputError`."""
+        claim = checked_claim(claim)
+        if not 0 < len(urns) <= _MAX_AGENT_GROUNDS:
+            raise InputError(f"Give 1 to {_MAX_AGENT_GROUNDS} URNs that the claim rests on.")
+        entities = await turn.catalog.get(list(filter(is_urn, urns)), GROUND_PARTS)
+        for urn in urns:
+            if urn not in entities or not entities[urn].exists or entities[urn].removed:
+                raise InputError(f"{urn[:300]} is not in the catalogue. Search for its URN first.")
+        assets = distinct_assets(entities[urn] for urn in urns)
+        source = Source(SourceKind.AGENT, agent, agent)
+        new = new_finding(turn, FindingKind.FACT, assets[0], claim, source)
+        return await learn(self._db, turn, new, assets[0], await grounds_of(assets))
+
+    async def freshness(self, turn: Turn, finding_id: str) -> Freshness:
+        """Changes nothing. Raises `InputError` for an unknown id."""
+        wanted = finding_id.strip().lower()
+        if not (finding := await with_ledger(self._db, lambda ledger: ledger.get(wanted))):
+            raise InputError(f"There is no finding {finding_id[:40]}. Recall an asset to see ids.")
+        if finding.state is State.DRIFTED:
+            return Freshness(finding, finding.changes)
+        known = await facts.known_about(self._db, [finding.subject.urn])
+        return (await self._recall.check(turn, known, [finding]))[0]
+
+    async def counts(self) -> dict[str, int]:
+        """Findings by state, and reports by whether they came from memory."""
+
+        def read(ledger: Ledger) -> dict[str, int]:
+            rows = ledger.tx.all(
+                "SELECT from_memory, COUNT(*) AS n FROM sightings GROUP BY from_memory"
+            )
+            shown = {row["from_memory"]: row["n"] for row in rows}
+            reports = {"investigated": shown.get(0, 0), "from_memory": shown.get(1, 0)}
+            return {state.value: ledger.count(state) for state in State} | reports
+
+        return await with_ledger(self._db, read)
+
+    async def _act(self, turn: Turn, action: Action) -> Answer | None:
+        args = action.args
+        match action.name:
+            case "memory.recall":
+                return await self._obey(turn, Command(Verb.RECALL, args.get("text", "")))
+            case "memory.forget":
+                return await self._obey(turn, Command(Verb.FORGET, args.get("id", "")))
+            case "memory.review" if not args:
+                return await self._reviews.waiting(turn)
+            case "memory.review":
+                return await self._reviews.settle(turn, _teacher(turn), args)
+            case "memory.right" | "memory.wrong":
+                if not (report := await self._reports.load(args.get("report", ""))):
+                    raise InputError("I no longer have that report. Ask me to investigate again.")
+                is_right = action.name == "memory.right"
+                return await self._reviews.vote(turn, _teacher(turn), report, is_right)
+        return None
+
+    async def _obey(self, turn: Turn, command: Command) -> Answer | None:
+        match command.verb:
+            case Verb.REVIEW:
+                return await self._reviews.waiting(turn)
+            case Verb.REMEMBER:
+                return await self._teaching.remember(turn, _teacher(turn), command.text)
+            case Verb.FORGET:
+                return await self._teaching.forget(turn, _teacher(turn), command.text)
+            case Verb.CAUSE:
+                if report := await self._reports.load(turn.context.report_id):
+                    return await self._teaching.cause(turn, _teacher(turn), command.text, report)
+                if not turn.question.addressed:
+                    return None
+                raise InputError(
+                    "Say that in the thread of a report, or use “remember: …” and name the asset."
+                )
+        text, moment = split_moment(command.text, turn.now)
+        if moment and not (re.search(r"\w", text) or turn.context.subject or turn.question.alert):
+            return await facts.past_answer(self._db, turn, None, moment)
+        subject = await self._router.find_subject(turn, text)
+        if isinstance(subject, Answer):
+            return subject
+        if moment:
+            answer = await facts.past_answer(self._db, turn, subject.asset, moment)
+        else:
+            answer = await facts.recall_answer(self._db, turn, subject.asset, self._recall.check)
+        return replace(answer, body=answer.body + (Note(subject.caveat),) * bool(subject.caveat))
+
+
+def _teacher(turn: Turn) -> Person:
+    asker = turn.question.asker
+    if not asker or not asker.is_member:
+        raise InputError(
+            "Only a member of the workspace can teach or correct me, and only in Slack."
+        )
+    return asker

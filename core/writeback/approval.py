@@ -1,0 +1,247 @@
+"""What people do to a proposal: approve, reject, undo, edit, or ask for it again."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, replace
+
+from core.approvers import ApprovalPolicy
+from core.catalog.protocol import CatalogError
+from core.domain.assets import Asset
+from core.domain.conversation import Answer, Route, reply
+from core.domain.layout import (
+    Action,
+    Bullets,
+    Button,
+    Buttons,
+    Layout,
+    Line,
+    Link,
+    Span,
+    joined,
+    paragraph,
+)
+from core.domain.people import DirectoryError, Person
+from core.memory.handlers import Memory
+from core.turn import Turn
+from core.writeback.cards import card_of, confirmation, showable, standing, titled
+from core.writeback.descriptions import owner_names
+from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State, derived_id
+from core.writeback.revising import renewed, reworded
+from core.writeback.store import Proposals
+from core.writeback.writer import Run
+
+_UNFINISHED = (State.APPLYING, State.UNDOING)
+_MOST_LISTED = 15
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Decisions:
+    proposals: Proposals
+    policy: ApprovalPolicy
+    memory: Memory
+
+    async def approve(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
+        person = await self._authorise(turn, proposal, asker, "approve")
+        source = proposal.change.source if proposal.state is State.OPEN else ""
+        if source and (how := await self.memory.withdrawal(source)):
+            raise Refusal(f"What this would save has been {how} since, so I wrote nothing.")
+        async with self._lock():
+            proposal = await self._current(turn, proposal)
+            if proposal.state in (State.OPEN, State.PARTIAL):
+                proposal = await self._run(turn, proposal, State.APPLYING, person, "approved")
+        if proposal.state is State.OUTDATED:
+            return await self.renew(turn, proposal)
+        return await self._outcome(turn, proposal)
+
+    async def undo(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
+        person = await self._authorise(turn, proposal, asker, "undo")
+        async with self._lock():
+            proposal = await self._current(turn, proposal)
+            if proposal.state in (State.APPLIED, State.PARTIAL):
+                proposal = await self._run(turn, proposal, State.UNDOING, person, "undo asked")
+        return await self._outcome(turn, proposal)
+
+    async def reject(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
+        """Whoever asked for it may withdraw it."""
+        if asker.id != proposal.content.requester.id:
+            asker = await self._authorise(turn, proposal, asker, "reject")
+        return await self._outcome(turn, await self._close(turn, proposal, State.REJECTED, asker))
+
+    async def edit(self, turn: Turn, proposal: Proposal, asker: Person, text: str) -> Answer:
+        """Anyone may suggest other words, but only someone who could reject the old ends it."""
+        change = showable(await reworded(turn, proposal.change, text))
+        content = replace(proposal.content, change=change, requester=asker, created_at=turn.now)
+        fresh = await self.proposals.add(turn, derived_id(turn.question.key, proposal.id), content)
+        if await self._could_decide(turn, proposal, asker):
+            proposal = await self._close(turn, proposal, State.REPLACED, asker)
+        return self._answer((), proposal, fresh)
+
+    async def renew(self, turn: Turn, proposal: Proposal) -> Answer:
+        """One successor for each proposal, however many ask; it needs an approval of its own."""
+        if proposal.state not in (State.OUTDATED, State.EXPIRED):
+            return await self._outcome(turn, proposal)
+        told = f"Nothing was overwritten. {proposal.status.note}"
+        fresh_id = derived_id("renewal", proposal.id)
+        if not (fresh := await self.proposals.get(fresh_id)):
+            try:
+                change = showable(await renewed(turn, proposal.change))
+            except (Refusal, CatalogError) as error:
+                return self._answer((paragraph(f"{told} {error}"),), proposal)
+            content = replace(proposal.content, change=change, created_at=turn.now)
+            fresh = await self.proposals.add(turn, fresh_id, content)
+        elif fresh not in await self.proposals.where("made_by_key", turn.question.key):
+            again = paragraph(f"That was proposed again already, and is now {fresh.state}.")
+            return replace(self._answer((again,), proposal, fresh), private=True)
+        offer = "Here is a fresh proposal, against what DataHub says now."
+        body = paragraph(f"{told} {offer}" if proposal.state is State.OUTDATED else offer)
+        return self._answer((body,), proposal, fresh)
+
+    async def pending(self, turn: Turn, asker: Person) -> Answer:
+        waiting = await self.proposals.where("state", State.OPEN, State.PARTIAL)
+        waiting = [p for p in reversed(waiting) if not p.is_overdue(turn.now)]
+        if self.policy.require_second_person:
+            waiting = [p for p in waiting if p.content.requester.id != asker.id]
+        try:
+            allowed = await self.policy.entitled(turn, asker, await _assets(turn, waiting))
+        except DirectoryError as error:
+            raise Refusal(f"I could not check what you may approve. {error}") from error
+        theirs = [p for p, may in zip(waiting, allowed, strict=True) if may]
+        if not (listed := theirs[:_MOST_LISTED]):
+            return reply(Route.WRITEBACK, "No proposal is waiting for your approval.", private=True)
+        lines = tuple(map(_listed, listed))
+        # Its own message may be in a channel that they cannot read.
+        buttons = tuple(
+            Button(f"Open {number}", Action("proposal.view", {"id": proposal.id}))
+            for number, proposal in enumerate(listed, 1)
+        )
+        body = Bullets(lines, "Waiting for your approval", len(theirs), numbered=True)
+        return Answer(Route.WRITEBACK, (body, Buttons(buttons)), private=True)
+
+    async def tidy_up(self, turn: Turn, may_write: bool) -> list[Proposal]:
+        """Expires what is overdue, and finishes what a crash left and nobody came back to."""
+        for proposal in await self.proposals.where("state", State.OPEN, *_UNFINISHED):
+            if proposal.is_overdue(turn.now) or (may_write and proposal.state in _UNFINISHED):
+                async with self._lock():
+                    await self._current(turn, proposal)
+        return await self.proposals.where("changed_by_key", turn.question.key)
+
+    def _lock(self) -> AbstractAsyncContextManager[None]:
+        # One lock for all writes: a proposal spans assets, and locks cannot be nested.
+        return self.proposals.db.exclusive("writeback")
+
+    async def _current(self, turn: Turn, proposal: Proposal) -> Proposal:
+        """Under the lock nobody is at work, so an unfinished proposal is one that a crash left."""
+        proposal = await self.proposals.get(proposal.id) or proposal
+        if proposal.state in _UNFINISHED:
+            return await Run(turn, self.proposals, self.memory, proposal).finish()
+        if proposal.is_overdue(turn.now):
+            expired = proposal.moved(State.EXPIRED, MYCELIUM, turn.now)
+            return await self.proposals.save(turn, expired, "expired")
+        return proposal
+
+    async def _run(
+        self, turn: Turn, proposal: Proposal, state: State, person: Person, event: str
+    ) -> Proposal:
+        proposal = await self.proposals.save(turn, proposal.moved(state, person, turn.now), event)
+        return await Run(turn, self.proposals, self.memory, proposal).finish()
+
+    async def _close(self, turn: Turn, proposal: Proposal, state: State, by: Person) -> Proposal:
+        async with self._lock():
+            proposal = await self._current(turn, proposal)
+            if proposal.state is not State.OPEN:
+                return proposal
+            return await self.proposals.save(turn, proposal.moved(state, by, turn.now), state.value)
+
+    async def _authorise(self, turn: Turn, proposal: Proposal, asker: Person, verb: str) -> Person:
+        """Who they are now. Raises a refusal that says who can."""
+        try:
+            person = await self.policy.identify(turn, asker.id)
+            [asset] = await _assets(turn, [proposal])
+            [allowed] = await self.policy.entitled(turn, person, [asset])
+        except (DirectoryError, CatalogError) as error:
+            why = f"I could not check whether you may {verb} this, so nothing changed. {error}"
+            await self.proposals.note_refusal(turn, proposal, asker, why)
+            raise Refusal(f"{why} Try again.") from error
+        hint = ""
+        is_own = verb == "approve" and person.id == proposal.content.requester.id
+        if not person.is_member:
+            why = f"Guests, bots and people from outside this workspace cannot {verb} a change."
+        elif not allowed:
+            owners = f"an owner of {asset.name} or " if asset else ""
+            why = f"Only {owners}an approver can {verb} this."
+            hint = " (Own it yourself? Your Slack and DataHub emails must match.)" * bool(asset)
+        elif is_own and self.policy.require_second_person:
+            why = (
+                "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
+            )
+        else:
+            return person
+        await self.proposals.note_refusal(turn, proposal, person, why)
+        names: list[Span] = [n for n in (owner_names(asset) if asset else ()) if n != person.name]
+        approvers = await self.policy.named_approvers(_MOST_NAMED)
+        names = names[:_MOST_NAMED] + [
+            m for m in approvers if m.person_id != person.id and m.text not in names
+        ]
+        if not names:
+            raise Refusal(f"{why} Nobody else can yet: add an owner, or set MYCELIUM_APPROVERS.")
+        choices = joined(filter(None, [joined(names[:-1]), names[-1]]), " or ")
+        raise Refusal(f"{why} Ask ", *choices, f".{hint}")
+
+    async def _could_decide(self, turn: Turn, proposal: Proposal, person: Person) -> bool:
+        if person.id == proposal.content.requester.id:
+            return True
+        [asset] = await _assets(turn, [proposal])
+        return bool(asset and await self.policy.may_approve(turn, person.id, asset))
+
+    async def _outcome(self, turn: Turn, proposal: Proposal) -> Answer:
+        """The same for a redelivery as for the first try, whose answer may never have been sent."""
+        changed = await self.proposals.where("changed_by_key", turn.question.key)
+        others = [other for other in changed if other.id != proposal.id]
+        state, body = proposal.state, standing(proposal)
+        if len(others) == len(changed) or state is State.EXPIRED:
+            told = paragraph(_already(proposal))
+            return replace(self._answer((told,), proposal), private=True)
+        if state is State.OPEN:
+            body = (paragraph("Nothing was written. Approve again once this is put right."), *body)
+        elif state is State.PARTIAL:
+            body = (paragraph("I could not finish. Use Resume or Undo on the proposal."), *body)
+        elif state in (State.APPLIED, State.UNDONE) and not body:
+            body = confirmation(proposal)
+        return self._answer(body, proposal, *others)
+
+    def _answer(self, body: Layout, *proposals: Proposal) -> Answer:
+        asset = proposals[0].change.asset
+        cards = tuple(card_of(proposal, self.policy) for proposal in proposals)
+        return Answer(Route.WRITEBACK, body, (asset.urn,) if asset else (), proposals=cards)
+
+
+async def _assets(turn: Turn, proposals: list[Proposal]) -> list[Asset | None]:
+    """As they are now: someone who has stopped being an owner can no longer approve."""
+    refs = [proposal.change.asset for proposal in proposals]
+    urns = list(dict.fromkeys(ref.urn for ref in refs if ref))
+    entities = await turn.catalog.get(urns) if urns else {}
+    return [Asset.of(entities[ref.urn]) if ref else None for ref in refs]
+
+
+def _already(proposal: Proposal) -> str:
+    match proposal.state:
+        case State.OPEN:
+            return "That proposal is still open, and nothing has been written."
+        case State.APPLIED:
+            return f"That is written already, approved by {proposal.status.approver}."
+        case State.PARTIAL:
+            return "Part of that is written. Use Resume or Undo on the proposal."
+        case State.EXPIRED:
+            return "That proposal has expired, so nothing was written. Use Propose again on it."
+        case State.OUTDATED:
+            return "That proposal is outdated, so nothing changed."
+    return f"That proposal was {proposal.state} by {proposal.status.by.name}, so nothing changed."
+
+
+def _listed(proposal: Proposal) -> Line:
+    content = proposal.content
+    title = (Link(proposal.change.title, content.permalink),) if content.permalink else ()
+    when = (
+        "not finished" if proposal.state is State.PARTIAL else f"until {content.expires_at:%d %b}"
+    )
+    return (*(title or titled(proposal.change)), f", from {content.requester.name}, {when}")
