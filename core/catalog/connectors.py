@@ -1,27 +1,27 @@
-"""What connectors mean by what they write. Both backends read their records through this."""
+"""How both backends interpret the values that connectors write, quirks included."""
 
 import math
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
+from typing import Any
 
 from core.domain.entities import (
-    Assertion,
-    CheckKind,
     ColumnProfile,
     DbtNode,
+    Entity,
+    Owner,
     Profile,
-    Result,
+    Property,
     SchemaChange,
     SqlChange,
 )
-from core.domain.urns import Urn, column_name, platform_of
+from core.domain.urns import Kind, Urn, column_name, id_of, is_urn, platform_of
 
 WHOLE_TABLE = ("FULL_TABLE_SNAPSHOT", "SAMPLE")
-_QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
+# These have one description, where other kinds have an ingested and an edited one.
+ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
 
 
 def dbt_node(properties: Mapping[str, str]) -> DbtNode | None:
@@ -29,63 +29,28 @@ def dbt_node(properties: Mapping[str, str]) -> DbtNode | None:
     return node if node.id or node.materialization else None
 
 
-def check_result(at: datetime, status: str, url: str, native: Mapping[str, str]) -> Result:
-    """dbt's connector writes a warning as SUCCESS, and a skipped or crashed test as FAILURE."""
-    message, counted = native.get("message", ""), native.get("failures", "")
-    failures = int(counted) if counted.isdecimal() else None
-    if status == "SUCCESS" and (failures or native.get("status") == "warn"):
-        status = "WARN"
-    elif status == "FAILURE" and native.keys() == {"message"} and not message.startswith("Got "):
-        status = "ERROR" if message else "SKIPPED"
-    return Result(at, status, url, failures, message, _loaded_at(native.get("max_loaded_at", "")))
+def missing(urn: Urn) -> Entity:
+    return Entity(urn, id_of(urn) if is_urn(urn) else urn, exists=False)
 
 
-def _loaded_at(text: str) -> datetime | None:
-    """dbt gives the year 1 for an empty table."""
-    with suppress(ValueError):
-        if (at := datetime.fromisoformat(text)).year > 1970:
-            return at if at.tzinfo else at.replace(tzinfo=UTC)
-    return None
+def texts(values: dict[str, Any]) -> dict[str, str]:
+    """A map of strings, in which home-made emitters also put numbers and nulls."""
+    return {key: "" if value is None else str(value) for key, value in values.items()}
 
 
-def described(
-    check: Assertion,
-    tool: str,
-    shape: tuple[str, str],
-    parameters: Mapping[str, str],
-    properties: Mapping[str, str],
-) -> Assertion:
-    """Adds what kind of check it is. `shape` is its aggregation and its operator."""
-    test = DbtNode(properties.get("dbt_unique_id", "")).name
-    check = replace(check, columns=tuple(dict.fromkeys(check.columns)), test=test)
-    if check.type == "FRESHNESS" or "freshness" in tool.casefold():
-        limits = (
-            f"{level} after {count} {properties.get(f'{level}_after_period')}"
-            + ("" if count == "1" else "s")
-            for level in ("warn", "error")
-            if (count := properties.get(f"{level}_after_count", "")).isdecimal()
-        )
-        return replace(check, kind=CheckKind.FRESHNESS, limits=", ".join(limits))
-    if (parent := _model_in(parameters.get("to", ""))) and "field" in parameters:
-        holder = DbtNode(properties.get("dbt_test_upstream_unique_id", "")).name
-        return replace(
-            check,
-            kind=CheckKind.RELATIONSHIP,
-            references=(parent, parameters["field"]),
-            is_mirror=holder == parent != _model_in(parameters.get("model", "")),
-        )
-    if combined := _QUOTED.findall(parameters.get("combination_of_columns", "")):
-        return replace(check, kind=CheckKind.UNIQUE, columns=tuple(combined))
-    aggregation, operator = shape
-    if aggregation.startswith("UNIQUE_PROPO"):
-        return replace(check, kind=CheckKind.UNIQUE)
-    kinds = {"NOT_NULL": CheckKind.NOT_NULL, "IN": CheckKind.ACCEPTED_VALUES}
-    return replace(check, kind=kinds.get(operator, CheckKind.OTHER))
+def owner_role(type_urn: Urn, type_name: str, legacy_type: str) -> str:
+    """The name of the ownership type, else its id or the older enum's value in title case."""
+    stated = id_of(type_urn).removeprefix("__system__") or legacy_type
+    return type_name or ("" if stated.upper() == "NONE" else stated.replace("_", " ").title())
 
 
-def _model_in(jinja: str) -> str:
-    """The last name in `ref('package', 'model')` or `source('source', 'table')`."""
-    return next(reversed(_QUOTED.findall(jinja)), "")
+def structured_property(
+    urn: Urn, name: str, label: str, values: Iterable[str | float], owner: Callable[[Urn], Owner]
+) -> Property:
+    """`owner` looks up a value that is the URN of a person or a group."""
+    name, people = name or urn.split(":", 3)[-1], ("urn:li:corpuser:", "urn:li:corpGroup:")
+    read = (owner(v) if isinstance(v, str) and v.startswith(people) else v for v in values)
+    return Property(name, label or name, tuple(read))
 
 
 def counts_whole_table(urn: Urn, partition: str) -> bool:
@@ -104,16 +69,12 @@ def table_profile(
 
 
 def column_profile(
-    path: str,
-    nulls: int | None,
-    distinct: int | None,
-    low: str | None,
-    high: str | None,
-    mean: str | None,
-    deviation: str | None,
+    path: str, nulls: int | None, distinct: int | None, *figures: str | float | None
 ) -> ColumnProfile:
+    """`figures` are the minimum, the maximum, the mean and the standard deviation."""
+    low, high, mean, deviation = ("" if figure is None else str(figure) for figure in figures)
     return ColumnProfile(
-        column_name(path), nulls, distinct, low or "", high or "", number(mean), number(deviation)
+        column_name(path), nulls, distinct, low, high, number(mean), number(deviation)
     )
 
 
@@ -127,7 +88,7 @@ def number(text: str | None) -> float | None:
 def schema_changes(
     versions: Sequence[tuple[datetime | None, Mapping[str, str]]],
 ) -> Iterator[SchemaChange]:
-    """From each version's types by column, newest first. Spelling alone is no change."""
+    """Takes each version's types by column, newest first. Letter case and spacing are ignored."""
     for (at, new), (_, old) in pairwise(versions):
         if not (at and new and old):
             continue
@@ -145,7 +106,7 @@ def _is_retyped(before: str, after: str) -> bool:
 
 
 def sql_changes(versions: Sequence[tuple[datetime | None, str, str]]) -> Iterator[SqlChange]:
-    """From each version's SQL as written and as compiled, newest first."""
+    """Takes each version's SQL as written and as compiled, newest first."""
     for (at, written, compiled), (_, was_written, was_compiled) in pairwise(versions):
         both = (was_compiled, compiled) if was_compiled and compiled else ("", "")
         if at and written and was_written and (written != was_written or both[0] != both[1]):

@@ -22,7 +22,7 @@ class InFlight:
         return await asyncio.shield(task)
 
     def note_write(self) -> None:
-        """A read that began before a write cannot confirm it."""
+        """Stops later reads from joining those under way, which may not show the write."""
         self._joinable.clear()
 
     async def cancel(self) -> None:

@@ -9,15 +9,15 @@ from typing import TypeVar
 
 from core.catalog.datahub.client import GmsClient, InvalidQuery, Json, Limits
 from core.catalog.datahub.entities import RESTRICTED
-from core.catalog.datahub.nodes import items, stored, text
+from core.catalog.datahub.nodes import items
 from core.catalog.datahub.queries import LINEAGE_KINDS, operation
 from core.catalog.datahub.reading import Reading
 from core.catalog.datahub.search import checks_input, kinds_for, search_input
-from core.catalog.datahub.signals import check_in
+from core.catalog.datahub.signals import assertion_info
 from core.catalog.datahub.writing import Writer
 from core.catalog.protocol import MAX_LINEAGE_NODES, MAX_QUERIES, CatalogError
 from core.domain.clock import system_clock
-from core.domain.entities import DbtNode, Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
 from core.domain.urns import Kind, Urn, kind_of
 from core.domain.writes import Write
 
@@ -34,14 +34,10 @@ class DataHubCatalog:
     def __init__(
         self, url: str, token: str = "", limits: Limits | None = None, as_of: datetime | None = None
     ) -> None:
-        self._as_of = as_of
+        self.as_of = as_of
         self.client = GmsClient(url, token, limits or Limits())
         self._documents: bool | None = None  # assumed until a query that names them fails
         self._writer = Writer(self.client, self)
-
-    @property
-    def as_of(self) -> datetime | None:
-        return self._as_of
 
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         hits: list[Hits] = []
@@ -79,7 +75,7 @@ class DataHubCatalog:
         await self.client.close()
 
     async def _read(self, parts: Collection[Part], read: Callable[[Reading], Awaitable[T]]) -> T:
-        now = self._as_of or system_clock()
+        now = self.as_of or system_clock()
         reading = Reading(self.client, parts, self._documents is not False, now)
         try:
             result = await read(reading)
@@ -130,9 +126,9 @@ async def _checked(reading: Reading, query: Query) -> list[Urn]:
     response = await reading.client.query(operation("Checks"), {"input": checks_input(query)})
     wanted, urns = {name.casefold() for name in query.checks}, set()
     for hit in items(response.require("searchAcrossEntities"), "searchResults"):
-        info = stored(hit["entity"], "assertionInfo")
-        if DbtNode(text(info, "customProperties", "dbt_unique_id")).name.casefold() in wanted:
-            urns.add(text(check_in(info), "dataset") or text(check_in(info), "entity"))
+        info = assertion_info(hit["entity"])
+        if info.dbt_name.casefold() in wanted:
+            urns.add(info.check.dataset or info.check.entity)
     return sorted(urns)[: query.limit]
 
 

@@ -1,7 +1,7 @@
 """Turns GraphQL's entities into ours."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, assert_never
 
 from core.catalog import connectors
 from core.catalog.datahub import columns, signals
@@ -9,9 +9,8 @@ from core.catalog.datahub.client import FAILED, Json
 from core.catalog.datahub.nodes import at, entries, items, ref, related, stored, tags, terms, text
 from core.domain.clock import moment
 from core.domain.entities import Document, Entity, Owner, Part, Property, Usage, WebLink
-from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of, platform_of
+from core.domain.urns import Kind, Urn, id_of, kind_of, platform_of
 
-ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
 RESTRICTED = "urn:li:restricted:"
 _LISTED = 1000  # the `count` of lineage, members and assertions in parts.graphql
 # A field that is not here belongs to the card.
@@ -30,10 +29,6 @@ _PART_OF = {
 }
 
 
-def missing(urn: Urn) -> Entity:
-    return Entity(urn, id_of(urn) if is_urn(urn) else urn, exists=False)
-
-
 def unreadable(urn: Urn, parts: Collection[Part]) -> Entity:
     return Entity(urn, id_of(urn), platform=platform_of(urn), unread=frozenset({Part.CARD, *parts}))
 
@@ -48,12 +43,12 @@ def may_be_stub(node: Json) -> bool:
 
 
 def to_entity(node: Json, parts: Collection[Part]) -> Entity:
-    """Without its twins."""
+    """Leaves `twins` empty, for the caller to fill."""
     unread = _unread(node)
     # An unknown URN comes back as a stub. Types with no `exists` have properties when they do.
     is_stub = not node.get("exists", node.get("properties")) and not may_be_stub(node)
     if is_stub and Part.CARD not in unread:
-        return missing(node["urn"])
+        return connectors.missing(node["urn"])
     fields = _card(node)
     for part in parts:
         # The upstreams that can be seen keep a graph connected, so they are kept.
@@ -101,7 +96,7 @@ def _card(node: Json) -> dict[str, Any]:
         "subtypes": tuple(subtypes or filter(None, [node.get("subType")])),
         "ingested_description": description,
         "edited_description": description
-        if kind in ONE_TEXT
+        if kind in connectors.ONE_TEXT
         else at(node, "editableProperties", "description"),
         "url": text(info, "externalUrl"),
         "deprecation": text(deprecation, "note") if at(deprecation, "deprecated") else None,
@@ -161,7 +156,10 @@ def _part(node: Json, part: Part) -> dict[str, Any]:
             }
         case Part.MEMBERS:
             return {"members": tuple(map(ref, related(node, "members")))}
-    return {}
+        case Part.CARD | Part.QUERIES | Part.HISTORY:  # always read, or by a request of their own
+            return {}
+        case _:
+            assert_never(part)
 
 
 def _owner(node: Json, role: str = "") -> Owner:
@@ -169,24 +167,23 @@ def _owner(node: Json, role: str = "") -> Owner:
 
 
 def _role(ownership: Json) -> str:
-    type_id = text(ownership, "ownershipType", "urn").rpartition(":")[2].removeprefix("__system__")
-    legacy = (type_id or text(ownership, "type")).replace("_", " ").title()
-    role = text(ownership, "ownershipType", "info", "name") or legacy
-    return "" if role == "None" else role
+    custom = ownership.get("ownershipType")
+    return connectors.owner_role(
+        text(custom, "urn"), text(custom, "info", "name"), text(ownership, "type")
+    )
 
 
 def _property(entry: Json) -> Property:
     defined = entry["structuredProperty"]
-    name = text(defined, "definition", "qualifiedName") or defined["urn"].split(":", 3)[-1]
     people = {entity["urn"]: entity for entity in items(entry, "valueEntities")}
-    values: list[str | float | Owner] = []
-    for item in items(entry, "values"):
-        value = item["stringValue"] if "stringValue" in item else float(item["numberValue"])
-        if isinstance(value, str) and value.startswith(("urn:li:corpuser:", "urn:li:corpGroup:")):
-            values.append(_owner(people.get(value, {"urn": value})))
-        else:
-            values.append(value)
-    return Property(name, text(defined, "definition", "displayName") or name, tuple(values))
+    values = items(entry, "values")
+    return connectors.structured_property(
+        defined["urn"],
+        text(defined, "definition", "qualifiedName"),
+        text(defined, "definition", "displayName"),
+        (v["stringValue"] if "stringValue" in v else float(v["numberValue"]) for v in values),
+        lambda urn: _owner(people.get(urn, {"urn": urn})),
+    )
 
 
 def _usage(summary: Json) -> Usage | None:

@@ -20,7 +20,7 @@ _Versions = list[tuple[datetime | None, Json]]  # newest first
 async def read_history(
     client: GmsClient, wanted: Collection[tuple[Urn, str]], now: datetime
 ) -> dict[Urn, dict[str, Any]]:
-    """The changes of each URN's aspects. A request holds one version of each, so it goes back."""
+    """The changes of each URN's aspects. Each request reads one version further back."""
     versions: dict[tuple[Urn, str], _Versions] = defaultdict(list)
     asked: dict[tuple[Urn, str], int] = dict.fromkeys(wanted, 0)
     for _ in range(VERSIONS_KEPT):

@@ -9,9 +9,10 @@ from datetime import datetime
 from itertools import product
 from typing import Any
 
+from core.catalog.connectors import missing
 from core.catalog.datahub import history
 from core.catalog.datahub.client import GmsClient, Json, Response
-from core.catalog.datahub.entities import may_be_stub, missing, to_entity, twin_urns, unreadable
+from core.catalog.datahub.entities import may_be_stub, to_entity, twin_urns, unreadable
 from core.catalog.datahub.nodes import at, items, text
 from core.catalog.datahub.queries import entity_read, repeated
 from core.catalog.datahub.signals import incident_entity
@@ -46,7 +47,7 @@ class Reading:
         self._now = now
 
     def can_ask_for(self, urn: Urn) -> bool:
-        """One URN that `entities` cannot resolve fails the whole batch."""
+        """Whether GraphQL's `entities` can resolve it. One that it cannot fails the whole batch."""
         if not is_urn(urn) or _UNSENDABLE.search(urn):
             return False
         kind = kind_of(urn)
@@ -83,9 +84,9 @@ class Reading:
         present = (self._entities[urn] for urn in self._with_twins(urns))
         tables = [e.urn for e in present if e.exists and e.kind is Kind.DATASET]
         if Part.QUERIES in self.parts:
-            await self._add_saved_queries(tables)
+            self._add(Part.QUERIES, tables, await self._saved_queries(tables))
         if Part.HISTORY in self.parts:
-            await self._add_history(tables)
+            self._add(Part.HISTORY, tables, await self._history(tables))
         await self._settle_stubs()
         return {urn: self._whole(urn) for urn in urns}
 
@@ -106,7 +107,7 @@ class Reading:
                 self._entities.setdefault(urn, unreadable(urn, self.parts))
 
     async def _get_incidents(self, urns: Sequence[Urn]) -> None:
-        """GraphQL gives only the first asset of an incident, and an error for an unknown one."""
+        """Through OpenAPI: GraphQL gives only an incident's first asset, and fails if unknown."""
         asked = [{"urn": urn, "incidentInfo": {}} for urn in urns]
         for found in await self.client.rest("/openapi/v3/entity/incident/batchGet", asked):
             if info := at(found, "incidentInfo", "value"):
@@ -133,23 +134,12 @@ class Reading:
                 is_known = exists.get(urn) is False
                 self._entities[urn] = missing(urn) if is_known else unreadable(urn, self.parts)
 
-    async def _add_saved_queries(self, urns: Sequence[Urn]) -> None:
+    async def _saved_queries(self, urns: Sequence[Urn]) -> dict[Urn, dict[str, Any]]:
         inputs = {urn: {"datasetUrn": urn, "start": 0, "count": QUERIES_KEPT} for urn in urns}
         results = await self._ask_each("SavedQueries", inputs)
-        for urn in urns:
-            entity = self._entities[urn]
-            if results.get(urn) is None:
-                self._entities[urn] = replace(entity, unread=entity.unread | {Part.QUERIES})
-                continue
-            queries = tuple(
-                SavedQuery(
-                    text(q, "properties", "name"), text(q, "properties", "statement", "value")
-                )
-                for q in sorted(items(results[urn], "queries"), key=lambda q: str(q["urn"]))
-            )
-            self._entities[urn] = replace(entity, queries=queries)
+        return {u: {"queries": _queries(each)} for u, each in results.items() if each is not None}
 
-    async def _add_history(self, urns: Sequence[Urn]) -> None:
+    async def _history(self, urns: Sequence[Urn]) -> dict[Urn, dict[str, Any]]:
         changes: dict[Urn, dict[str, Any]] = {}
 
         async def batch(some: Sequence[Urn]) -> None:
@@ -158,10 +148,14 @@ class Reading:
 
         with suppress(CatalogError):
             await _in_batches(urns, batch)
+        return changes
+
+    def _add(self, part: Part, urns: Sequence[Urn], fields: dict[Urn, dict[str, Any]]) -> None:
+        """Fills in one part's fields, or marks the part as unread where they did not arrive."""
         for urn in urns:
             entity = self._entities[urn]
-            unread = {"unread": entity.unread | {Part.HISTORY}}
-            self._entities[urn] = replace(entity, **changes.get(urn, unread))
+            unread = {"unread": entity.unread | {part}}
+            self._entities[urn] = replace(entity, **fields.get(urn, unread))
 
     def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
         return list(dict.fromkeys(u for urn in urns for u in (urn, *self._twins.get(urn, ()))))
@@ -169,6 +163,11 @@ class Reading:
     def _whole(self, urn: Urn) -> Entity:
         twins = tuple(self._entities[twin] for twin in self._twins.get(urn, ()))
         return replace(self._entities[urn], twins=twins) if twins else self._entities[urn]
+
+
+def _queries(result: Json) -> tuple[SavedQuery, ...]:
+    found = (q["properties"] for q in sorted(items(result, "queries"), key=lambda q: q["urn"]))
+    return tuple(SavedQuery(text(q, "name"), text(q, "statement", "value")) for q in found)
 
 
 async def _in_batches(

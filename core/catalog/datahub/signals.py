@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from core.catalog import connectors
+from core.catalog.assertions import AssertionInfo, check_result, read_assertion
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.nodes import at, entries, items, stored, text
 from core.domain.clock import moment
@@ -17,7 +20,7 @@ from core.domain.entities import (
     Profile,
     Result,
 )
-from core.domain.urns import Kind, Urn, column_name, id_of, kind_of, platform_of
+from core.domain.urns import Kind, Urn, id_of, kind_of, platform_of
 
 _STATISTICS = ("fieldPath", "nullCount", "uniqueCount", "min", "max", "mean", "stdev")
 
@@ -92,35 +95,18 @@ def _profiles(node: Json) -> Iterator[Profile]:
             yield connectors.table_profile(when, each["rowCount"], each["sizeInBytes"], fields)
 
 
-def check_in(info: Json) -> Json:
-    """The part of a stored `assertionInfo` that says what is checked, whatever its type."""
-    return next((value for name, value in info.items() if name.endswith("Assertion")), None) or {}
+def assertion_info(node: Json) -> AssertionInfo:
+    return msgspec.convert(stored(node, "assertionInfo"), AssertionInfo, strict=False)
 
 
 def _assertion(node: Json) -> Assertion:
-    info = stored(node, "assertionInfo")
-    check = check_in(info)
-    field = at(check, "fieldValuesAssertion") or at(check, "fieldMetricAssertion")
-    urns = [*items(check, "fields"), text(check, "field")]
-    paths = [*(id_of(urn) for urn in urns if urn), text(field, "field", "path")]
-    native = text(check, "nativeType") or text(info, "customAssertion", "type")
     results = _newest_first(
-        connectors.check_result(
-            when, status, text(result, "externalUrl"), entries(result, "nativeResults")
-        )
+        check_result(when, status, text(result, "externalUrl"), entries(result, "nativeResults"))
         for event in items(node, "runEvents", "runEvents")
         if (status := text(result := event["result"], "type")) not in ("", "INIT")
         and (when := moment(event["timestampMillis"]))
     )
-    sort = text(node, "info", "type")
-    name = text(node, "info", "description") or native or sort
-    return connectors.described(
-        Assertion(node["urn"], name, sort, tuple(column_name(p) for p in paths if p), results),
-        text(check, "type"),
-        (text(check, "aggregation"), text(check, "operator")),
-        check.get("nativeParameters") or {},
-        info.get("customProperties") or {},
-    )
+    return read_assertion(node["urn"], assertion_info(node), results)
 
 
 def _newest_first(results: Iterable[Result]) -> tuple[Result, ...]:

@@ -5,14 +5,15 @@ from contextlib import suppress
 from typing import Any, assert_never
 from weakref import WeakValueDictionary
 
+from core.catalog import write_rules
+from core.catalog.connectors import ONE_TEXT
 from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Json
-from core.catalog.datahub.entities import ONE_TEXT
 from core.catalog.datahub.nodes import at, items
 from core.catalog.datahub.queries import TYPES, operation
 from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
 from core.domain.clock import system_clock, to_millis
 from core.domain.entities import Entity, Part, WebLink
-from core.domain.urns import Kind, Urn, column_name, id_of, is_urn, kind_of
+from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
@@ -34,20 +35,6 @@ _PRIVILEGES: dict[type, str] = {
     RaiseIncident: "Edit Entity and Create Entity, for incidents",
     SetIncidentState: "Edit Incidents",
 }
-_DESCRIBED_IN = {
-    Kind.DATASET: "editableDatasetProperties",
-    Kind.DASHBOARD: "editableDashboardProperties",
-    Kind.CHART: "editableChartProperties",
-    Kind.JOB: "editableDataJobProperties",
-    Kind.FLOW: "editableDataFlowProperties",
-    Kind.CONTAINER: "editableContainerProperties",
-    Kind.ML_MODEL: "editableMlModelProperties",
-    Kind.GROUP: "corpGroupEditableInfo",
-    Kind.TERM: "glossaryTermInfo",
-    Kind.TAG: "tagProperties",
-    Kind.DOMAIN: "domainProperties",
-    Kind.DATA_PRODUCT: "dataProductProperties",
-}
 _OWN_MUTATION = frozenset({Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.GROUP})
 _ABSENT = "-1"  # the version of an aspect that has never been written
 _RACES = 3
@@ -61,9 +48,7 @@ class Writer:
         self._locks: WeakValueDictionary[Urn, asyncio.Lock] = WeakValueDictionary()
 
     async def write(self, change: Write) -> None:
-        created = {SaveDocument: Kind.DOCUMENT, RaiseIncident: Kind.INCIDENT}.get(type(change))
-        if not is_urn(change.urn) or created not in (None, kind_of(change.urn)):
-            raise CatalogRefusal(f"{change.urn} is not a URN that this change can be written to.")
+        write_rules.check_urn(change)
         async with self._locks.setdefault(change.urn, asyncio.Lock()):
             try:
                 await self._apply(change)
@@ -96,19 +81,8 @@ class Writer:
 
     async def _describe(self, change: SetDescription) -> None:
         entity = await self._existing(change.urn, *([Part.SCHEMA] if change.column else []))
-        current = entity.edited_description
-        if change.column:
-            if not (column := next((c for c in entity.columns if c.path == change.column), None)):
-                raise CatalogRefusal(
-                    f"{entity.name} has no column {change.column}. Check its name."
-                )
-            current = column.edited_description
-        elif entity.kind not in _DESCRIBED_IN:
-            raise CatalogRefusal(f"{entity.name} has no description that can be edited.")
-        if current == change.text:
+        if write_rules.replaced_description(change, entity) == change.text:
             return
-        if (current or "") not in (change.expected, change.text):
-            raise _conflict(entity)
         if await self._describe_if_unchanged(change, entity):
             return
         if entity.kind in _OWN_MUTATION:
@@ -121,7 +95,9 @@ class Writer:
 
     async def _describe_if_unchanged(self, change: SetDescription, entity: Entity) -> bool:
         """A conditional write. False where the token, a proxy or an old aspect rules it out."""
-        aspect = "editableSchemaMetadata" if change.column else _DESCRIBED_IN[entity.kind]
+        aspect = (
+            "editableSchemaMetadata" if change.column else write_rules.DESCRIBED_IN[entity.kind]
+        )
         path = f"/openapi/v3/entity/{entity.kind}/batchGet?systemMetadata=true"
         for _ in range(_RACES):
             try:
@@ -142,7 +118,7 @@ class Writer:
                 continue  # perhaps only another column changed, or our own retry had landed
             except CatalogRefusal:
                 return False
-        raise _conflict(entity)
+        raise write_rules.conflict(entity)
 
     async def _save_document(self, change: SaveDocument) -> None:
         if not await self._catalog.has_documents():
@@ -203,38 +179,23 @@ class Writer:
         # Asking first spares a token that may set the property but not define one.
         if not (await self._client.query(operation("Exists"), {"q": urn})).require("entityExists"):
             kinds = dict.fromkeys((Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, entity.kind))
-            definition = {
-                "id": change.name,
-                "qualifiedName": change.name,
-                "displayName": change.label,
-                "valueType": "urn:li:dataType:datahub.number",
-                "cardinality": "SINGLE",
-                "entityTypes": [f"urn:li:entityType:datahub.{kind}" for kind in kinds],
-            }
+            definition = {"id": change.name} | write_rules.number_definition(change, kinds)
             with suppress(AlreadyExists):
                 await self._run("DefineProperty", input=definition)
         values = [{"structuredPropertyUrn": urn, "values": [{"numberValue": change.value}]}]
         await self._run("SetProperty", input=asset | {"structuredPropertyInputParams": values})
 
     async def _raise_incident(self, change: RaiseIncident) -> None:
-        """GraphQL's `raiseIncident` picks a random URN, so its retry would make a second one."""
+        """Through OpenAPI: GraphQL's `raiseIncident` picks a random URN, so a retry makes two."""
         await self._existing(change.asset)
         caller = (await self._client.query(operation("Caller"), {})).require("me")
         stamp = {"time": to_millis(system_clock()), "actor": caller["corpUser"]["urn"]}
-        info = {
-            "type": "OPERATIONAL",
-            "title": change.title,
-            "description": change.description,
-            "entities": [change.asset],
-            "status": {"state": "ACTIVE", "lastUpdated": stamp},
-            "source": {"type": "MANUAL"},
-            "created": stamp,
-        }
+        info = write_rules.incident_info(change, stamp)
         with suppress(WriteConflict):  # it is there already, and may have been resolved since
             await self._upsert(change.urn, "incidentInfo", info, _ABSENT)
 
     async def _existing(self, urn: Urn, *parts: Part) -> Entity:
-        """A mutation on an unknown URN can create it."""
+        """Refuses an unknown URN, because a mutation on one would create it."""
         entity = (await self._catalog.get([urn], parts))[urn]
         if not entity.exists:
             raise CatalogRefusal(f"{urn} is not in the catalogue. Check that it still exists.")
@@ -267,9 +228,3 @@ def _put_description(aspect: Json, change: SetDescription) -> str | None:
             edits.append(holder)
     holder[key] = change.text
     return None if shown is None else str(shown)
-
-
-def _conflict(entity: Entity) -> WriteConflict:
-    return WriteConflict(
-        f"Someone else changed the description of {entity.name}. Propose it again."
-    )

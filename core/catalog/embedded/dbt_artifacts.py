@@ -69,10 +69,8 @@ def _read(file: Path) -> Artifact:
     try:
         metadata = content["metadata"]
         *_, kind, version = metadata["dbt_schema_version"].removesuffix(".json").split("/")
-        number, at = (
-            int(version.removeprefix("v")),
-            datetime.fromisoformat(metadata["generated_at"]),
-        )
+        number = int(version.removeprefix("v"))
+        at = datetime.fromisoformat(metadata["generated_at"])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise _fault(file, "has no dbt_schema_version and generated_at as dbt writes") from None
     if kind.replace("-", "_") != file.stem:

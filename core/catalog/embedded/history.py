@@ -43,7 +43,7 @@ def read_sql_changes(
 def _recent(
     store: Store, urns: Collection[Urn], aspect: str, shape: type[T], now: int
 ) -> dict[Urn, list[tuple[datetime | None, T]]]:
-    """Those made lately, and the one before them."""
+    """The versions made within `HISTORY_KEPT`, and the one before them to compare with."""
     oldest = now - HISTORY_KEPT.total_seconds() * 1000
     recent = {}
     for urn, versions in store.versions(urns, aspect, shape, VERSIONS_KEPT).items():

@@ -44,7 +44,7 @@ class Loader:
         self._real_now = to_millis(system_clock())
 
     def add(self, record: Any) -> None:
-        """An `InvalidRecord` changes nothing."""
+        """Applies the whole record, or raises `InvalidRecord` and applies none of it."""
         try:
             self.apply(changes_in(record))
         except RecursionError:

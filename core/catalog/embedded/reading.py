@@ -1,17 +1,13 @@
 """Builds entities from stored aspects, a batch at a time."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from core.catalog import connectors
 from core.catalog.embedded import history, signals
-from core.catalog.embedded.columns import (
-    column_edges,
-    documentation,
-    read_columns,
-)
+from core.catalog.embedded.columns import column_edges, documentation, read_columns
 from core.catalog.embedded.index import description_of, name_of, platform_for
-from core.catalog.embedded.shapes import Aspects, texts
+from core.catalog.embedded.shapes import Aspects
 from core.catalog.embedded.store import Store
 from core.domain.clock import moment
 from core.domain.entities import (
@@ -28,9 +24,9 @@ from core.domain.entities import (
     SavedQuery,
     WebLink,
 )
-from core.domain.urns import Kind, Urn, id_of, is_urn, key_of, kind_of
+from core.domain.urns import Kind, Urn, key_of, kind_of
 
-ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
+T = TypeVar("T")
 # Aspects that can be large are fetched only for the part that needs them.
 _NEEDED_FOR = {
     "schemaMetadata": Part.SCHEMA,
@@ -70,7 +66,7 @@ class Reader:
         def entity(urn: Urn, twins: tuple[Entity, ...] = ()) -> Entity:
             if urn in fields:
                 return Entity(urn, twins=twins, **fields[urn])
-            return Entity(urn, id_of(urn) if is_urn(urn) else urn, exists=False)
+            return connectors.missing(urn)
 
         return {
             urn: entity(
@@ -112,7 +108,7 @@ class Reader:
         if kind is Kind.JOB:
             parent = key_of(urn)[0]
         modified = info.last_modified.time if kind is Kind.DATASET else info.last_refreshed
-        custom = texts(info.custom_properties) if kind is Kind.DATASET else {}
+        custom = connectors.texts(info.custom_properties) if kind is Kind.DATASET else {}
         groups = held.group_membership.groups + held.native_group_membership.native_groups
         owners = (self._owner(o.owner, o.type, o.type_urn) for o in held.ownership.owners)
         return {
@@ -123,7 +119,9 @@ class Reader:
             "subtypes": held.sub_types.type_names,
             "ingested_description": description
             or ("" if kind is Kind.DATASET else documentation(held)),
-            "edited_description": description if kind in ONE_TEXT else held.edits.description,
+            "edited_description": description
+            if kind in connectors.ONE_TEXT
+            else held.edits.description,
             "url": info.external_url or info.dashboard_url or info.chart_url,
             "deprecation": held.deprecation.note if held.deprecation.deprecated else None,
             "last_modified": moment(modified),
@@ -144,7 +142,7 @@ class Reader:
     def _batched_fields(self, held: dict[Urn, Aspects]) -> Iterator[tuple[str, Mapping[Urn, Any]]]:
         store, parts = self._store, self._parts
         yield "usage", signals.read_usage(store, held, self._now)
-        yield "products", self._all_refs(store.referrers(held, "offers"))
+        yield "products", self._each(store.referrers(held, "offers"), self._ref)
         if Part.SCHEMA in parts:
             yield "columns", read_columns(store, held, self._ref)
         if Part.UPSTREAMS in parts:
@@ -156,7 +154,7 @@ class Reader:
         if parts & {Part.ALARM, Part.SIGNALS}:
             yield from self._health(held)
         if Part.DOCUMENTS in parts:
-            yield "documents", self._documents(held)
+            yield "documents", self._each(store.referrers(held, "describes"), self._document)
             yield "links", {urn: _links(aspects) for urn, aspects in held.items()}
         if Part.SQL in parts:
             defined = {urn: each.view_properties for urn, each in held.items()}
@@ -166,7 +164,8 @@ class Reader:
             yield "schema_changes", history.read_schema_changes(store, held, self._now)
             yield "sql_changes", history.read_sql_changes(store, held, self._now)
         if Part.QUERIES in parts:
-            yield "queries", self._queries(held)
+            saved = {u: q[:QUERIES_KEPT] for u, q in store.referrers(held, "queries").items()}
+            yield "queries", self._each(saved, self._query)
         if Part.MEMBERS in parts:
             yield "members", self._members(held)
 
@@ -201,65 +200,41 @@ class Reader:
             for item in items
         )
 
-    def _documents(self, urns: Collection[Urn]) -> dict[Urn, tuple[Document, ...]]:
-        found = self._store.referrers(urns, "describes")
-        self._fetch(found)
-        return {
-            urn: tuple(
-                Document(each, self._ref(each).name, self._other(each).info.contents.text)
-                for each in documents
-            )
-            for urn, documents in found.items()
-        }
+    def _document(self, urn: Urn) -> Document:
+        return Document(urn, self._ref(urn).name, self._other(urn).info.contents.text)
 
-    def _queries(self, urns: Collection[Urn]) -> dict[Urn, tuple[SavedQuery, ...]]:
-        found = {u: all[:QUERIES_KEPT] for u, all in self._store.referrers(urns, "queries").items()}
-        self._fetch(found)
-        return {
-            urn: tuple(
-                SavedQuery(self._other(each).info.name, self._other(each).info.statement.value)
-                for each in queries
-            )
-            for urn, queries in found.items()
-        }
+    def _query(self, urn: Urn) -> SavedQuery:
+        return SavedQuery(self._other(urn).info.name, self._other(urn).info.statement.value)
 
     def _members(self, urns: Collection[Urn]) -> dict[Urn, tuple[Ref, ...]]:
         sql = """SELECT urn AS item FROM entities WHERE live AND urn IN (
             SELECT urn FROM links WHERE target = given.value AND role = 'joins' UNION ALL
             SELECT target FROM links WHERE urn = given.value AND (role = 'offers' OR role = 'reads'
                 AND urn LIKE 'urn:li:dashboard:%' AND target LIKE 'urn:li:chart:%')) ORDER BY urn"""
-        return self._all_refs(self._store.linked(urns, sql))
+        return self._each(self._store.linked(urns, sql), self._ref)
 
     def _properties(self, held: Aspects) -> Iterator[Property]:
         for assignment in held.structured_properties.properties:
-            definition = self._other(assignment.property_urn).info
-            name = definition.qualified_name or assignment.property_urn.split(":", 3)[-1]
-            values: list[str | float | Owner] = []
-            for item in assignment.values:
-                if isinstance(item, str | float):
-                    value = item
-                else:
-                    value = item.string if item.double is None else item.double
-                if isinstance(value, str) and value.startswith(
-                    ("urn:li:corpuser:", "urn:li:corpGroup:")
-                ):
-                    values.append(self._owner(value, "", ""))
-                elif value != "":
-                    values.append(value)
-            yield Property(name, definition.display_name or name, tuple(values))
+            urn, values = assignment.property_urn, assignment.plain_values
+            defined = self._other(urn).info
+            yield connectors.structured_property(
+                urn, defined.qualified_name, defined.display_name, values, self._owner
+            )
 
-    def _owner(self, urn: Urn, legacy_type: str, type_urn: Urn) -> Owner:
+    def _owner(self, urn: Urn, legacy_type: str = "", type_urn: Urn = "") -> Owner:
         key = (urn, legacy_type, type_urn)
         if key not in self._owners:
-            role = id_of(type_urn).removeprefix("__system__") if type_urn else legacy_type
-            role = "" if role.upper() == "NONE" else role.replace("_", " ").title()
-            role = (type_urn and self._other(type_urn).info.name) or role
+            type_name = type_urn and self._other(type_urn).info.name
+            role = connectors.owner_role(type_urn, type_name, legacy_type)
             self._owners[key] = Owner(urn, self._ref(urn).name, self._other(urn).info.email, role)
         return self._owners[key]
 
-    def _all_refs(self, found: dict[Urn, list[Urn]]) -> dict[Urn, tuple[Ref, ...]]:
+    def _each(
+        self, found: dict[Urn, list[Urn]], read: Callable[[Urn], T]
+    ) -> dict[Urn, tuple[T, ...]]:
+        """Fetches all the linked entities in one query, then reads each of them."""
         self._fetch(found)
-        return {urn: tuple(map(self._ref, others)) for urn, others in found.items()}
+        return {urn: tuple(map(read, others)) for urn, others in found.items()}
 
     def _ref(self, urn: Urn) -> Ref:
         if urn not in self._refs:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from core.catalog.assertions import AssertionInfo
 from core.domain.urns import Urn
 
 # Up to the year 9000: a later date is in another unit, and Python could not hold it.
@@ -137,10 +138,19 @@ class _Value(_Shape):
     string: str = ""
     double: float | None = None
 
+    @property
+    def plain(self) -> str | float:
+        return self.string if self.double is None else self.double
+
 
 class _Assignment(_Shape):
     property_urn: Urn
     values: tuple[_Value | str | float, ...] = ()
+
+    @property
+    def plain_values(self) -> list[str | float]:
+        plain = (value.plain if isinstance(value, _Value) else value for value in self.values)
+        return [value for value in plain if value != ""]
 
 
 class _Upstream(_Shape):
@@ -175,46 +185,6 @@ class _InputField(_Shape):
 
 class _InputFields(_Shape):
     fields: tuple[_InputField, ...] = ()
-
-
-class _Check(_Shape):
-    dataset: Urn = ""
-    entity: Urn = ""
-    fields: tuple[Urn, ...] = ()
-    field: Urn = ""
-    native_type: str = ""
-    native_parameters: dict[str, Any] = {}
-    aggregation: str = ""
-    operator: str = ""
-    type: str = ""
-    field_values_assertion: dict[str, Any] | None = None
-    field_metric_assertion: dict[str, Any] | None = None
-
-
-class AssertionInfo(_Shape):
-    type: str = ""
-    description: str = ""
-    custom_properties: dict[str, Any] = {}
-    dataset_assertion: _Check | None = None
-    freshness_assertion: _Check | None = None
-    volume_assertion: _Check | None = None
-    sql_assertion: _Check | None = None
-    field_assertion: _Check | None = None
-    schema_assertion: _Check | None = None
-    custom_assertion: _Check | None = None
-
-    @property
-    def check(self) -> _Check:
-        return (
-            self.dataset_assertion
-            or self.freshness_assertion
-            or self.volume_assertion
-            or self.sql_assertion
-            or self.field_assertion
-            or self.schema_assertion
-            or self.custom_assertion
-            or _Check()
-        )
 
 
 class _Item(_Shape):
@@ -350,8 +320,3 @@ class Event(_Shape):
 def destinations(urns: tuple[Urn, ...], edges: tuple[_Edge, ...]) -> list[Urn]:
     """DataHub lists neighbours in an old field of URNs, a newer one of edges, or both."""
     return [*urns, *(edge.destination_urn for edge in edges)]
-
-
-def texts(values: dict[str, Any]) -> dict[str, str]:
-    """A map of strings, in which home-made emitters also put numbers and nulls."""
-    return {key: "" if value is None else str(value) for key, value in values.items()}

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from core.catalog import connectors
-from core.catalog.embedded.shapes import Aspects, AssertionInfo, Event, texts
+from core.catalog.assertions import check_result, read_assertion
+from core.catalog.embedded.shapes import Aspects, Event
 from core.catalog.embedded.store import Store
 from core.domain.clock import from_millis, moment
 from core.domain.entities import (
@@ -18,7 +19,7 @@ from core.domain.entities import (
     Result,
     Usage,
 )
-from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
+from core.domain.urns import Kind, Urn, kind_of
 
 _USAGE_MILLIS = 30 * 86_400_000
 _USAGE_ASPECTS = {
@@ -58,15 +59,9 @@ def read_profiles(store: Store, held: Mapping[Urn, Aspects]) -> dict[Urn, tuple[
 def _profile(event: Event) -> Profile:
     columns = (
         connectors.column_profile(
-            field.field_path,
-            field.null_count,
-            field.unique_count,
-            *(
-                None if v is None else str(v)
-                for v in (field.min, field.max, field.mean, field.stdev)
-            ),
+            f.field_path, f.null_count, f.unique_count, f.min, f.max, f.mean, f.stdev
         )
-        for field in event.field_profiles
+        for f in event.field_profiles
         if event.partition_spec.partition.startswith(connectors.WHOLE_TABLE)
     )
     at = from_millis(event.timestamp_millis)
@@ -81,7 +76,7 @@ def read_assertions(
     events = store.events(held, "assertionRunEvent", results)
     return {
         urn: tuple(
-            _assertion(check, info, events[check])
+            read_assertion(check, info, tuple(map(_result, events[check])))
             for check in found
             if (info := held[check].assertion_info)
         )
@@ -89,30 +84,10 @@ def read_assertions(
     }
 
 
-def _assertion(urn: Urn, info: AssertionInfo, events: list[Event]) -> Assertion:
-    check = info.check
-    paths = [id_of(field) for field in (*check.fields, check.field) if field]
-    field = (check.field_values_assertion or check.field_metric_assertion or {}).get("field")
-    if isinstance(field, dict) and field.get("path"):
-        paths.append(str(field["path"]))
-    native = check.native_type or (check.type if info.custom_assertion else "")
-    results = tuple(
-        connectors.check_result(
-            from_millis(event.timestamp_millis),
-            event.result.type,
-            event.result.external_url,
-            texts(event.result.native_results),
-        )
-        for event in events
-    )
-    name = info.description or native or info.type
-    return connectors.described(
-        Assertion(urn, name, info.type, tuple(map(column_name, paths)), results),
-        check.type,
-        (check.aggregation, check.operator),
-        texts(check.native_parameters),
-        texts(info.custom_properties),
-    )
+def _result(event: Event) -> Result:
+    at, result = from_millis(event.timestamp_millis), event.result
+    native = connectors.texts(result.native_results)
+    return check_result(at, result.type, result.external_url, native)
 
 
 def read_incidents(store: Store, urns: Collection[Urn]) -> dict[Urn, tuple[Incident, ...]]:

@@ -18,7 +18,7 @@ from core.catalog.embedded.shapes import Aspects, Event
 from core.domain.urns import Urn
 
 # Part of the file's name. Raise it when the tables, or what is put in them, change.
-FORMAT = 3
+FORMAT = 4
 T = TypeVar("T")
 
 _TABLES = """
@@ -121,7 +121,7 @@ class Store:
         return bool(self.value("SELECT 1 FROM aspects WHERE urn = ?", urn))
 
     def aspects(self, urns: Collection[Urn], without: Collection[str] = ()) -> dict[Urn, Aspects]:
-        """Only of the URNs that exist."""
+        """The aspects of each URN that exists, except those named in `without`."""
         skipped = ", ".join(f"'{aspect}'" for aspect in without)
         each = f"""coalesce(
             (SELECT '{{' || group_concat('"' || slot || '":' || json) || '}}' FROM aspects

@@ -19,9 +19,8 @@ def pair_twins(store: Store, urns: Sequence[Urn]) -> set[Urn]:
     """Returns the URNs that it paired, one of which may be new."""
     paired: set[str] = set()
     for urn in store.column(_MAY_HAVE_TWIN, json_list(urns)):
-        if not (twins := _unstated_twin(store, urn)) or any(
-            store.raw(u, "siblings") for u in twins
-        ):
+        twins = _unstated_twin(store, urn)
+        if not twins or any(store.raw(u, "siblings") for u in twins):
             continue
         for own, other in (twins, twins[::-1]):
             aspect = to_json({"siblings": [other], "primary": own == twins[0]})
@@ -34,7 +33,7 @@ def pair_twins(store: Store, urns: Sequence[Urn]) -> set[Urn]:
 
 
 def _unstated_twin(store: Store, urn: Urn) -> tuple[Urn, Urn] | None:
-    """The dbt node first."""
+    """The dbt node and the table that this URN is one of, where lineage or names show a pair."""
     held = store.aspects([urn], ["schemaMetadata", "viewProperties"]).get(urn) or Aspects()
     across = [
         u
@@ -48,11 +47,8 @@ def _unstated_twin(store: Store, urn: Urn) -> tuple[Urn, Urn] | None:
             for u in across
             if u.type == "COPY" or id_of(urn).casefold() == id_of(u.dataset).casefold()
         ]
-        return (
-            (same[0].dataset, urn)
-            if len(same) == 1 and store.has_aspects(same[0].dataset)
-            else None
-        )
+        is_paired = len(same) == 1 and store.has_aspects(same[0].dataset)
+        return (same[0].dataset, urn) if is_paired else None
     if any(subtype.casefold() == "source" for subtype in held.sub_types.type_names):
         return (urn, across[0].dataset) if len(across) == 1 else None
     # The warehouse's connector, where it runs second, erases the edge from the model.
