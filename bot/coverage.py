@@ -8,7 +8,7 @@ from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Part, Query
 from core.domain.phrases import counted
 from core.domain.urns import Kind, Urn, kind_of
-from core.health.coverage import LINEAGE, OWNERS, PROFILES, RUNS, TESTS, Signal, upstreams_of
+from core.health.coverage import LINEAGE, OWNERS, PROFILES, RUNS, TESTS, Signal
 
 SAMPLE_SIZE = 100  # datasets; their signals are the dearest thing that DataHub is asked for
 
@@ -36,7 +36,7 @@ async def measure(catalog: Catalog) -> list[Line]:
 
 async def _feeding(catalog: Catalog, assets: Sequence[Asset]) -> set[Urn]:
     """What these are made from, directly or by a job: a first table has no other lineage."""
-    above = {urn for asset in assets for urn in upstreams_of(asset)}
+    above = {urn for asset in assets for urn in asset.upstreams}
     jobs = sorted(urn for urn in above if kind_of(urn) is Kind.JOB)[:SAMPLE_SIZE]
     found = await catalog.get(jobs, [Part.UPSTREAMS]) if jobs else {}
     return above.union(*(job.upstreams for job in found.values()))

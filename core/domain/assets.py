@@ -126,6 +126,15 @@ class Asset:
         return tuple(dict.fromkeys(item for twin in self.twins for item in field(twin)))
 
     @property
+    def upstreams(self) -> list[Urn]:
+        """One hop above it. The edge between its own twins is not lineage."""
+        return [urn for urn in self.merged(lambda twin: twin.upstreams) if urn not in self.urns]
+
+    @property
+    def labels(self) -> tuple[Ref, ...]:
+        return self.merged(lambda twin: (*twin.tags, *twin.terms))
+
+    @property
     def owners(self) -> tuple[Owner, ...]:
         """Each owner once, with all of their roles."""
         held: dict[Urn, list[Owner]] = {}
@@ -141,7 +150,7 @@ class Asset:
 
     @property
     def displayed_first(self) -> list[Entity]:
-        """The twins in the order in which DataHub's UI lets them win."""
+        """The primary twin first: where twins differ, DataHub's UI shows its values."""
         return sorted(self.twins, key=lambda twin: not twin.is_primary)
 
     @property
@@ -222,7 +231,7 @@ class Asset:
 
     @property
     def defining_twin(self) -> Entity:
-        """dbt's, where it has SQL: a warehouse rewrites a view's text though nobody edited it."""
+        """The twin whose SQL is read. dbt's wins, since a warehouse rewrites a view's text."""
         return next((twin for twin in reversed(self.twins) if twin.view_sql), self.main)
 
     @property
@@ -231,7 +240,7 @@ class Asset:
 
     @property
     def schema_twin(self) -> Entity:
-        """The one that holds the data, unless only dbt has listed its columns."""
+        """The twin that holds the data, unless only dbt has listed its columns."""
         return next((twin for twin in self.twins if twin.columns), self.main)
 
     @property
@@ -239,7 +248,7 @@ class Asset:
         return self.schema_twin.schema_changes
 
     def last_written(self, until: datetime | None = None) -> datetime | None:
-        """Its newest write, build or loaded row. What is dated after `until` is a clock's error."""
+        """Its newest write, build or loaded row. Dates after `until` are ignored as wrong."""
         moments = [op.at for op in self.operations if op.is_write]
         if self.kind is Kind.DATASET and not self.is_view:
             moments += [run.at for run in self.runs if run.status == "SUCCESS"]
@@ -249,7 +258,7 @@ class Asset:
 
     def is_sensitive(self, column: str) -> bool:
         """Whether its values may not be shown, by its own labels or by the whole table's."""
-        labels = list(self.merged(lambda twin: (*twin.tags, *twin.terms)))
+        labels = list(self.labels)
         if found := self.column(column):
             labels += [*found.tags, *found.terms]
         return Part.SCHEMA in self.unread or any(map(marks_sensitive, labels))

@@ -360,6 +360,7 @@ class Query:
     labels: tuple[Urn, ...] = ()  # tags or terms, on the asset or on one of its columns
     domains: tuple[Urn, ...] = ()
     columns: tuple[str, ...] = ()  # has a column of this name
+    sources: tuple[Urn, ...] = ()  # has a column that is built from one of these datasets
 
     limit: int = 50
 

@@ -73,19 +73,16 @@ def _retyped(change: SchemaChange, before: str, after: str) -> ColumnChange:
 
 
 def edit_of(asset: Asset, change: SqlChange) -> Edit | None:
-    """None where only comments or layout differ."""
-    written, compiled = (
-        (change.before, change.after),
-        (change.compiled_before, change.compiled_after),
-    )
+    """The change in words and as a diff; None where only comments or layout differ."""
+    written = change.before, change.after
+    compiled = change.compiled_before, change.compiled_after
     is_by_hand = without_comments(written[0]) != without_comments(written[1])
     if not is_by_hand and without_comments(compiled[0]) == without_comments(compiled[1]):
         return None
     difference = compare(*(compiled if compiled[0] else written), asset.main.platform)
-    what = [
-        *difference.rows,
-        *([f"the logic of {listed(difference.columns)}"] if difference.columns else []),
-    ]
+    what = list(difference.rows)
+    if difference.columns:
+        what.append(f"the logic of {listed(difference.columns)}")
     words = "SQL changed" if is_by_hand else "compiled SQL changed, by a macro or a variable"
     diff = short_diff(*(written if is_by_hand else compiled))
     return Edit(f"{words} ({listed(what)})" if what else words, diff, difference, is_by_hand)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.domain.assets import Asset
 from core.domain.phrases import listed
-from core.domain.urns import Kind, Urn
+from core.domain.urns import Kind
 from core.health.rules.freshness import is_source_freshness
 from core.health.trends import MIN_STEPS, row_counts
 
@@ -41,15 +41,10 @@ OWNERS = Signal(
 )
 LINEAGE = Signal(
     "lineage",
-    lambda a: upstreams_of(a) or (a.dbt and a.dbt.type in ("source", "seed")),
+    lambda a: a.upstreams or (a.dbt and a.dbt.type in ("source", "seed")),
     "Set `manifest_path` and `catalog_path` in a dbt recipe, and `include_view_lineage: true`"
     " in the warehouse's.",
 )
-
-
-def upstreams_of(asset: Asset) -> set[Urn]:
-    """The edge between its own twins is not lineage."""
-    return set(asset.merged(lambda twin: twin.upstreams)) - set(asset.urns)
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,7 @@ class BlindSpot:
 
 
 def blind_spot(assets: Sequence[Asset], is_about_time: bool) -> BlindSpot | None:
-    """Where a fault of the kind that was asked about would have left no trace."""
+    """The tables that lack the signal which would show this kind of fault, if there are any."""
     tables = [asset for asset in assets if asset.kind is Kind.DATASET and not asset.is_view]
     signal = RUNS if is_about_time else PROFILES
     if not (unseen := [table.name for table in tables if not _shows(table, signal)]):

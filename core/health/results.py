@@ -25,7 +25,7 @@ def last_good(results: Sequence[Result], bad: Sequence[Result]) -> datetime | No
 
 
 def excuse(results: Sequence[Result], now: datetime, fine: Sequence[str] = ("SUCCESS",)) -> str:
-    """Why the current spell is not news; empty where it is."""
+    """Why the current failures are no new fault: they are old, chronic or flaky. Else empty."""
     bad = spell(results, fine)
     spells = [len(list(s)) for good, s in groupby(r.status in fine for r in results) if not good]
     if now - bad[0].at > CHRONIC:
@@ -43,6 +43,6 @@ def is_standing_warning(results: Sequence[Result], now: datetime) -> bool:
 
 
 def recovered(results: Sequence[Result], now: datetime) -> datetime | None:
-    """When it lately failed, for one that no longer does."""
+    """The time of its latest recent failure. For a check or a job that passes now."""
     failures = (result.at for result in results if result.status not in ("SUCCESS", "WARN"))
     return next((at for at in failures if now - at <= RECENT), None)

@@ -204,7 +204,7 @@ def _days_passed(writes: Sequence[datetime]) -> list[int]:
 
 
 def _days_off(writes: Sequence[datetime]) -> frozenset[int]:
-    """Days of the week on which it is never written. One miss proves only a weekend."""
+    """Days of the week on which it is never written: a weekend missed once, other days twice."""
     passed = _days_passed(writes)
     missed = set(passed) - {write.weekday() for write in writes}
     weekend = next((days for days in _WEEKENDS if days == missed), _WEEKEND)
@@ -224,10 +224,11 @@ def _working(start: datetime, end: datetime, days_off: frozenset[int]) -> timede
 
 
 def _after(start: datetime, allowed: timedelta, days_off: frozenset[int]) -> datetime:
-    """The clock stops on days off. An allowance of a week or more already has them in it."""
+    """When the allowance ends. Days off do not count, unless it is a week or more."""
     end, day = start + allowed, start + _DAY
     while allowed < 7 * _DAY and len(days_off) < 7 and day.date() <= end.date():
-        end += _DAY * (day.weekday() in days_off)
+        if day.weekday() in days_off:
+            end += _DAY
         day += _DAY
     return end
 

@@ -1,7 +1,7 @@
 """What a rule is, and what it finds."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -58,9 +58,9 @@ class Lead(IntEnum):
     """Context that becomes a cause once something bears it out."""
 
     NONE = 0
-    FAINT = 1  # by a fault below it
-    FAIR = 2  # by a symptom too
-    LIKELY = 3  # the same, and ahead of the others
+    FAINT = 1  # borne out only by a fault downstream
+    FAIR = 2  # by a fault or a symptom downstream
+    LIKELY = 3  # as FAIR, and ranked ahead of it
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +94,10 @@ class Sign:
     @property
     def began(self) -> datetime | None:
         return self.due or self.at
+
+    def as_symptom(self) -> "Sign":
+        """The same figures seen in a model, where they are an effect and never a cause."""
+        return replace(self, weight=Weight.CONTEXT, lead=Lead.NONE, is_symptom=True)
 
 
 def strongest_first(signs: Iterable[Sign]) -> list[Sign]:

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from core.domain.assets import Asset
 from core.domain.entities import ColumnProfile
 from core.domain.phrases import words_of
-from core.health.signs import RECENT, Sign
+from core.health.signs import RECENT, Lead, Rule, Sign, Weight
 
 T = TypeVar("T")
 Readings = Sequence[tuple[datetime, T]]  # newest first
@@ -20,6 +20,11 @@ _STEPS_JUDGED = 3  # the latest ones: a fault may be a few nights old
 # A reading shows the day before it, and time zones move that by one more.
 _WEEKENDS = ({6, 0}, {5, 6}, {4, 5})
 _KEY_WORDS = frozenset({"id", "key", "uuid", "guid", "code", "pk", "sk", "number", "sku", "hash"})
+
+
+class Count(NamedTuple):
+    at: datetime
+    rows: int
 
 
 class Sample(NamedTuple):
@@ -61,11 +66,19 @@ class Step(Generic[T]):
     def stands_out(self, spreads: float, noise: float = 0) -> bool:
         return abs(self.excess) > spreads * max(self.spread, noise)
 
+    def sign(
+        self, rule: Rule, summary: str, event: str, is_fault: bool, lead: Lead, column: str = ""
+    ) -> Sign:
+        """A fault that began in this step, or else context with this lead."""
+        weight, lead = (Weight.STRONG, Lead.NONE) if is_fault else (Weight.CONTEXT, lead)
+        about = (column.casefold(),) if column else ()
+        return Sign(rule, weight, summary, self.at, event, "", self.since, columns=about, lead=lead)
+
 
 def recent_steps(
     readings: Readings[T], measure: Callable[[T, T], float], now: datetime, least: int = MIN_STEPS
 ) -> Iterator[Step[T]]:
-    """Oldest first, without those that a later step undid. `measure` takes the new and the old."""
+    """The latest steps, oldest first, unless a later one undid them. Calls `measure(new, old)`."""
     pairs = list(pairwise(_evenly_spaced(readings)))
     values = [measure(new, old) for (_, new), (_, old) in pairs]
     gaps = [at - since for (at, _), (since, _) in pairs]
@@ -90,7 +103,7 @@ def recent_steps(
 
 
 def _evenly_spaced(readings: Readings[T]) -> Readings[T]:
-    """A second reading soon after another would look like a day with no data."""
+    """Drops a reading that is close to the next, since it would look like a day with no data."""
     if len(readings) < 2:
         return readings
     least = max(
@@ -116,12 +129,12 @@ def _peers(at: datetime, past: Sequence[tuple[datetime, float]]) -> list[float]:
     return best
 
 
-def row_counts(asset: Asset) -> Readings[int]:
-    return [(p.at, p.rows) for p in asset.profiles if p.at and p.rows is not None]
+def row_counts(asset: Asset) -> list[Count]:
+    return [Count(p.at, p.rows) for p in asset.profiles if p.at and p.rows is not None]
 
 
 def column_samples(asset: Asset) -> dict[str, Readings[Sample]]:
-    """For each column of the newest profile."""
+    """The history of each column that the newest profile has."""
     samples: dict[str, list[tuple[datetime, Sample]]] = {}
     for number, profile in enumerate(asset.profiles):
         for column in profile.columns:

@@ -78,10 +78,10 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
         if diagnosis.case.concern is Concern.TRUST:
             return ("Before a decision rests on it, compare one figure with its source.",)
         verb = "Query" if kind_of(graph.subject) is Kind.DATASET else "Open"
-        return (
-            f"{verb} {subject} to confirm the symptom, then look at recent code changes.",
-            "If one column is wrong, name it, and I will follow its lineage.",
-        )[: 1 if diagnosis.case.column or verb == "Open" else 2]
+        confirm = f"{verb} {subject} to confirm the symptom, then look at recent code changes."
+        if diagnosis.case.column or verb == "Open":
+            return (confirm,)
+        return confirm, "If one column is wrong, name it, and I will follow its lineage."
     first = origins[0]
     steps = [_step(diagnosis, urn) for urn in origins[:_LEADING]]
     stops = [s.at for urn in origins for s in diagnosis.faults[urn][:1] if s.stops_data and s.at]

@@ -21,7 +21,7 @@ _ROWS = "*"  # stands for no column: only for which rows there are
 
 
 def missing_columns(assets: Mapping[Urn, Asset]) -> Iterator[tuple[Urn, Sign]]:
-    """A fault of the table that lost the column, not of the one that still reads it."""
+    """A sign on each table that lacks a column which lineage says another asset reads."""
     main = _main_urns(assets)
     schemas = {urn: _schema(asset) for urn, asset in assets.items()}
     readers: dict[Urn, dict[str, str]] = defaultdict(dict)
@@ -107,28 +107,23 @@ class ColumnLineage:
         return [*(steering or ()), *((up, rest) for up in self._graph.nodes[urn].upstreams)]
 
     def _steering(self, urn: Urn) -> list[_Column] | None:
-        """None where its SQL is not known."""
+        """The input columns that its filters and joins use; None where its SQL is not known."""
         if urn not in self._steered:
             twin = self._assets[urn].defining_twin if urn in self._assets else None
             text = twin and (twin.compiled_sql or twin.view_sql)
             names = steering_columns(text, self._assets[urn].main.platform) if text else None
             inputs = [up for up in self._graph.nodes[urn].upstreams if up in self._assets]
-            self._steered[urn] = (
-                None
-                if names is None
-                else [
-                    (up, name)
-                    for up in inputs
-                    for name in names & (_schema(self._assets[up]) or names)
-                ]
-            )
+            self._steered[urn] = None
+            if names is not None:
+                schemas = {up: _schema(self._assets[up]) or names for up in inputs}
+                self._steered[urn] = [(up, name) for up in inputs for name in names & schemas[up]]
         return self._steered[urn]
 
     def _jobs(self, urn: Urn) -> list[Urn]:
         return [up for up in self._graph.nodes[urn].upstreams if kind_of(up) is Kind.JOB]
 
     def _feeds(self, column: _Column) -> Collection[_Column]:
-        """By column lineage; else the inputs that have a column of its name; else every input."""
+        """A column's sources: by column lineage, else its namesakes upstream, else every input."""
         if recorded := self._sources.get(column):
             return recorded
         urn, name = column
@@ -155,7 +150,7 @@ def _edges(asset: Asset) -> Iterator[ColumnEdge]:
 
 
 def _schema(asset: Asset) -> set[str]:
-    """Of the twin that holds the data; empty where it is not known."""
+    """Its column names in lower case; empty where they are not known."""
     if Part.SCHEMA in asset.main.unread:
         return set()
     return {column.name.casefold() for column in asset.schema_twin.columns}

@@ -101,7 +101,7 @@ class Forager:
         unaided: Sequence[Urn],
         wave: Sequence[Urn],
     ) -> list[Urn]:
-        """The best by the whole score: on the trails, or anywhere once they have shown a fault."""
+        """Extra visits that memory suggests: along trails, or anywhere once one has hit a fault."""
         has_paid = not self._diagnose(self.readings).faults.keys() <= set(unaided)
         scores = {
             urn: score + learned.get(urn, 0)
@@ -115,7 +115,7 @@ class Forager:
         return faults.isdisjoint(visited[-tuning.WAVE :])
 
     async def _alarmed(self, scores: Mapping[Urn, float]) -> set[Urn]:
-        """An alarm costs DataHub less than evidence, but enough to be asked for only at need."""
+        """The likeliest assets that have an alarm. It costs a request, so it is a last resort."""
         try:
             entities = await self.turn.catalog.get(_best(scores, tuning.ALARMS_READ), {Part.ALARM})
         except CatalogError:
@@ -123,7 +123,7 @@ class Forager:
         return {u for u, e in entities.items() if e.alarmed or any(t.alarmed for t in e.twins)}
 
     def _instinct(self, broken: Collection[Urn]) -> dict[Urn, float]:
-        """The terms of the score that no wave changes."""
+        """Each node's score before any evidence: from its name, its card and its depth."""
         similarity = likeness(self.case)
         scores = {}
         for urn, node in self.graph.nodes.items():
@@ -144,7 +144,7 @@ class Forager:
             by_concern = {Concern.STALE: 1 - recency, Concern.CHANGED: 3 * recency}
             changed = by_concern.get(self.case.concern, recency)
         return (
-            tuning.PRIOR_BROKEN * is_broken
+            (tuning.PRIOR_BROKEN if is_broken else 0)
             + tuning.PRIOR_BUSY * busy
             + tuning.PRIOR_LOW_SCORE * (0 if quality is None else 1 - quality)
             + tuning.PRIOR_CHANGED * changed
@@ -162,7 +162,7 @@ class Forager:
         return scores | dict.fromkeys(culprits, math.inf)
 
     def _scores(self, instinct: Mapping[Urn, float], visited: Collection[Urn]) -> dict[Urn, float]:
-        """For the unvisited, given what these visits showed."""
+        """Each unvisited node's score, given what the visited ones showed."""
         diagnosis = self._diagnose(visited)
         affinity = self._affinity(diagnosis)
         return {
@@ -194,7 +194,7 @@ class Forager:
         return affinity
 
     def _is_settled(self, diagnosis: Diagnosis, unvisited: set[Urn], broken: set[Urn]) -> bool:
-        """A fault leads unbroken to the subject, and no lead is left that could overturn it."""
+        """Whether a fault is traced to the subject, and no unvisited node could overturn that."""
         if not diagnosis.origins or not broken.isdisjoint(unvisited):
             return False
         first = diagnosis.origins[0]

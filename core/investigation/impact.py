@@ -40,7 +40,7 @@ async def blast_radius(catalog: Catalog, sources: Sequence[Asset], subject: Asse
 
 
 async def _below(catalog: Catalog, sources: Sequence[Asset]) -> tuple[list[Asset], bool]:
-    """With whether that is all of it."""
+    """The assets downstream, and whether the list is complete."""
     urns = [urn for source in sources for urn in source.urns]
     try:
         flow = await walk(catalog, urns, {Direction.DOWNSTREAM})
@@ -73,5 +73,4 @@ def severity(suspects: Sequence[Suspect], impact: Impact, is_blind: bool) -> tup
 
 
 def _critical_label(asset: Asset) -> str:
-    labels = asset.merged(lambda twin: (*twin.tags, *twin.terms))
-    return next((label.name for label in labels if _CRITICAL.search(label.name)), "")
+    return next((label.name for label in asset.labels if _CRITICAL.search(label.name)), "")

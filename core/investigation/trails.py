@@ -1,4 +1,4 @@
-"""Pheromone on the lineage edges that have led to causes. It evaporates as it is read."""
+"""Pheromone on the lineage edges that have led to causes. Its decay is worked out on reading."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""What a model holds in mind over many steps. The context stays flat, and nothing is lost."""
+"""The assets in a model's prompt. Idle ones shrink, then leave it, and can be recalled by name."""
 
 from dataclasses import dataclass, field
 
@@ -22,8 +22,9 @@ class _Held:
 
     @property
     def shown_at(self) -> Resolution:
-        is_fading = DECAY**self.idle < FADING
-        return Resolution(max(self.resolution - is_fading, Resolution.FOREST))
+        if DECAY**self.idle >= FADING:
+            return self.resolution
+        return Resolution(max(self.resolution - 1, Resolution.FOREST))
 
 
 @dataclass
@@ -63,7 +64,8 @@ class WorkingSet:
     def render(self, budget: int = TOKEN_BUDGET) -> str:
         names = [shortened(held.chunk.name, 60) for held in reversed(self._set_down.values())]
         more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-        footer = f"\n[set down, recall restores: {', '.join(names[:_NAMED])}{more}]" * bool(names)
+        listed = ", ".join(names[:_NAMED]) + more
+        footer = f"\n[set down, recall restores: {listed}]" if names else ""
         wanted = [(held.chunk, held.shown_at) for held in reversed(self._held.values())]
         return (plan(wanted, budget - count_tokens(footer)) + footer).strip()
 

@@ -45,14 +45,14 @@ def chunk_of(asset: Asset, now: datetime, conventions: Conventions) -> Chunk:
         f"last written: {ago(written, now)}" if written else "",
         _field("about", [shortened(asset.description, 200)]),
     ]
-    above = [urn for urn in asset.merged(lambda twin: twin.upstreams) if urn not in asset.urns]
     leaf = [
         f"{'fault' if s.is_fault else 'context'}: {s.summary}"
         + (f" ({ago(s.at, now)})" if s.at else "")
         for s in signs[:_LISTED]
     ]
-    leaf += [f"[{len(signs) - _LISTED} more signs not shown]"] * (len(signs) > _LISTED)
-    leaf.append(_field("fed by", dict.fromkeys(map(id_of, above))))
+    if len(signs) > _LISTED:
+        leaf.append(f"[{len(signs) - _LISTED} more signs not shown]")
+    leaf.append(_field("fed by", dict.fromkeys(map(id_of, asset.upstreams))))
     leaf = [shortened(line, _LINE_CHARS) for line in leaf]
     columns = (shortened(f"{column.name} {column.type.lower()}", 60) for column in asset.columns)
     leaf.append(_field("columns", columns, _LEAF_COLUMNS))
@@ -73,8 +73,8 @@ def _lines(lines: Iterable[str]) -> str:
 
 
 def plan(wanted: Sequence[tuple[Chunk, Resolution]], budget: int = TOKEN_BUDGET) -> str:
-    """Seats the chunks, the most important first: a line for each, then detail while it fits."""
-    room = budget - 40  # for the announcement
+    """Renders the chunks within the budget, in order: one line each, then detail while it fits."""
+    room = budget - 40  # for the closing lines that say what was cut
     seats: list[Resolution] = []
     for chunk, _ in wanted:
         if (cost := _tokens(chunk, Resolution.FOREST)) > room:

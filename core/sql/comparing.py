@@ -77,10 +77,8 @@ def _row_logic(query: exp.Query) -> Iterator[tuple[str, str]]:
     yield from (("a source table", name.casefold()) for name in tables)
     for node in query.walk():
         if isinstance(node, exp.Join):
-            yield (
-                "a join",
-                f"{node.side} {node.kind}".replace("INNER", "").replace("OUTER", "").strip(),
-            )
+            kind = f"{node.side} {node.kind}".replace("INNER", "").replace("OUTER", "")
+            yield "a join", kind.strip()
             yield from (("a join", text) for text in _conditions(node.args.get("on")))
             for key in node.args.get("using") or ():
                 yield "a join", f"{key.name} = {key.name}".casefold()

@@ -44,19 +44,16 @@ def _nesting(sql: str) -> int:
 
 
 def steering_columns(sql: str, platform: str) -> frozenset[str] | None:
-    """The names of those that decide which rows are in: column lineage leaves them out."""
+    """The names that its filters and joins use, which column lineage leaves out."""
     from sqlglot import exp
 
     if not (tree := parse(sql, platform)):
         return None
-    names = set()
+    names: set[str] = set()
     for clause in tree.find_all(exp.Where, exp.Having, exp.Qualify, exp.Join):
-        for part in (
-            (clause.args.get("on"), *clause.args.get("using", ()))
-            if isinstance(clause, exp.Join)
-            else (clause,)
-        ):
-            names |= (
-                {name.name.casefold() for name in part.find_all(exp.Identifier)} if part else set()
-            )
+        parts: list[exp.Expr | None] = [clause]
+        if isinstance(clause, exp.Join):
+            parts = [clause.args.get("on"), *clause.args.get("using", ())]
+        for part in filter(None, parts):
+            names.update(name.name.casefold() for name in part.find_all(exp.Identifier))
     return frozenset(names)

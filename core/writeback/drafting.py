@@ -62,12 +62,13 @@ async def _asset_notes(turn: Turn, asset: Asset) -> list[str]:
         keyed = f" Its key is {_listed(keys)}." if keys else ""
         names = _listed([column.name for column in columns])
         notes.append(f"It has {counted(len(columns), 'column')}: {names}.{keyed}")
-    urns = [urn for urn in asset.merged(lambda twin: twin.upstreams) if urn not in asset.urns]
+    urns = asset.upstreams
     entities = await turn.catalog.get(urns[:_MOST_SOURCES]) if urns else {}
     sources = distinct_assets(e for e in entities.values() if e.exists and not e.removed)
     if sources:
         names = _listed(list(dict.fromkeys(source.name for source in sources)))
-        notes.append(f"It is built from {names}{' among others' * (len(urns) > _MOST_SOURCES)}.")
+        others = " among others" if len(urns) > _MOST_SOURCES else ""
+        notes.append(f"It is built from {names}{others}.")
     described = {s.name: _sentence(s.description) for s in sources if s.description}
     return notes + [f"{name}: {text}" for name, text in list(described.items())[:3]]
 
@@ -99,7 +100,7 @@ def _listed(names: Sequence[str], most: int = 6) -> str:
 
 
 def _sentence(text: str) -> str:
-    """The first one, past any Markdown headings."""
+    """The text's first sentence, past any Markdown headings."""
     prose = re.sub(r"(?m)^\s*#.*$", "", text).strip() or text.strip("# \n")
     first = shortened(" ".join(re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\n", prose)[0].split()), 200)
     return first if first.endswith((".", "!", "?", "…")) else f"{first}."

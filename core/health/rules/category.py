@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import Sample, Step, column_samples, most_telling, recent_steps
 
 _MOST_CATEGORIES = 50
@@ -31,17 +31,9 @@ def _judge(name: str, step: Step[Sample], is_model: bool) -> Sign | None:
     has_collapsed = now <= before / 2 and before > 2
     what = "a new value" if now == before + 1 else "new values" if now > before else "fewer values"
     lead = Lead.FAIR if is_category else Lead.FAINT
-    return Sign(
-        RULE,
-        Weight.STRONG if has_collapsed else Weight.CONTEXT,
-        f"has {what} in {name}: {now:,} distinct, where it had {before:,}",
-        step.at,
-        "values changed",
-        last_good=step.since,
-        columns=(name.casefold(),),
-        lead=Lead.NONE if has_collapsed or is_model else lead,
-        is_symptom=is_model and not has_collapsed,
-    )
+    summary = f"has {what} in {name}: {now:,} distinct, where it had {before:,}"
+    sign = step.sign(RULE, summary, "values changed", has_collapsed, lead, name)
+    return sign.as_symptom() if is_model and not has_collapsed else sign
 
 
 RULE = Rule(

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from core.domain.phrases import duration
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import Readings, Step, column_samples, most_telling, recent_steps
 
 _HOUR, _YEAR = timedelta(hours=1), timedelta(days=366)
@@ -25,18 +25,15 @@ def _find(patient: Patient) -> Iterator[Sign]:
     for name, spans in _spans(patient):
         steps = list(recent_steps(spans, lambda a, b: (a.newest - b.newest) / _HOUR, patient.now))
         found += most_telling(_judge(name, step) for step in steps)
-        has_advanced |= bool(steps) and steps[-1].value > 0
+        if steps and steps[-1].value > 0:
+            has_advanced = True
     stalled = [sign for sign in found if sign.stops_data]
     if stalled and not has_advanced:
         yield replace(stalled[0], columns=())
         return
     for sign in found:
-        if patient.asset.is_model:
-            yield replace(
-                sign, weight=Weight.CONTEXT, lead=Lead.NONE, is_symptom=True, stops_data=False
-            )
-        else:
-            yield replace(sign, stops_data=False)
+        sign = replace(sign, stops_data=False)
+        yield sign.as_symptom() if patient.asset.is_model else sign
 
 
 def _spans(patient: Patient) -> Iterator[tuple[str, Readings[_Span]]]:
@@ -56,11 +53,7 @@ def _time(text: str) -> datetime:
 
 def _judge(name: str, step: Step[_Span]) -> Sign | None:
     def sign(summary: str, is_fault: bool) -> Sign:
-        weight, lead = (Weight.STRONG, Lead.NONE) if is_fault else (Weight.CONTEXT, Lead.FAIR)
-        about = (name.casefold(),)
-        return Sign(
-            RULE, weight, summary, step.at, "seen", "", step.since, columns=about, lead=lead
-        )
+        return step.sign(RULE, summary, "seen", is_fault, Lead.FAIR, name)
 
     new, old, gap = step.new, step.old, (step.at - step.since) / _HOUR
     if old.oldest - new.oldest > 10 * _YEAR:

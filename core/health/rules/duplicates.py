@@ -1,7 +1,9 @@
 """A column that held each value once, and no longer does."""
 
+from dataclasses import replace
+
 from core.domain.phrases import counted
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import (
     Readings,
     Sample,
@@ -41,16 +43,9 @@ def _judge(
         return None
     # A foreign key is unique until the first customer comes back, and no row is repeated by that.
     may_be_chance = has_sound_key and repeats <= _BY_CHANCE
-    return Sign(
-        RULE,
-        Weight.CONTEXT if may_be_chance else Weight.STRONG,
-        f"has {counted(repeats, 'duplicate')} in {name}, which was unique",
-        step.at,
-        "duplicates appeared",
-        last_good=step.since,
-        lead=Lead.FAINT if may_be_chance else Lead.NONE,
-        trend=1,
-    )
+    summary = f"has {counted(repeats, 'duplicate')} in {name}, which was unique"
+    sign = step.sign(RULE, summary, "duplicates appeared", not may_be_chance, Lead.FAINT)
+    return replace(sign, trend=1)
 
 
 def _has_lost_uniqueness(step: Step[Sample]) -> bool:

@@ -53,7 +53,7 @@ def _past_its_limit(patient: Patient, check: Assertion) -> Sign:
 
 
 def _stalled(patient: Patient, check: Assertion) -> Sign | None:
-    """Thresholds are often loose enough to let a whole night's load go missing."""
+    """A missed daily load, which a loose freshness threshold lets pass."""
     loads = [(result.at, result.loaded_at) for result in check.results if result.loaded_at]
     for step in recent_steps(loads, lambda new, old: (new - old).total_seconds(), patient.now):
         is_due = step.at - step.since >= _A_DAY and min(step.peers) > 0 and not step.is_new_weekend

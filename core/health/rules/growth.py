@@ -7,7 +7,7 @@ from math import sqrt
 from operator import sub
 
 from core.domain.phrases import counted
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import Step, most_telling, recent_steps, row_counts
 
 _A_DAY = timedelta(hours=20)  # steps within a day follow its rhythm, which one day cannot show
@@ -20,19 +20,16 @@ _SHRINK = 0.02  # of its rows: less is an ordinary clean-up
 def _find(patient: Patient) -> Iterator[Sign]:
     steps = recent_steps(row_counts(patient.asset), sub, patient.now)
     for sign in most_telling(_judge(step) for step in steps):
-        if patient.asset.is_model and not sign.stops_data:
-            sign = replace(sign, weight=Weight.CONTEXT, lead=Lead.NONE, is_symptom=True)
-        yield sign
+        yield sign.as_symptom() if patient.asset.is_model and not sign.stops_data else sign
 
 
 def _judge(step: Step[int]) -> Sign | None:
     gain, usual = round(step.value), step.usual
 
     def sign(summary: str, event: str, is_fault: bool = False) -> Sign:
-        weight, lead = (Weight.STRONG, Lead.NONE) if is_fault else (Weight.CONTEXT, Lead.FAINT)
-        lead = Lead.FAIR if lead and not any(step.earlier) else lead  # it never changed before
+        lead = Lead.FAINT if any(step.earlier) else Lead.FAIR  # fair if it never changed before
         trend = 1 if step.excess > 0 else -1
-        return Sign(RULE, weight, summary, step.at, event, "", step.since, lead=lead, trend=trend)
+        return replace(step.sign(RULE, summary, event, is_fault, lead), trend=trend)
 
     if gain < 0:
         if (-gain < _SHRINK * step.old and any(step.earlier)) or not step.stands_out(5):

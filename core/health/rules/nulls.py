@@ -1,12 +1,11 @@
 """More nulls in a column than its history leads one to expect."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from math import sqrt
 
 from core.domain.phrases import counted
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import Readings, Sample, Step, column_samples, most_telling, recent_steps
 
 _MIN_NULLS = 3  # one or two are a user's typing
@@ -22,9 +21,7 @@ def _find(patient: Patient) -> Iterator[Sign]:
         if all(sample.column.nulls is not None for _, sample in samples):
             steps = recent_steps(samples, _extra_nulls, patient.now, least=1)
             for sign in most_telling(_judge(name, step, samples) for step in steps):
-                if patient.asset.is_model and not sign.is_fault:
-                    sign = replace(sign, lead=Lead.NONE, is_symptom=True)
-                yield sign
+                yield sign.as_symptom() if patient.asset.is_model and not sign.is_fault else sign
 
 
 def _backlog(samples: Readings[Sample], until: Step[Sample]) -> int:
@@ -48,16 +45,8 @@ def _judge(name: str, step: Step[Sample], samples: Readings[Sample]) -> Sign | N
     least = max(_MIN_NULLS, _SHARE * (gained or new.rows))
     is_many = min(step.excess, step.value) >= least and not may_be_pending
     had = f"{before:,}" if before else "none"
-    return Sign(
-        RULE,
-        Weight.STRONG if is_many else Weight.CONTEXT,
-        f"has {counted(nulls, 'null')} in {name}, where it had {had}",
-        step.at,
-        "nulls appeared",
-        last_good=step.since,
-        columns=(name.casefold(),),
-        lead=Lead.NONE if is_many else Lead.FAINT,
-    )
+    summary = f"has {counted(nulls, 'null')} in {name}, where it had {had}"
+    return step.sign(RULE, summary, "nulls appeared", is_many, Lead.FAINT, name)
 
 
 RULE = Rule(

@@ -1,10 +1,11 @@
 """A numeric column whose values have moved, as when cents arrive for dollars."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import sqrt
 
 from core.catalog.connectors import number
-from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
+from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import (
     Sample,
     Step,
@@ -50,18 +51,10 @@ def _judge(patient: Patient, name: str, step: Step[Sample]) -> Sign | None:
     is_centred = abs(mean) < (old.column.deviation or 0) / 10  # a ratio to nearly 0 says nothing
     factor = fresh if gained >= _MIN_NEW_ROWS else whole
     is_far = not (is_model or is_one_outlier or is_centred or 1 / _FACTOR < factor < _FACTOR)
-    return Sign(
-        RULE,
-        Weight.STRONG if is_far else Weight.CONTEXT,
-        _words(patient, name, step),
-        step.at,
-        "values jumped" if step.excess > 0 else "values fell",
-        last_good=step.since,
-        columns=(name.casefold(),),
-        lead=Lead.NONE if is_far or is_model else Lead.FAIR if was_still else Lead.FAINT,
-        is_symptom=is_model,
-        trend=1 if step.excess > 0 else -1,
-    )
+    event, trend = ("values jumped", 1) if step.excess > 0 else ("values fell", -1)
+    lead = Lead.FAIR if was_still else Lead.FAINT
+    sign = step.sign(RULE, _words(patient, name, step), event, is_far, lead, name)
+    return replace(sign.as_symptom() if is_model else sign, trend=trend)
 
 
 def _words(patient: Patient, name: str, step: Step[Sample]) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from core.domain.assets import Asset
 from core.domain.phrases import counted
 from core.health.signs import CHRONIC, Nature, Patient, Rule, Sign, Weight
+from core.health.trends import Count, row_counts
 
 # The lowest and the highest share of the usual figure.
 _TABLE_ROWS = (0.7, 1.5)  # half a load lost, or one loaded twice, falls well outside
@@ -21,11 +22,6 @@ _WEEK = timedelta(days=7)
 _Bounds = tuple[float, float]
 
 
-class _Count(NamedTuple):
-    at: datetime
-    rows: int
-
-
 class _Shift(NamedTuple):
     length: int  # how many of the latest counts show it
     usual: float
@@ -33,29 +29,20 @@ class _Shift(NamedTuple):
 
 def is_counted(asset: Asset, now: datetime) -> bool:
     """Whether it has been counted often and lately enough for the lack of a sign to mean much."""
-    counts = _table_rows(asset)
+    counts = row_counts(asset)
     return len(counts) > _MIN_HISTORY and now - counts[0].at < CHRONIC
 
 
 def _find(patient: Patient) -> Iterator[Sign]:
-    table, writes = _table_rows(patient.asset), patient.asset.operations
-    loads = [
-        _Count(w.at, w.rows) for w in writes if w.rows is not None and w.type == writes[0].type
-    ]
-    for verb, counts, bounds in (
-        ("holds", table, _TABLE_ROWS),
-        ("loaded", loads, _LOAD_ROWS),
-    ):
+    table, writes = row_counts(patient.asset), patient.asset.operations
+    loads = [Count(w.at, w.rows) for w in writes if w.rows is not None and w.type == writes[0].type]
+    for verb, counts, bounds in (("holds", table, _TABLE_ROWS), ("loaded", loads, _LOAD_ROWS)):
         if shift := _off_its_week(counts, bounds) or _step(counts, bounds):
             yield _shifted(verb, counts, shift, patient.now)
             return
 
 
-def _table_rows(asset: Asset) -> list[_Count]:
-    return [_Count(p.at, p.rows) for p in asset.profiles if p.at and p.rows is not None]
-
-
-def _shifted(verb: str, counts: Sequence[_Count], shift: _Shift, now: datetime) -> Sign:
+def _shifted(verb: str, counts: Sequence[Count], shift: _Shift, now: datetime) -> Sign:
     rows, began, usual = counts[0].rows, counts[shift.length - 1].at, shift.usual
     gap = f"{abs(rows / usual - 1):.0%} {'below' if rows < usual else 'above'}"
     return Sign(
@@ -73,7 +60,7 @@ def _departs(rows: float, usual: float, bounds: _Bounds) -> bool:
     return not bounds[0] * usual <= rows <= bounds[1] * usual
 
 
-def _step(counts: Sequence[_Count], bounds: _Bounds) -> _Shift | None:
+def _step(counts: Sequence[Count], bounds: _Bounds) -> _Shift | None:
     """The latest step away from the usual figure, if it still holds and is no habit."""
     for length in range(1, len(counts) - _MIN_HISTORY + 1):
         first, before = counts[length - 1], counts[length:]
@@ -96,13 +83,13 @@ def _step(counts: Sequence[_Count], bounds: _Bounds) -> _Shift | None:
     return None
 
 
-def _is_growing(counts: Sequence[_Count]) -> bool:
+def _is_growing(counts: Sequence[Count]) -> bool:
     """It never shrinks, though it may gain nothing on a quiet day."""
     gains = [later.rows - earlier.rows for later, earlier in pairwise(counts)]
     return min(gains, default=0) >= 0 and 2 * gains.count(0) <= len(gains)
 
 
-def _is_new_month(first: _Count, before: Sequence[_Count]) -> bool:
+def _is_new_month(first: Count, before: Sequence[Count]) -> bool:
     """A month-to-date table holds as many days' rows as its month is old, and so starts again."""
     a_day = first.rows / first.at.day
     return first.at.month != before[0].at.month and not any(
@@ -110,7 +97,7 @@ def _is_new_month(first: _Count, before: Sequence[_Count]) -> bool:
     )
 
 
-def _off_its_week(counts: Sequence[_Count], bounds: _Bounds) -> _Shift | None:
+def _off_its_week(counts: Sequence[Count], bounds: _Bounds) -> _Shift | None:
     """Where weekdays differ but weeks repeat, a Monday is judged by other Mondays."""
     days = {count.at.date(): count.rows for count in reversed(counts)}
     pairs = [(c.rows, days[day]) for c in counts if (day := c.at.date() - _WEEK) in days]
