@@ -21,7 +21,7 @@ UNREADABLE = "The model's reply could not be read."
 
 @contextmanager
 def worded(sdk_error: type[Exception], timeout: type[Exception]) -> Iterator[None]:
-    """The provider's own message is left out: it can quote the key or the prompt."""
+    """Turns an SDK's error into a `ModelError`, less its text, which can quote key or prompt."""
     try:
         yield
     except timeout as error:

@@ -1,5 +1,6 @@
 """The little that Mycelium asks of a language model. Every call stands alone, with no history."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -49,4 +50,4 @@ class Model(Protocol):
 
 def count_tokens(text: str) -> int:
     """An estimate that needs no provider's tokenizer."""
-    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)

@@ -92,8 +92,7 @@ def _quotes(words: str, text: str) -> bool:
 def _catalogue_statements(asset: Asset, conventions: Conventions) -> Iterator[str]:
     yield from filter(None, re.split(r"(?<=[.!?;])\s+|\n", asset.description[:4000]))
     if Part.CARD not in asset.unread:
-        deprecated = any(twin.deprecation is not None for twin in asset.twins)
-        yield f"{asset.name} is {'' if deprecated else 'not '}deprecated"
+        yield f"{asset.name} is {'not ' if asset.deprecation is None else ''}deprecated"
     for sla in filter(None, map(conventions.sla, asset.twins)):
         for value in sla.values:
             shown = f"{Decimal(str(value)).normalize():f}" if isinstance(value, float) else value
@@ -111,10 +110,8 @@ def _owners(said: Statement, asset: Asset) -> Iterator[tuple[str, str]]:
     known = [name_words(n) for o in asset.owners for n in (o.name, o.email, o.urn.split(":")[-1])]
     is_listed = any(words and (named <= words or words <= named) for words in known)
     if is_listed == said.negated:
-        yield (
-            _owned_by(asset),
-            "one denies the other" if is_listed else "they give a different owner",
-        )
+        reason = "one denies the other" if is_listed else "they give a different owner"
+        yield _owned_by(asset), reason
 
 
 def _column(claim: str, said: Statement, asset: Asset) -> Iterator[tuple[str, str]]:

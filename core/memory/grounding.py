@@ -8,7 +8,7 @@ from functools import lru_cache
 from hashlib import sha256
 
 from core.domain.assets import Asset, Conventions
-from core.domain.entities import Entity, Part, Result
+from core.domain.entities import Column, Entity, Part, Result
 from core.domain.phrases import shortened, timestamp
 from core.domain.urns import Urn, id_of
 from core.memory.findings import Finding, SourceKind, digest_of
@@ -145,14 +145,13 @@ def _collect(entries: Iterable[tuple[str, str, str]]) -> FacetState:
 
 
 def _schema(entity: Entity) -> FacetState:
-    return _collect(
-        (
-            description_key(column.name),
-            (column.type + " not null" * (not column.nullable) + " key" * column.is_key).strip(),
-            f"column {column.name}",
-        )
-        for column in entity.columns
-    )
+    return _collect((description_key(c.name), _type(c), f"column {c.name}") for c in entity.columns)
+
+
+def _type(column: Column) -> str:
+    not_null = "" if column.nullable else " not null"
+    key = " key" if column.is_key else ""
+    return f"{column.type}{not_null}{key}".strip()
 
 
 def _lineage(entity: Entity) -> FacetState:

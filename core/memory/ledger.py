@@ -38,7 +38,7 @@ class Ledger:
         return next(iter(self.select("id = ?", [finding_id])), None)
 
     def get_locked(self, finding_id: str) -> Finding | None:
-        """As it stands once nobody else is deciding about its subject."""
+        """Takes the lock on the finding's subject, then reads the finding afresh."""
         if found := self.get(finding_id):
             self.lock(found.subject.urn)
         return self.get(finding_id)

@@ -60,7 +60,7 @@ class _Recollection:
 
 
 def recollect(ledger: Ledger, turn: Turn, case: Case) -> _Recollection:
-    """By asset and kind of question; the wording plays no part."""
+    """What memory holds for this asset and kind of question; the wording plays no part."""
     live = ledger.about(case.subject.urns, [State.LIVE])
     blamed = (urn for finding in live for urn in finding.origins if urn not in case.excluded)
     leads = tuple(dict.fromkeys(blamed))[:5]
@@ -113,8 +113,7 @@ class Recall:
         finding = check.finding
         if not finding.report_id or not check.is_fresh:
             return check
-        stored = await self.reports.load(finding.report_id)
-        if not stored or not primed.entities.keys() >= set(stored.checked):
+        if not (stored := await self._stored_report(finding, primed)):
             return replace(check, unchecked=("its report",))
         subject = Asset.of(primed.entities[stored.subject.urn])
         case = Case(subject, stored.concern, "", stored.column, frozenset(stored.excluded))
@@ -123,6 +122,11 @@ class Recall:
             return check
         verdict = f"the result has become {report.severity}: {report.verdict.rstrip('.')}"
         return replace(check, changes=(*check.routine, verdict))
+
+    async def _stored_report(self, finding: Finding, primed: PrimedCatalog) -> Report | None:
+        """The finding's report, if every asset that it checked has been read again."""
+        stored = await self.reports.load(finding.report_id)
+        return stored if stored and primed.entities.keys() >= set(stored.checked) else None
 
     async def _recheck(
         self, turn: Turn, primed: PrimedCatalog, known: _Recollection
@@ -152,8 +156,7 @@ class Recall:
         self, turn: Turn, case: Case, primed: PrimedCatalog, check: Freshness
     ) -> Investigation | None:
         finding = check.finding
-        stored = await self.reports.load(finding.report_id)
-        if not stored or not primed.entities.keys() >= set(stored.checked):
+        if not (stored := await self._stored_report(finding, primed)):
             return None
         if not _is_whole(stored) and (not stored.suspects or _age(turn, finding) > _PARTIAL_FOR):
             return None  # a fault may since have begun where nothing was hashed

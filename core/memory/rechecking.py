@@ -1,13 +1,13 @@
 """Hashes findings' grounds again, and says what has changed."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
+from core.catalog.protocol import Catalog
 from core.domain.clock import to_millis
-from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
+from core.domain.entities import Entity, Part
 from core.domain.urns import Urn, column_name
 from core.domain.writes import RaiseIncident, SetDescription, SetIncidentState, Write
 from core.health.examination import EVIDENCE_PARTS
@@ -40,12 +40,16 @@ _ENDINGS = {
 }
 
 
-@dataclass(frozen=True)
 class PrimedCatalog:
-    """Serves what this turn has already read, so that only the gap is requested."""
+    """Serves `get` from what this turn has already read, and passes every other call on."""
 
-    inner: Catalog
-    entities: dict[Urn, Entity] = field(default_factory=dict)  # read with EVIDENCE_PARTS
+    def __init__(self, inner: Catalog) -> None:
+        self.inner = inner
+        self.entities: dict[Urn, Entity] = {}  # read with EVIDENCE_PARTS
+        self.search = inner.search
+        self.lineage = inner.lineage
+        self.write = inner.write
+        self.has_documents = inner.has_documents
 
     @property
     def as_of(self) -> datetime | None:
@@ -56,24 +60,6 @@ class PrimedCatalog:
         missing = [urn for urn in urns if urn not in held]
         read = await self.inner.get(missing, parts) if missing else {}
         return {urn: read.get(urn) or held[urn] for urn in urns}
-
-    async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
-        return await self.inner.search(queries, parts)
-
-    async def lineage(
-        self,
-        urns: Sequence[Urn],
-        directions: Collection[Direction],
-        parts: Collection[Part] = (),
-        limit: int = MAX_LINEAGE_NODES,
-    ) -> Lineage:
-        return await self.inner.lineage(urns, directions, parts, limit)
-
-    async def write(self, change: Write) -> None:
-        await self.inner.write(change)
-
-    async def has_documents(self) -> bool:
-        return await self.inner.has_documents()
 
     async def close(self) -> None:
         """The catalogue outlives the turn."""
@@ -97,12 +83,12 @@ def judge(ledger: Ledger, finding: Finding, then: Grounds, now: Grounds) -> Fres
 
 
 def _once(lines: Sequence[str]) -> tuple[str, ...]:
-    """Twins often change alike."""
+    """Drops repeated lines: twins often change alike."""
     return tuple({line.casefold(): line for line in lines}.values())
 
 
 async def recheck(db: Database, catalog: Catalog, findings: Sequence[Finding]) -> list[Freshness]:
-    """In one request, or none where there is nothing to check. Raises `CatalogError`."""
+    """Compares the findings' grounds with the catalogue, in one request. Raises `CatalogError`."""
     if not findings:
         return []
     held = await with_ledger(db, lambda ledger: ledger.grounds([f.id for f in findings]))
@@ -176,7 +162,7 @@ class _Patch:
 
 
 async def absorb(db: Database, catalog: Catalog, changes: Sequence[Write]) -> None:
-    """Moves the grounds by exactly what was written, so that others' edits still show as drift."""
+    """Updates stored hashes for the bot's own writes, so that only others' edits show as drift."""
     urns = [c.urn for c in changes if isinstance(c, SetDescription | SetIncidentState)]
     entities = await catalog.get(urns, {Part.SCHEMA, Part.SIGNALS}) if urns else {}
     for patch in [patch for change in changes for patch in _patches(change, entities)]:

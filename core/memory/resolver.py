@@ -14,7 +14,7 @@ _Related = Sequence[tuple[Finding, Relation, str]]
 
 
 def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
-    """Our own investigations need no review: the newest one stands."""
+    """Stores an investigation's finding. These need no review: the newest one stands."""
     ledger.lock(new.subject.urn)
     if done := _already(ledger, new):
         return done
@@ -49,7 +49,7 @@ def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Ass
 
 
 def compare_held_again(ledger: Ledger, asset: Asset) -> None:
-    """What a claim contradicts may be replaced, forgotten or joined by more while it waits."""
+    """Updates each held claim's clashes, since live findings come and go while it waits."""
     if not (held := ledger.about(asset.urns, [State.HELD])):
         return
     live = ledger.about(asset.urns, [State.LIVE])
@@ -142,10 +142,8 @@ def _why_held(ledger: Ledger, new: Finding, was_rejected: bool) -> str:
 
 
 def _distrust(ledger: Ledger, new: Finding) -> str:
-    score, needed = (
-        trust.trust_of(ledger.tx, new.source, new.created_at),
-        trust.threshold(new.source),
-    )
+    score = trust.trust_of(ledger.tx, new.source, new.created_at)
+    needed = trust.threshold(new.source)
     return f"its source's trust is {score:.2f}, under {needed:.2f}" if score < needed else ""
 
 

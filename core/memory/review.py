@@ -60,7 +60,7 @@ class Reviews:
         key = f"review {turn.question.key}"
 
         def work(ledger: Ledger) -> Finding | None:
-            """As it stands afterwards; None where somebody else has settled it."""
+            """Returns the claim after this review; None where somebody else has settled it."""
             held = ledger.get_locked(finding_id)
             if not held or held.state is not State.HELD:
                 return held if ledger.decided(key) else None

@@ -84,7 +84,7 @@ def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str
 
 
 def without_provenance(text: str) -> str:
-    """A document that no deployment is to learn from any more."""
+    """Removes the provenance block, so that no deployment learns from the document."""
     return re.sub(rf"(?s)(?:{_CAPTION}\s*)?{_FENCE}.*?```", "", text).strip()
 
 
@@ -144,16 +144,12 @@ def _offers(
                 claim=claim,
                 source=Source(SourceKind.DEPLOYMENT, name, name),
                 created_at=turn.now,
-                topic=_topic(kind, record.topic),
+                # A fact with a topic of its own would escape comparison with the others.
+                topic=kind.value if kind is FindingKind.FACT else record.topic,
                 document=document.urn,
                 origins=() if kind is FindingKind.FACT else tuple(sorted(record.origins)),
             )
             yield new, record, asset
-
-
-def _topic(kind: FindingKind, stated: str) -> str:
-    """A fact cannot choose a topic of its own, and so escape comparison with the others."""
-    return kind.value if kind is FindingKind.FACT else stated
 
 
 def _read_block(text: str) -> _Provenance | None:

@@ -51,20 +51,21 @@ def _period(report: Report) -> tuple[int, int]:
 
 
 def _outbreaks(report: Report, earlier: Sequence[Row]) -> int:
-    """Evidence moves on while a fault lasts, so reports whose periods overlap are of one fault."""
+    """Counts separate faults. Evidence changes while one lasts, so overlapping periods are one."""
     periods = {_episode_of(report): _period(report)}
     for row in earlier:
         began, seen = periods.get(row["episode"], (row["began_at"], row["as_of"]))
         periods[row["episode"]] = min(began, row["began_at"]), max(seen, row["as_of"])
     count, until = 0, None
     for began, seen in sorted(periods.values()):
-        count += until is None or began > until
+        if until is None or began > until:
+            count += 1
         until = max(seen, until or seen)
     return count
 
 
 def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
-    """Asking twice about one outbreak does not make it two."""
+    """A note on this asset's earlier faults and threads. Each outbreak counts once."""
     if not report.suspects:
         return ()
     rows = tx.all(
@@ -88,7 +89,7 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
 
 
 def voters(tx: Transaction, turn: Turn, report: Report, is_right: bool) -> list[str]:
-    """Who judged the same result so, each by their latest word."""
+    """The people whose latest vote on the same result is `is_right`."""
     rows = tx.all(
         "SELECT person, name, is_right FROM votes WHERE subject = ? AND episode = ?"
         " AND voted_at >= ? ORDER BY voted_at",

@@ -213,7 +213,7 @@ def _take_person(text: str, values: dict[str, tuple[str, ...]]) -> str:
 
 
 def _take_choices(text: str, values: dict[str, tuple[str, ...]]) -> str:
-    """Words of which only one can hold, and which are therefore values."""
+    """Moves a stated unit or key from the text into `values`: a table has only one of each."""
     if match := _IN_UNIT.search(text):
         values["unit"] = tuple(_MEASURES[word] for word in match.groups() if word)
         text = text.replace(match[0], " ")
@@ -232,7 +232,9 @@ def _take_values(text: str, values: dict[str, tuple[str, ...]]) -> str:
         return f"{(Decimal(digits.replace(',', '')) * scale).normalize():f}"
 
     def clock(match: re.Match[str]) -> str:
-        hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[1])
+        hour = int(match[1])
+        if match[3]:
+            hour = hour % 12 + (12 if match[3] == "p" else 0)
         return keep("time", f"{hour:02}:{match[2] or '00'}")
 
     text = _DATE.sub(lambda m: keep("date", tuple(map(int, m.groups()))), text)

@@ -18,7 +18,7 @@ def threshold(source: Source) -> float:
 
 
 def trust_of(tx: Transaction, source: Source, now: datetime) -> float:
-    """To two places, so that a minute's drift does not carry it across a threshold."""
+    """The score, decayed towards neutral. Rounded, so that a minute cannot cross a threshold."""
     rows = tx.all("SELECT score, changed_at FROM source_trust WHERE source = ?", [source.key])
     if not rows:
         return _NEUTRAL

@@ -41,7 +41,7 @@ class Jobs:
     clock: Clock = system_clock
 
     async def add(self, key: str, kind: str, payload: str, lane: str, person: str = "") -> bool:
-        """False where the key is already known."""
+        """Queues a job. False where its key is already known."""
         now = self._millis()
 
         def insert(tx: Transaction) -> int:
@@ -89,7 +89,7 @@ class Jobs:
             raise StoreError("Another replica has taken this job over.")
 
     async def amend_result(self, job: Job, result: str) -> None:
-        """For a job that someone else is running, or that has finished."""
+        """Sets the result without holding the job: another worker may run it, or it is done."""
         await self.db.execute("UPDATE jobs SET result = ? WHERE id = ?", [result, job.id])
 
     async def finish(self, job: Job) -> None:
@@ -104,7 +104,7 @@ class Jobs:
         await self._update(job, "state = 'dead', error = ?", error)
 
     async def revive(self, job_id: int) -> bool:
-        """It counts as tried once, so that it looks for its earlier post before posting."""
+        """Queues a dead job again, as a retry, so that it looks for its earlier post first."""
         sql = "UPDATE jobs SET state = 'ready', attempts = 1, due_at = 0 WHERE state = 'dead'"
         return bool(await self.db.execute(f"{sql} AND id = ?", [job_id]))
 
@@ -148,7 +148,7 @@ class Jobs:
             )
 
     async def _update(self, job: Job, changes: str, *values: str | int) -> int:
-        """The attempt's number fences off a worker that has lost the job."""
+        """Changes nothing if another worker has taken the job over, and so raised `attempts`."""
         return await self.db.execute(
             f"UPDATE jobs SET {changes} WHERE id = ? AND attempts = ? AND state = 'running'",
             [*values, job.id, job.attempts],
