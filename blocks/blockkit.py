@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any
+from typing import Any, assert_never
 
 from blocks.fitting import fitted
 from blocks.text import address_of, printable, remainder, to_text
@@ -105,6 +105,8 @@ class _Emitter:
             case Buttons(buttons):
                 row = [b for n, button in enumerate(buttons) if (b := _button(button, n))]
                 return {"type": "actions", "elements": row[:MAX_BUTTONS]} if row else None
+            case _:
+                assert_never(block)
 
     def _bullets(self, bullets: Bullets) -> Json | None:
         items = [part for item in bullets.items if (part := self._part("section", item))]

@@ -1,6 +1,7 @@
 """Cuts a layout to what one Slack message holds, and says so."""
 
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 from core.domain.layout import (
     MAX_MESSAGE_CHARS,
@@ -25,12 +26,14 @@ CUT = note("Shortened to fit in Slack. DataHub has the whole text.")
 
 
 def fitted(layout: Layout) -> Layout:
-    """Buttons outlast text: without them a long answer would be a dead end."""
+    """Cuts text before buttons, since without them a long answer would be a dead end."""
     shown = [block for block in layout if not isinstance(block, Folded)]
     rows = [i for i, block in enumerate(shown) if isinstance(block, Buttons)][:MAX_BUTTON_ROWS]
     room = _Room(blocks=MAX_BLOCKS - len(rows) - 1)
     kept = [block if i in rows else room.block(block) for i, block in enumerate(shown)]
-    return (*filter(None, kept), *[CUT] * room.overflowed)
+    if room.overflowed:
+        kept.append(CUT)
+    return tuple(filter(None, kept))
 
 
 @dataclass
@@ -54,6 +57,8 @@ class _Room:
                 title = self.text(title)
                 kept = tuple(self.line(item) for item in items if not self.overflowed)
                 return replace(block, items=kept, title=title, total=max(total, len(items)))
+            case _:
+                assert_never(block)
 
     def line(self, line: Line) -> Line:
         return tuple(

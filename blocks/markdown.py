@@ -1,6 +1,7 @@
 """A layout as Markdown, for DataHub documents and `--output markdown`."""
 
 import re
+from typing import assert_never
 
 from blocks.text import address_of, marks, printable, remainder
 from core.domain.layout import (
@@ -47,6 +48,8 @@ def _block(block: Open, frontend: str) -> str:
             return "\n\n".join(filter(None, [heading, listed, remainder(block)]))
         case Buttons():
             return ""
+        case _:
+            assert_never(block)
 
 
 def _line(line: Line, frontend: str) -> str:
@@ -57,7 +60,7 @@ def _line(line: Line, frontend: str) -> str:
 def _span(span: Span, frontend: str) -> str:
     text = span if isinstance(span, str) else span.text
     if isinstance(span, Code) and (words := " ".join(printable(text).split())):
-        fence, gap = _fence(words, 1), " " * ("`" in words)
+        fence, gap = _fence(words, 1), " " if "`" in words else ""
         return f"{fence}{gap}{words}{gap}{fence}"
     if isinstance(span, Strong) and (words := _escaped(text).strip()):
         return _escaped(text).replace(words, f"**{words}**", 1)

@@ -1,5 +1,7 @@
 """A layout for a terminal. Rich drops the colours and links where there is no TTY."""
 
+from typing import assert_never
+
 from rich.style import Style
 from rich.text import Text
 
@@ -16,6 +18,8 @@ from core.domain.layout import (
     Note,
     Open,
     Paragraph,
+    Preformatted,
+    Quote,
     Strong,
     unfolded,
 )
@@ -45,7 +49,10 @@ def _block(block: Open, frontend: str) -> Text:
             if rest := remainder(block):
                 rows.append(Text(f"  {rest}", "dim"))
             return Text("\n").join(rows)
-    return Text(to_text((block,)))
+        case Quote() | Preformatted() | Buttons():
+            return Text(to_text((block,)))
+        case _:
+            assert_never(block)
 
 
 def _line(line: Line, frontend: str, base: str = "") -> Text:

@@ -1,6 +1,7 @@
 """A layout as plain text, and what every emitter needs to know about spans."""
 
 import re
+from typing import assert_never
 from urllib.parse import quote
 
 from core.domain.layout import (
@@ -69,3 +70,5 @@ def _text(block: Open) -> str:
             return "\n".join(filter(None, [title, *lines, remainder(block)]))
         case Buttons():
             return ""
+        case _:
+            assert_never(block)

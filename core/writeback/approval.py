@@ -2,6 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 from core.approvers import ApprovalPolicy
 from core.catalog.protocol import CatalogError
@@ -77,7 +78,7 @@ class Decisions:
         return self._answer((), proposal, fresh)
 
     async def renew(self, turn: Turn, proposal: Proposal) -> Answer:
-        """One successor for each proposal, however many ask; it needs an approval of its own."""
+        """Proposes an outdated or expired change again, once, however many people ask."""
         if proposal.state not in (State.OUTDATED, State.EXPIRED):
             return await self._outcome(turn, proposal)
         told = f"Nothing was overwritten. {proposal.status.note}"
@@ -130,7 +131,7 @@ class Decisions:
         return self.proposals.db.exclusive("writeback")
 
     async def _current(self, turn: Turn, proposal: Proposal) -> Proposal:
-        """Under the lock nobody is at work, so an unfinished proposal is one that a crash left."""
+        """Reloads it under the lock, expires it if overdue, and finishes what a crash left."""
         proposal = await self.proposals.get(proposal.id) or proposal
         if proposal.state in _UNFINISHED:
             return await Run(turn, self.proposals, self.memory, proposal).finish()
@@ -153,7 +154,7 @@ class Decisions:
             return await self.proposals.save(turn, proposal.moved(state, by, turn.now), state.value)
 
     async def _authorise(self, turn: Turn, proposal: Proposal, asker: Person, verb: str) -> Person:
-        """Who they are now. Raises a refusal that says who can."""
+        """Returns the asker as the directory has them now, or refuses and says who may decide."""
         try:
             person = await self.policy.identify(turn, asker.id)
             [asset] = await _assets(turn, [proposal])
@@ -169,7 +170,7 @@ class Decisions:
         elif not allowed:
             owners = f"an owner of {asset.name} or " if asset else ""
             why = f"Only {owners}an approver can {verb} this."
-            hint = " (Own it yourself? Your Slack and DataHub emails must match.)" * bool(asset)
+            hint = " (Own it yourself? Your Slack and DataHub emails must match.)" if asset else ""
         elif is_own and self.policy.require_second_person:
             why = (
                 "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
@@ -194,7 +195,7 @@ class Decisions:
         return bool(asset and await self.policy.may_approve(turn, person.id, asset))
 
     async def _outcome(self, turn: Turn, proposal: Proposal) -> Answer:
-        """The same for a redelivery as for the first try, whose answer may never have been sent."""
+        """Says what this request did. A redelivery says the same, as the first may be unsent."""
         changed = await self.proposals.where("changed_by_key", turn.question.key)
         others = [other for other in changed if other.id != proposal.id]
         state, body = proposal.state, standing(proposal)
@@ -216,7 +217,7 @@ class Decisions:
 
 
 async def _assets(turn: Turn, proposals: list[Proposal]) -> list[Asset | None]:
-    """As they are now: someone who has stopped being an owner can no longer approve."""
+    """Their assets, read afresh: someone who has stopped being an owner can no longer approve."""
     refs = [proposal.change.asset for proposal in proposals]
     urns = list(dict.fromkeys(ref.urn for ref in refs if ref))
     entities = await turn.catalog.get(urns) if urns else {}
@@ -235,7 +236,11 @@ def _already(proposal: Proposal) -> str:
             return "That proposal has expired, so nothing was written. Use Propose again on it."
         case State.OUTDATED:
             return "That proposal is outdated, so nothing changed."
-    return f"That proposal was {proposal.state} by {proposal.status.by.name}, so nothing changed."
+        case State.UNDONE | State.REJECTED | State.REPLACED | State.APPLYING | State.UNDOING:
+            by = proposal.status.by.name
+            return f"That proposal was {proposal.state} by {by}, so nothing changed."
+        case _:
+            assert_never(proposal.state)
 
 
 def _listed(proposal: Proposal) -> Line:

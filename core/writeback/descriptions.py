@@ -59,7 +59,7 @@ def describe(asset: Asset, column: str, text: str, remark: str = "") -> Change:
 
 
 def owner_names(asset: Asset) -> tuple[str, ...]:
-    """Those who can be recognised in Slack: a person with no email cannot."""
+    """The owners who can be recognised in Slack: groups, and people with an email."""
     return tuple(
         f"members of {owner.name}" if owner.is_group else owner.name
         for owner in asset.owners

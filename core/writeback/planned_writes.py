@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 from core.catalog.protocol import Catalog, CatalogError
 from core.domain.assets import Asset
@@ -52,7 +53,10 @@ class Step:
                 return f"the tag {id_of(tag)} on {self.name}"
             case SetNumber(name=name):
                 return f"{name} on {self.name}"
-        return f"the incident “{self.name}”"
+            case RaiseIncident() | SetIncidentState():
+                return f"the incident “{self.name}”"
+            case _:
+                assert_never(self.write)
 
     def is_safe_over(self, entity: Entity) -> bool:
         """Whether writing it would replace only what the approver was shown."""
@@ -63,7 +67,7 @@ class Step:
         return is_unchanged or self.has_begun_on(entity)
 
     def has_begun_on(self, entity: Entity) -> bool:
-        """DataHub rewrites a document's text, state and assets one by one, and may stop."""
+        """Whether a document has the new text: DataHub sets its other parts later, and may fail."""
         return isinstance(self.write, SaveDocument) and entity.description == self.write.text
 
 
@@ -87,6 +91,8 @@ def plan(write: Write, entity: Entity, name: str) -> Step:
             undo = SetIncidentState(write.urn, False, "Withdrawn through Mycelium.")
         case SetIncidentState():
             undo = SetIncidentState(write.urn, not write.active, "Undone through Mycelium.")
+        case _:
+            assert_never(write)
     return Step(write, undo, name, before, displayed(write, entity))
 
 
@@ -107,10 +113,12 @@ def value_of(write: Write) -> str:
             return "active"
         case SetIncidentState():
             return "active" if write.active else "resolved"
+        case _:
+            assert_never(write)
 
 
 def observed(write: Write, entity: Entity) -> str | None:
-    """What stands where this write goes; None where that place itself is gone."""
+    """The present value of what this write sets; None if its entity or column is gone."""
     if not entity.exists or entity.removed:
         return "" if isinstance(write, SaveDocument | RaiseIncident) else None
     match write:
@@ -128,7 +136,10 @@ def observed(write: Write, entity: Entity) -> str | None:
             return tag if any(held.urn == tag for held in entity.tags) else ""
         case SetNumber():
             return value_of(replace(write, value=_number(write, entity)))
-    return "active" if any(incident.active for incident in entity.incidents) else "resolved"
+        case RaiseIncident() | SetIncidentState():
+            return "active" if any(incident.active for incident in entity.incidents) else "resolved"
+        case _:
+            assert_never(write)
 
 
 def displayed(write: Write, entity: Entity) -> str:
@@ -141,7 +152,7 @@ def displayed(write: Write, entity: Entity) -> str:
 
 
 async def read_targets(catalog: Catalog, writes: Iterable[Write]) -> dict[Urn, Entity]:
-    """By URN, never through search, whose index lags. A target half read is an error."""
+    """Reads what the writes touch by URN, since search lags. Raises if any of it is unread."""
     needs = [(write.urn, _part(write)) for write in writes]
     urns = list(dict.fromkeys(urn for urn, _ in needs))
     entities = await catalog.get(urns, {part for _, part in needs} - {Part.CARD})

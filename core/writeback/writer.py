@@ -124,7 +124,7 @@ class Run:
         )
 
     async def _hand_over(self, step: Step) -> bool:
-        """A tag that another saved report also needs stays, and goes when that one is undone."""
+        """Leaves a tag for another saved report that needs it to undo. True if there is one."""
         if not isinstance(step.write, SetTag):
             return False
         for other in await self.proposals.where("state", State.APPLIED):
