@@ -3,11 +3,11 @@ import csv
 import io
 import json
 from dataclasses import asdict, fields
-from datetime import UTC, datetime
+from datetime import datetime
 
 import click
-from dateutil.parser import isoparse
 
+from bot.cli.moments import day_start
 from bot.cli.output import show
 from bot.settings import Settings, load_settings
 from bot.wiring import open_database
@@ -19,18 +19,8 @@ _SHOWN = 50
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
-def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        moment = isoparse(text.strip().upper().removesuffix("UTC").strip().replace("/", "-"))
-    except ValueError:
-        raise click.BadParameter("put the year first: 2026-03-01 or 2026-03-01T08:00.") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 @click.command("audit")
-@click.option("--since", metavar="DATE", callback=_moment, help="ISO 8601; UTC unless stated.")
+@click.option("--since", metavar="DATE", callback=day_start, help="UTC unless stated.")
 @click.option(
     "--limit", type=click.IntRange(1, 10**9), help=f"Only the newest; {_SHOWN} for text, else all."
 )

@@ -7,6 +7,7 @@ from functools import partial
 import click
 
 from bot.cli import options
+from bot.cli.moments import day_end
 from bot.cli.output import progress_bar, show
 from bot.settings import Settings, load_settings
 from bot.wiring import open_database
@@ -16,7 +17,6 @@ from core.domain.errors import InputError
 from core.domain.layout import (
     Bullets,
     Code,
-    EntityLink,
     Layout,
     Line,
     Quote,
@@ -27,7 +27,6 @@ from core.domain.layout import (
 )
 from core.domain.phrases import counted, shortened, timestamp
 from core.memory.archive import browse, records, subjects_named
-from core.memory.commands import split_moment
 from core.memory.findings import Decision, Finding, FindingKind, Freshness, State
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.trust import trust_of
@@ -48,18 +47,9 @@ def command() -> None:
     """
 
 
-def _moment(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    rest, moment = split_moment(" ".join(text.split()), system_clock())
-    if not moment or rest.upper() not in ("", "UTC"):
-        raise click.BadParameter("write 2026-03-01, 2026-03-01T08:00, yesterday or last Tuesday.")
-    return moment
-
-
 @command.command("list")
 @click.argument("asset", required=False)
-@click.option("--at", metavar="WHEN", callback=_moment, help="What was believed then. UTC.")
+@click.option("--at", metavar="WHEN", callback=day_end, help="What was believed then. UTC.")
 @click.option("--all", "everything", is_flag=True, help="Retired findings too.")
 @click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True)
 def _list(asset: str | None, at: datetime | None, everything: bool, limit: int) -> None:
@@ -90,8 +80,9 @@ def _show(finding_id: str) -> None:
         source = f"{finding.author}, {timestamp(finding.created_at)}"
         if finding.kind is not FindingKind.REPORT:
             source += f" (trust {trust_of(ledger.tx, finding.source, system_clock()):.2f})"
+        topic = "" if finding.topic == finding.kind else f" ({finding.topic})"
         details = {
-            "Kind": f"{finding.kind}" + f" ({finding.topic})" * (finding.topic != finding.kind),
+            "Kind": f"{finding.kind}{topic}",
             "Source": source,
             "Where": finding.permalink or finding.document,
             "Believed": _period(finding),
@@ -104,7 +95,7 @@ def _show(finding_id: str) -> None:
             for urn, held in sorted(ledger.grounds([finding.id])[finding.id].items())
         ]
         return (
-            paragraph(Code(finding.id), f" {finding.state}, about ", _subject(finding)),
+            paragraph(Code(finding.id), f" {finding.state}, about ", link(finding.subject)),
             Quote(finding.claim),
             *(paragraph(Strong(f"{name}: "), text) for name, text in details.items() if text),
             Bullets(tuple(map(_decided, ledger.decisions([finding.id]))), "Decisions"),
@@ -153,7 +144,8 @@ def _verify(mycelium_catalog: str | None, exit_code: bool) -> None:
         body += (Bullets(tuple((line,) for line in lines), title),)
     drifted = sum(bool(result.changes) for result in doubtful)
     tally = f"{total - len(doubtful):,} unchanged, {drifted:,} drifted"
-    tally += f", {len(doubtful) - drifted:,} could not be checked" * (len(doubtful) > drifted)
+    if unchecked := len(doubtful) - drifted:
+        tally += f", {unchecked:,} could not be checked"
     show((*body, paragraph(f"{counted(total, 'finding')}: {tally}.")), settings)
     if exit_code and doubtful:
         raise SystemExit(_DRIFT_EXIT_CODE)
@@ -200,14 +192,15 @@ def _print(read: Callable[[Ledger], Layout]) -> None:
     show(asyncio.run(run()), settings)
 
 
-def _subject(finding: Finding) -> EntityLink:
-    return link(finding.subject)
-
-
 def _summary(finding: Finding) -> Line:
     by = "investigation" if finding.kind is FindingKind.REPORT else finding.author
     when = f"  {finding.created_at:%Y-%m-%d}  {finding.state:<10}  "
-    return Code(finding.id), when, _subject(finding), f": {shortened(finding.claim, 120)} ({by})"
+    return (
+        Code(finding.id),
+        when,
+        link(finding.subject),
+        f": {shortened(finding.claim, 120)} ({by})",
+    )
 
 
 def _period(finding: Finding) -> str:
