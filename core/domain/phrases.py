@@ -1,10 +1,14 @@
 """Numbers, times and lists, worded the same way in every answer."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+# Vowel signs and tone marks, which are parts of a word although `\w` leaves them out.
+MARKS = "".join(c for c in map(chr, range(0x300, 0xFE00)) if unicodedata.category(c)[0] == "M")
+_WORD = re.compile(rf"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_](?:[^\W\d_A-Z]|[{MARKS}])*|\d+")
+SEARCH_TERM = re.compile(rf"[^\W_](?:_*[^\W_]|[{MARKS}])*")  # never an operator, nor a dotted name
 
 
 def words_of(text: str) -> list[str]:
