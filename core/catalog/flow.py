@@ -91,9 +91,8 @@ class Flow:
     def lost(self, urn: Urn, direction: Direction) -> list[Urn]:
         """The dead ends of every path from it."""
         reached = (self.main(urn), *self.reach(urn, direction))
-        return sorted(
-            {end for each in reached for end in self.dead_ends.get((direction, each), ())}
-        )
+        ends = (self.dead_ends.get((direction, each), ()) for each in reached)
+        return sorted(set().union(*ends))
 
     @property
     def caveats(self) -> list[str]:
@@ -114,13 +113,21 @@ class Flow:
 
     def column_reach(self, urn: Urn, column: str, direction: Direction) -> Paths[ColumnRef]:
         """Needs a lineage that was read with `Part.COLUMN_LINEAGE`."""
-        edges: defaultdict[ColumnRef, set[ColumnRef]] = defaultdict(set)
+        edges: defaultdict[Urn, list[tuple[str, ColumnRef]]] = defaultdict(list)
         for asset in self.assets.values():
             for edge in asset.merged(lambda twin: twin.column_edges):
                 ends = [self._column(end.urn, end.name) for end in (edge.upstream, edge.downstream)]
                 source, target = ends if direction is Direction.DOWNSTREAM else ends[::-1]
-                edges[source].add(target)
-        return shortest_paths(self._column(urn, column), lambda node: sorted(edges[node]))
+                edges[source.urn].append((f"{source.name}.", target))
+
+        def step(node: ColumnRef) -> list[ColumnRef]:
+            # A struct shares the lineage of its fields, and a field that of its struct.
+            own = f"{node.name}."
+            return sorted(
+                to for at, to in edges[node.urn] if at.startswith(own) or own.startswith(at)
+            )
+
+        return shortest_paths(self._column(urn, column), step)
 
     def _column(self, urn: Urn, name: str) -> ColumnRef:
         return ColumnRef(self.main(urn), name.casefold())

@@ -1,16 +1,15 @@
 """A `Query` as the input of DataHub's search."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.queries import TYPES
 from core.domain.entities import Query
+from core.domain.phrases import SEARCH_TERM
 from core.domain.urns import Kind, kind_of
 
 _MAX_TEXT = 500  # characters; DataHub rejects more
-_WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")  # so never an operator, nor a dotted Java name
 # The indexed fields that hold a name. An entity with no properties is named by its key.
 _NAME_FIELDS = {
     Kind.DATASET: ("name", "id"),
@@ -44,6 +43,7 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
     platforms = [f"urn:li:dataPlatform:{name.rpartition(':')[2]}" for name in query.platforms]
     tags = [urn for urn in query.labels if kind_of(urn) is Kind.TAG]
     terms = [urn for urn in query.labels if kind_of(urn) is not Kind.TAG]
+    fields = [f"urn:li:schemaField:({urn}," for urn in query.sources]
     # DataHub wants an OR of ANDs, so one rule from each of these makes an alternative.
     filters = [
         _rule("platform", "IEQUAL", platforms),
@@ -52,6 +52,7 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
         _rule("tags", "EQUAL", tags) + _rule("glossaryTerms", "EQUAL", terms),
         _rule("fieldPaths", "IEQUAL", query.columns)
         + _rule("fieldPaths", "END_WITH", [f"].{c.rpartition('.')[2]}" for c in query.columns]),
+        _rule("fineGrainedUpstreams", "START_WITH", fields),
         [_PUBLISHED] if Kind.DOCUMENT in kinds else [],
     ]
     choices = [*filter(None, filters)]
@@ -97,7 +98,7 @@ def _full_text(phrases: Iterable[str]) -> str:
     """Words are joined by AND, and phrases by `|`. What does not fit is left out."""
     groups: list[str] = []
     for phrase in phrases:
-        words = " ".join(_WORD.findall(phrase))
+        words = " ".join(SEARCH_TERM.findall(phrase))
         if len(words) > _MAX_TEXT - 2:
             words = words[: _MAX_TEXT - 1].rpartition(" ")[0]
         if words and len(" | ".join([*groups, f"({words})"])) <= _MAX_TEXT:

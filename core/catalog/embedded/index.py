@@ -17,22 +17,10 @@ SEARCHABLE = tuple(kind for kind in Kind if kind not in (Kind.OTHER, Kind.INCIDE
 KIND_SLOTS = 32
 KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
 # The aspects from which links are made.
-LINKED_ASPECTS = frozenset(
-    {
-        "upstreamLineage",
-        "dataJobInputOutput",
-        "chartInfo",
-        "dashboardInfo",
-        "assertionInfo",
-        "incidentInfo",
-        "documentInfo",
-        "dataProductProperties",
-        "querySubjects",
-        "dataProcessInstanceRelationships",
-        "groupMembership",
-        "nativeGroupMembership",
-    }
-)
+_LINKED = """upstreamLineage dataJobInputOutput chartInfo dashboardInfo assertionInfo incidentInfo
+documentInfo dataProductProperties querySubjects dataProcessInstanceRelationships groupMembership
+nativeGroupMembership"""
+LINKED_ASPECTS = frozenset(_LINKED.split())
 
 
 def name_of(urn: Urn, held: Aspects) -> str:
@@ -162,11 +150,13 @@ def _words(held: Aspects) -> tuple[str, str, str]:
     facets = [facet("owner", owner.owner.casefold()) for owner in held.ownership.owners]
     facets += [facet("domain", domain) for domain in held.domains.domains]
     tags, terms = held.global_tags.tags, held.glossary_terms.terms
+    fields = held.schema_metadata.fields
+    facets += [facet("column", column_name(field.field_path).casefold()) for field in fields]
+    read = (up for edge in held.upstream_lineage.fine_grained_lineages for up in edge.upstreams)
+    sources = {field.removeprefix("urn:li:schemaField:(").rpartition(",")[0] for field in read}
+    facets += [facet("source", urn) for urn in sources]
     columns = []
-    edited = held.editable_schema_metadata.editable_schema_field_info
-    for field in held.schema_metadata.fields:
-        facets.append(facet("column", column_name(field.field_path).casefold()))
-    for field in held.schema_metadata.fields + edited:
+    for field in fields + held.editable_schema_metadata.editable_schema_field_info:
         columns.append(f"{column_name(field.field_path)} {field.description or ''}")
         tags += field.global_tags.tags
         terms += field.glossary_terms.terms

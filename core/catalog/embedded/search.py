@@ -1,15 +1,14 @@
-"""Answers a `Query` from the index, without visiting the rows of entities that only count."""
+"""Answers a `Query` from the index. Hits past the limit are counted but never read."""
 
-import re
 from typing import Any
 
 from core.catalog.embedded.index import KIND_CODES, KIND_SLOTS, SEARCHABLE, facet
 from core.catalog.embedded.store import Store, json_list
 from core.domain.entities import Query
+from core.domain.phrases import SEARCH_TERM
 from core.domain.urns import Urn
 
 _Found = tuple[list[Urn], int]  # the best URNs, and how many match in all
-_WORD = re.compile(r"[^\W_]+(?:_+[^\W_]+)*")
 _MOST_RANKED = 1000  # scoring is slow, and a word that is in more entities than this says little
 _MOST_NAMES = 5  # of one entity
 _RANGES = """WITH ranges AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS wanted,
@@ -24,10 +23,12 @@ def search(store: Store, query: Query) -> _Found:
         _any([facet("owner", urn.casefold()) for urn in query.owners]),
         _any([facet("label", urn) for urn in query.labels]),
         _any([facet("domain", urn) for urn in query.domains]),
+        _any([facet("source", urn) for urn in query.sources]),
         _any([facet("column", name.casefold()) for name in query.columns]),
     )
     if query.phrases:
-        words = _any([" ".join(f'"{w}"' for w in _WORD.findall(each)) for each in query.phrases])
+        terms = map(SEARCH_TERM.findall, query.phrases)
+        words = _any([" ".join(f'"{term}"' for term in each) for each in terms])
         matches = [_all(f"{{{f}}}: {words}", filters) for f in ("name", "name text columns")]
         return _by_words(store, query, matches, "bm25(words, 10, 3, 1, 0)") if words else ([], 0)
     if query.names or query.prefixes or query.suffixes or query.ids:
@@ -37,9 +38,8 @@ def search(store: Store, query: Query) -> _Found:
 
 def _by_name(store: Store, query: Query, filters: str) -> _Found:
     """The longest name that was asked for comes first, then the most used entity."""
-    rows = (
-        f"names WHERE form = wanted AND text BETWEEN low AND high AND {_allowed(query, 'names.id')}"
-    )
+    allowed = _allowed(query, "names.id")
+    rows = f"names WHERE form = wanted AND text BETWEEN low AND high AND {allowed}"
     if filters:
         rows += " AND +id IN (SELECT rowid FROM words WHERE words MATCH :filters)"
     args = _arguments(query, ranges=json_list(_name_ranges(query)), filters=filters)
@@ -47,15 +47,12 @@ def _by_name(store: Store, query: Query, filters: str) -> _Found:
         SELECT json_group_array(id) FROM (SELECT id FROM {rows}
         ORDER BY uses DESC, id LIMIT :limit * {_MOST_NAMES}))) GROUP BY value"""
     urns = _ranked(store, f"{_RANGES} {best}", args)
-    if len(urns) < query.limit:
-        return urns, len(urns)
-    return urns, store.value(
-        f"{_RANGES} SELECT count(DISTINCT id) FROM ranges CROSS JOIN {rows}", args
-    )
+    count = f"{_RANGES} SELECT count(DISTINCT id) FROM ranges CROSS JOIN {rows}"
+    return urns, len(urns) if len(urns) < query.limit else store.value(count, args)
 
 
 def _by_words(store: Store, query: Query, matches: list[str], score: str) -> _Found:
-    """`matches` ends with the whole search. Those before it pick the best out of a crowd."""
+    """The last of `matches` is the search itself. With too many hits, narrower ones go first."""
     rows = f"words WHERE words MATCH :match AND {_allowed(query, 'words.rowid')}"
     total = store.value(f"SELECT count(*) FROM {rows}", _arguments(query, match=matches[-1]))
     best = f"SELECT rowid AS id, {score} AS score FROM {rows} LIMIT max(:limit, {_MOST_RANKED})"

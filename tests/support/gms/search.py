@@ -81,6 +81,11 @@ def _document(index, urn):
         "domains": listed("domains", "domains"),
         "tags": [tag["tag"] for tag in listed("globalTags", "tags") + tags],
         "glossaryTerms": [term["urn"] for term in listed("glossaryTerms", "terms") + terms],
+        "fineGrainedUpstreams": [
+            field
+            for edge in listed("upstreamLineage", "fineGrainedLineages")
+            for field in edge.get("upstreams") or ()
+        ],
         "fieldPaths": [column["fieldPath"] for column in columns],
         "customProperties": [f"{k}={v}" for k, v in info.get("customProperties", {}).items()],
         "state": [info.get("status", {}).get("state", "")] if kind(urn) == "document" else [],
