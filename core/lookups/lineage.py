@@ -21,7 +21,8 @@ async def read_flow(
     sheet: Sheet, directions: Collection[Direction], parts: Collection[Part] = ()
 ) -> tuple[Flow, Line]:
     """With a warning for the end of the answer, empty unless the lineage is incomplete."""
-    flow = await walk(sheet.turn.catalog, sheet.asset.urns, directions, parts, NODES)
+    has_spare = sheet.turn.cost.catalog_requests <= 2  # of a lookup's four
+    flow = await walk(sheet.turn.catalog, sheet.asset.urns, directions, parts, NODES, has_spare)
     if flow.is_unread and len(flow.assets) < 2:
         raise CatalogError(f"The lineage of {sheet.asset.name} could not be read.")
     gaps = flow.caveats
