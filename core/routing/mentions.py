@@ -1,6 +1,7 @@
 """Finds the entities that a message names, without ever listing the catalogue."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
@@ -9,31 +10,24 @@ from core.catalog.protocol import Catalog
 from core.domain import urns
 from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Hits, Part, Query
+from core.domain.phrases import words_of
 from core.domain.urns import Kind
 from core.routing.language import language
 from core.routing.names import (
     Name,
     Weight,
+    divisions,
     is_typo,
     key_of,
     places_of,
-    qualified_match,
     title_of,
     titles_of,
-    words_of,
 )
 
 # Each in the order in which a bare name is taken to mean them.
 DATA_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
-OTHER_KINDS = (
-    Kind.DATA_PRODUCT,
-    Kind.TERM,
-    Kind.DOMAIN,
-    Kind.GROUP,
-    Kind.USER,
-    Kind.TAG,
-    Kind.CONTAINER,
-)
+_GROUPINGS = (Kind.DATA_PRODUCT, Kind.TERM, Kind.DOMAIN)
+OTHER_KINDS = (*_GROUPINGS, Kind.GROUP, Kind.USER, Kind.TAG, Kind.CONTAINER)
 _HITS = 30  # more namesakes than this cannot be chosen among anyway
 _NEAR_ENOUGH = 62  # of 100
 
@@ -64,34 +58,33 @@ class Guesses:
 async def search_names(
     catalog: Catalog, names: Sequence[Name], parts: Collection[Part]
 ) -> list[Mention]:
-    """One request. Common words have a query of their own, lest they crowd out the rest."""
+    """One request. Common words have their own query, so they cannot crowd out the rest."""
     if not names:
         return []
-    specific: list[str] = []
-    common: list[str] = []
-    paths: list[str] = []
-    for name in names:
-        segments = name.segments
-        if len(segments) > 1:  # its last part is either the asset's name or a column's
-            specific.append(name.text)
-            paths += [name.text, ".".join(segments)]
-            paths += [".".join(segments[:-1])] if len(segments) > 2 else []
-            common += segments[:1] if len(segments) == 2 else []
-        elif name.weight is Weight.DELIBERATE or name.end - name.start > 1:
-            specific += name.spellings + name.inflections
-        else:
-            common += name.spellings + name.inflections
+    sought = [*names, *(name.unsharded for name in names if name.unsharded)]
+    dotted = [name for name in sought if len(name.segments) > 1]
+    plain = [name for name in sought if len(name.segments) == 1]
+    rare = [n for n in plain if n.weight is Weight.DELIBERATE or n.end - n.start > 1]
+    # What was typed comes before its variants, because a query holds only so many.
+    specific = [name.text for name in dotted + rare]
+    specific += [title for name in dotted for _, title, _ in divisions(name) if "." in title][:40]
+    specific += [text for name in rare for text in name.spellings + name.inflections]
+    common = [text for n in plain if n not in rare for text in n.spellings + n.inflections]
+    tables = [name.segments[0] for name in dotted if "://" not in name.text]  # of `table.column`
+    # A job's id is not searched, so one that follows its pipeline is found by its name.
+    tasks = [name.segments[-1] for name in dotted]
 
     def endings(texts: list[str]) -> list[str]:
         # A dataset's name may be its whole path, or missing where only lineage knows of it.
-        weighty = {text.lower() for name in names if name.weight for text in name.spellings[:2]}
+        weighty = {text.lower() for name in sought if name.weight for text in name.spellings[:2]}
         leaves = [text for text in texts if text.lower() in weighty and " " not in text]
         return [f"{separator}{leaf}" for leaf in leaves for separator in "./"]
 
+    paths = [path for name in dotted for path in name.paths]
     queries = [
         Query(DATA_KINDS, names=_few(specific), ids=_few(paths + endings(specific))),
-        Query(DATA_KINDS, names=_few(common), ids=_few(endings(common))),
-        Query(OTHER_KINDS, names=_few(specific + common)),
+        Query(DATA_KINDS, names=_few(common + tables), ids=_few(endings(common + tables))),
+        Query((*OTHER_KINDS, Kind.JOB), names=_few(specific + common + tables + tasks)),
     ]
     queries = [replace(query, limit=_HITS) for query in queries if query.names or query.ids]
     results = await catalog.search(queries, parts)
@@ -103,41 +96,51 @@ async def search_names(
 def match_names(
     names: Iterable[Name], assets: Iterable[Asset], parts: Collection[Part]
 ) -> list[Mention]:
-    keyed = [(asset, set(map(key_of, titles_of(asset)))) for asset in assets]
-    matches = (_match(name, keyed) for name in names)
+    titled: defaultdict[str, list[Asset]] = defaultdict(list)
+    for asset in assets:
+        for key in set(map(key_of, titles_of(asset))):
+            titled[key].append(asset)
+    matches = (_match(name, titled) for name in names)
     return [replace(mention, parts=frozenset(parts)) for mention in matches if mention.assets]
 
 
-def _match(name: Name, keyed: list[tuple[Asset, set[str]]]) -> Mention:
-    exact = [asset for asset, keys in keyed if name.key in keys]
-    if len(name.segments) > 1:
-        readings = [(asset, qualified_match(name, asset, keys)) for asset, keys in keyed]
-        columns = [column for _, column in readings if column is not None]
-        if columns and ("" in columns or not any(a.kind in DATA_KINDS for a in exact)):
-            column = min(columns, key=len)
-            return Mention(name, tuple(a for a, found in readings if found == column), column)
-    if any(asset.kind in DATA_KINDS for asset in exact):
-        return Mention(name, tuple(exact))
-    inflected = [
-        asset for asset, keys in keyed if keys & name.inflected_keys and name.key not in keys
-    ]
-    return Mention(name, tuple(exact + inflected), is_exact=bool(exact))
+def _match(name: Name, titled: defaultdict[str, list[Asset]]) -> Mention:
+    exact = _placed(name, lambda title: titled[key_of(title)])
+    if name.unsharded and not exact.is_data:
+        whole = _placed(name.unsharded, lambda title: titled[key_of(title)])
+        if sharded := tuple(a for a in whole.assets if a.main.platform == "bigquery"):
+            return Mention(name, sharded, whole.column)
+    if exact.is_data or len(name.segments) > 1:
+        return exact
+    keys = dict.fromkeys(key for key in map(key_of, name.inflections) if key != name.key)
+    inflected = [asset for key in keys for asset in titled[key]]
+    return Mention(name, (*exact.assets, *inflected), is_exact=bool(exact.assets))
+
+
+def _placed(name: Name, called: Callable[[str], Iterable[Asset]]) -> Mention:
+    """The assets with a title inside the name that lie in every place that is typed before it."""
+    others: tuple[Asset, ...] = ()
+    for places, title, rest in divisions(name):
+        found = tuple(a for a in called(title) if not places or places <= places_of(a))
+        found = tuple(asset for asset in found if not rest or asset.kind is Kind.DATASET)
+        if any(asset.kind in DATA_KINDS for asset in found):
+            is_folder = "/" in name.text and "/" in urns.id_of(found[0].urn)
+            return Mention(name, found, "" if is_folder else rest)  # a partition is no column
+        others = others or found
+    return Mention(name, others)
 
 
 async def search_narrowly(
     catalog: Catalog, mention: Mention, platform: str, places: Iterable[str]
 ) -> Mention:
-    """Among more namesakes than one search returns, asks for those that the qualifiers allow."""
-    name = mention.name
+    """Searches again with the qualifiers, for a name with more hits than one search returns."""
     title = title_of(mention.assets[0])
-    platforms = (platform,) if platform else ()
-    queries = [
-        Query(DATA_KINDS, names=(title,), ids=(f".{title}",), platforms=platforms, limit=_HITS)
-    ]
+    query = Query(DATA_KINDS, platforms=(platform,) if platform else (), limit=_HITS)
+    queries = [replace(query, names=(title,), ids=(f".{title}",))]
     if ids := _few(f"{place}.{title}" for place in places):
-        queries.append(Query((Kind.DATASET,), ids=ids, platforms=platforms, limit=_HITS))
+        queries.append(replace(query, ids=ids))
     results = await catalog.search(queries, mention.parts)
-    if not (found := match_names([name], _assets(results), mention.parts)):
+    if not (found := match_names([mention.name], _assets(results), mention.parts)):
         return mention
     return replace(found[0], is_crowded=results[0].total > len(results[0].entities))
 
@@ -166,12 +169,8 @@ async def guess(
     if len(segments) > 1 and (exact := match_names(names[:1], assets, parts)):
         return Guesses(exact[0], (), ())
     corrections = (_correct(name, assets, bool(kinds)) for name in names)
-    corrected = next(filter(None, corrections), None)
-    return Guesses(
-        replace(corrected, parts=frozenset(parts)) if corrected else None,
-        tuple(_assets(results[2:])),
-        nearest(names[0], assets),
-    )
+    corrected = next((replace(m, parts=frozenset(parts)) for m in corrections if m), None)
+    return Guesses(corrected, tuple(_assets(results[2:])), nearest(names[0], assets))
 
 
 def nearest(name: Name, assets: Iterable[Asset]) -> tuple[Asset, ...]:
@@ -190,18 +189,13 @@ def nearest(name: Name, assets: Iterable[Asset]) -> tuple[Asset, ...]:
 
 
 def _correct(name: Name, assets: list[Asset], is_kind_known: bool) -> Mention | None:
-    segments = name.segments
-    for index in range(len(segments))[:-3:-1]:
-        places, column = set(map(key_of, segments[:index])), ".".join(segments[index + 1 :])
-        close = [
-            asset
-            for asset in assets
-            if any(is_typo(segments[index], title) for title in titles_of(asset))
-            and places <= places_of(asset)
-            and (not column or asset.kind is Kind.DATASET)
-        ]
-        if close:
-            return Mention(name, tuple(close), column, is_exact=False)
+    def misspelled(typed: str) -> list[Asset]:
+        if typed not in name.segments[-2:]:
+            return []
+        return [asset for asset in assets if any(is_typo(typed, t) for t in titles_of(asset))]
+
+    if (close := _placed(name, misspelled)).assets:
+        return replace(close, is_exact=False)
     # People shorten titles and names of people, but an identifier is meant to the letter.
     typed = {word.removesuffix("s") for word in _spelled_out(name.text)}
     is_identifier = name.weight is Weight.DELIBERATE and " " not in name.text
@@ -232,12 +226,11 @@ async def read_urns(
     if about:
         related = await catalog.get(list(about.values()), parts)
         entities |= {incident: related[urn] for incident, urn in about.items()}
-    mentions = []
-    for name, (urn, column) in zip(names, targets, strict=True):
-        entity = entities.get(urn)
-        assets = (Asset.of(entity),) if entity and entity.exists else ()
-        mentions.append(Mention(name, assets, column, parts=frozenset(parts)))
-    return mentions
+    assets = {urn: (Asset.of(entity),) for urn, entity in entities.items() if entity.exists}
+    return [
+        Mention(name, assets.get(urn, ()), column, parts=frozenset(parts))
+        for name, (urn, column) in zip(names, targets, strict=True)
+    ]
 
 
 def _target(urn: str) -> tuple[str, str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from core.catalog.flow import reach
 from core.domain import urns
 from core.domain.assets import Asset
 from core.domain.entities import Direction
+from core.domain.phrases import words_of
 from core.domain.urns import Kind
 from core.routing.language import language
 from core.routing.mentions import DATA_KINDS, OTHER_KINDS
-from core.routing.names import key_of, places_of, title_of, words_of
+from core.routing.names import key_of, places_of, title_of
 from core.routing.slots import Slot
 from core.turn import Turn
 
@@ -16,6 +18,8 @@ _WAREHOUSES = frozenset(
     {"snowflake", "bigquery", "redshift", "databricks", "clickhouse", "trino", "athena", "hive"}
 )
 _BI_TOOLS = frozenset({"looker", "tableau", "powerbi", "superset", "metabase"})
+# Two ids that differ only by letter case are one table here; elsewhere they may be two.
+_CASELESS = (_WAREHOUSES - {"bigquery", "clickhouse"}) | {"mssql", "oracle", "glue", "duckdb"}
 _NEIGHBOURS = 150  # copies lie a few hops apart, and lineage comes nearest first
 _SAME_SORT = [{Kind.DASHBOARD, Kind.CHART}, {Kind.JOB, Kind.FLOW}, {Kind.GROUP, Kind.DOMAIN}]
 
@@ -27,7 +31,7 @@ def of_kind(assets: Sequence[Asset], kind: Kind) -> list[Asset]:
 
 
 def on_platform(asset: Asset, platform: str) -> bool:
-    return any(twin.platform.casefold() == platform != "" for twin in asset.twins)
+    return bool(platform) and any(twin.platform.casefold() == platform for twin in asset.twins)
 
 
 def narrowed(slot: Slot, wanted: Sequence[Kind], current: urns.Urn | None) -> list[Asset]:
@@ -47,13 +51,17 @@ def narrowed(slot: Slot, wanted: Sequence[Kind], current: urns.Urn | None) -> li
     order = [*DATA_KINDS, *OTHER_KINDS]
     first = min((a.kind for a in assets), key=lambda k: order.index(k) if k in order else 99)
     keep(lambda asset: asset.kind is first)
-    keep(lambda asset: urns.env_of(asset.urn) == slot.env != "")
+    keep(lambda asset: slot.env and urns.env_of(asset.urn) == slot.env)
     hints = set(map(key_of, slot.hints))
     for traits in (places_of, teams_of):
         fits = {asset.urn: len(hints & traits(asset)) for asset in assets}
         assets[:] = [asset for asset in assets if fits[asset.urn] == max(fits.values())]
     keep(lambda asset: current in asset.urns)
     keep(lambda asset: urns.env_of(asset.urn) in ("PROD", ""))
+    # Where letter case alone tells two tables apart, the case that was typed decides.
+    if len({a.urn.casefold() for a in assets}) == 1 and not _is_double(assets[0], assets[-1]):
+        keep(lambda asset: title_of(asset) in slot.mention.name.segments)
+        keep(lambda asset: slot.mention.name.text in asset.urn)
     return sorted(assets, key=_precedence)
 
 
@@ -95,16 +103,18 @@ async def unrelated(turn: Turn, assets: Sequence[Asset], may_walk: bool) -> list
 
 
 def _apart(assets: Sequence[Asset], chain: set[urns.Urn]) -> list[Asset]:
-    """Grows the chain by direct edges between the namesakes themselves."""
-    joined = [asset for asset in assets if chain & set(asset.urns)]
-    apart = [asset for asset in assets if not chain & set(asset.urns)]
-    for member in joined:  # grows as it is walked
-        for asset in list(apart):
-            if _feeds(member, asset) or _feeds(asset, member):
-                apart.remove(asset)
-                joined.append(asset)
-    return apart
+    """Those that are neither in `chain` nor linked to it through other namesakes."""
+    ends = [{a.urn, b.urn} for a in assets for b in assets if _feeds(a, b) or _is_double(a, b)]
+    starts = [asset.urn for asset in assets if chain.intersection(asset.urns)]
+    joined = reach(starts, lambda urn: (end for pair in ends if urn in pair for end in pair))
+    return [asset for asset in assets if asset.urn not in joined]
 
 
 def _feeds(source: Asset, target: Asset) -> bool:
     return any(urn in twin.upstreams for twin in target.twins for urn in source.urns)
+
+
+def _is_double(one: Asset, other: Asset) -> bool:
+    """One table that was ingested twice, once with its id in lower case."""
+    is_caseless = one.main.platform in _CASELESS or one.is_stub or other.is_stub
+    return is_caseless and one.urn.casefold() == other.urn.casefold()

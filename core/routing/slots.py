@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.domain.urns import Kind
+from core.domain.urns import Kind, env_of
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.mentions import DATA_KINDS, Mention
 from core.routing.names import Name, Weight, key_of, name_of, places_of
@@ -20,9 +20,9 @@ class Slot:
     kind: Kind | None = None
     hints: frozenset[str] = frozenset()  # other words: a schema or a team, perhaps
     fuller: Name | None = None  # the name with the unexplained words that touch it
-    is_another: bool = False  # those words make it another name, as in `orders v2`
+    is_another: bool = False  # those words rule its assets out, as in `orders v2`
     is_column: bool = False  # "the X column", with no table in sight
-    prominence: int = 0  # how much it stands where the subject of a question would
+    prominence: int = 0  # 2 if it is qualified, and 1 more if it stands where a subject would
 
 
 def word_at(tokens: Sequence[Token], index: int) -> str:
@@ -39,13 +39,18 @@ def is_beside_column_noun(tokens: Sequence[Token], name: Name) -> bool:
 def column_extent(tokens: Sequence[Token], start: int, end: int) -> tuple[int, int]:
     """Widens "x" to "the x column", so that all its wordings are masked alike."""
     known = language()
-    start -= word_at(tokens, start - 1) in known.columns
-    start -= word_at(tokens, start - 1) in known.articles - known.pronouns
-    return start, end + (word_at(tokens, end) in known.columns)
+    for words in (known.columns, known.articles - known.pronouns):
+        if word_at(tokens, start - 1) in words:
+            start -= 1
+    return start, _past(tokens, end, known.columns)
+
+
+def _past(tokens: Sequence[Token], index: int, words: frozenset[str]) -> int:
+    return index + 1 if word_at(tokens, index) in words else index
 
 
 def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: list[Name]) -> Slot:
-    """`taken` holds the tokens that other names in the clause account for."""
+    """Widens a mention over its qualifiers. `taken` holds the tokens of the other names."""
     known, name = language(), mention.name
     places = set().union(*map(places_of, mention.assets))
     start, end = name.start, name.end
@@ -61,8 +66,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
     while qualifies(start - 1) or (word_at(tokens, start - 1) == "'s" and qualifies(start - 2)):
         start -= 1
     while True:
-        step = end + (word_at(tokens, end) in known.within)
-        step += word_at(tokens, step) in known.articles
+        step = _past(tokens, _past(tokens, end, known.within), known.articles)
         is_noun = word_at(tokens, step) in known.kinds or word_at(tokens, step) in known.copies
         if not qualifies(step) or (step > end and is_noun):
             break
@@ -78,7 +82,19 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         is_another = is_variant or bool(extra and (noun or not mention.is_exact))
         nouns.append(word_at(tokens, fuller.end))
         end = max(end, fuller.end) if extra and not mention.is_exact else end
-    start -= word_at(tokens, start - 1) in known.articles and word_at(tokens, start - 1) != "that"
+    env = next((word for word in around if word in ENVIRONMENTS), "")
+    envs = {env_of(asset.urn) for asset in mention.assets}
+    is_other_env = env and env not in places and envs.isdisjoint({"", ENVIRONMENTS.get(env)})
+    is_other_schema = (
+        step > end
+        and known.kinds.get(word_at(tokens, step + 1)) is Kind.CONTAINER
+        and tokens[step].shape in (Shape.UNFAMILIAR, Shape.IDENTIFIER)
+    )
+    if (is_other_env or is_other_schema) and mention.is_data and not (mention.is_crowded or fuller):
+        end = step + 2 if is_other_schema else end
+        fuller, is_another = name_of(tokens, start, end), True
+    if word_at(tokens, start - 1) in known.articles - {"that"}:
+        start -= 1
     kind = next((known.kinds[word] for word in nouns if word in known.kinds), None)
     before = word_at(tokens, min(start, fuller.start if fuller else start) - 1)
     is_introduced = before in known.introducers or word_at(tokens, end) in known.followers
@@ -87,7 +103,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         start,
         end,
         platform=next((PLATFORMS[word] for word in around if word in PLATFORMS), ""),
-        env=next((ENVIRONMENTS[word] for word in around if word in ENVIRONMENTS), ""),
+        env=ENVIRONMENTS.get(env, ""),
         kind=kind,
         hints=frozenset(
             other.text.casefold().replace(" ", "_")
@@ -99,11 +115,12 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         fuller=fuller,
         is_another=is_another,
         is_column=not mention.column and is_beside_column_noun(tokens, name),
-        prominence=is_introduced + 2 * bool(around or kind),
+        prominence=(2 if around or kind else 0) + (1 if is_introduced else 0),
     )
 
 
 def _fuller(tokens: Sequence[Token], mention: Mention, taken: set[int]) -> Name | None:
+    """The name with the words beside it that may belong to it, such as `v2` or `(old)`."""
     known, name = language(), mention.name
     # In "order date", `order` is no misspelling of `orders`.
     is_last = word_at(tokens, name.end + 1) in {"", "?", *known.stop}
@@ -113,10 +130,10 @@ def _fuller(tokens: Sequence[Token], mention: Mention, taken: set[int]) -> Name 
         if index in taken or not 0 <= index < len(tokens):
             return False
         token = tokens[index]
+        if token.is_version or (index == name.end and token.opening and token.closing):
+            return True
         if name.weight is Weight.DELIBERATE:
-            return token.word in known.variants or (
-                token.word[0] == "v" and token.word[1:].isdigit()
-            )
+            return token.word in known.variants
         is_serial = token.word.isdigit() and index >= name.end and word_at(tokens, index + 1) in "?"
         return token.shape is Shape.UNFAMILIAR or token.word in words or is_serial
 

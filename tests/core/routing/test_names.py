@@ -1,16 +1,21 @@
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
-from urllib.parse import quote
+from itertools import product
+from urllib.parse import quote, unquote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.catalog.walking import walk
+from core.domain.entities import Direction, Part
 from core.domain.layout import text_of
 from core.domain.urns import ui_url
 from core.routing.clauses import Message
 from core.routing.names import is_typo, key_of, names_in
 from core.routing.tokens import tokenize, urns_in
 from tests.support import metadata as m
+from tests.support.gms import serve_gms
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 ITEMS = m.dataset_urn("shop.sales.order_items")
@@ -80,6 +85,9 @@ async def test_another_name_is_never_answered_as_this_one(shop):
         "orders backup",
         "hr.orders",
         "orders in bq",
+        "orders in qa",
+        "orders in the payroll schema",
+        "orders version 3",
     ]:
         assert await shop.say(f"who owns {typed}") == "not_found", typed
         assert "Did you mean:" in shop.text and "shop.sales.orders" in shop.text, typed
@@ -143,6 +151,96 @@ async def test_a_qualifier_finds_one_among_more_namesakes_than_a_search_returns(
 )
 def test_a_different_name_is_no_typo(typed, title):
     assert not is_typo(typed, title)
+
+
+REAL = {  # as typed: platform, id, column
+    "tolls (eu)": ("mssql", "road.dbo.tolls %28eu%29", ""),
+    "road.dbo.tolls (eu)": ("mssql", "road.dbo.tolls %28eu%29", ""),
+    "tolls [draft] copy": ("mssql", "road.dbo.tolls [draft] copy", ""),
+    "tolls (mssql)": ("mssql", "road.dbo.tolls", ""),
+    "pings_20250704": ("bigquery", "p-1.app.pings", ""),
+    "p-1:app.pings$20250704": ("bigquery", "p-1.app.pings", ""),
+    "app.pings_*": ("bigquery", "p-1.app.pings", ""),
+    "app.pings_20250704.geo.city": ("bigquery", "p-1.app.pings", "geo.city"),
+    "pings.geo.city": ("bigquery", "p-1.app.pings", "geo.city"),
+    "app.Zones": ("bigquery", "p-1.app.Zones", ""),
+    "zones": ("bigquery", "p-1.app.zones", ""),
+    "DB.HR.STAFF": ("snowflake", "db.hr.staff", ""),
+    "s3a://my.bin/in/scans/y=2025/m=07/0.orc": ("s3", "my.bin/in/scans", ""),
+    "my.bin/out/scans/y=2025": ("s3", "my.bin/out/scans", ""),
+    "gs://my.bin/in/scans/": ("gcs", "my.bin/in/scans", ""),
+    "gate.opened.v3.car.plate": ("kafka", "gate.opened.v3", "car.plate"),
+    "dim_lanes version 2": ("snowflake", "db.mart.dim_lanes_v2", ""),
+    "version 1 of mart.dim_lanes": ("snowflake", "db.mart.dim_lanes_v1", ""),
+    "किताब_सूची": ("mysql", "db.किताब_सूची", ""),
+    "कातिब_सूची": ("mysql", "db.कातिब_सूची", ""),
+    "ที่อยู่": ("mysql", "db.ที่อยู่", ""),
+}
+LONG = m.dataset_urn("db.stg.base__gate__eu__west__car_park_entries")
+
+
+@pytest.fixture(params=["embedded", "datahub"])
+async def backend(request, make_catalog):
+    async with AsyncExitStack() as stack:
+
+        async def open_(records):
+            embedded = make_catalog(records, NOW)
+            if request.param == "embedded":
+                return embedded
+            return (await stack.enter_async_context(serve_gms(embedded))).connect()
+
+        yield open_
+
+
+async def test_names_as_platforms_have_them(talk, backend):
+    records = [*m.dataset(m.dataset_urn("DB.HR.STAFF")), *m.dataset(LONG, columns=["at"])]
+    for platform, id_, _ in set(REAL.values()):
+        name = id_ if platform == "kafka" else unquote(id_).replace("/", ".").rpartition(".")[2]
+        urn, columns = m.dataset_urn(id_, platform), ["geo.city", "car.plate"]
+        records += m.dataset(urn, name=name, columns=columns, owners=[m.user_urn("kim")])
+    for flow, task in product(["east", "west"], ["cars.copy", "vans.copy"]):
+        records += m.job(m.job_urn(task, flow))
+    catalog = await backend(records)
+    for typed, (platform, id_, column) in REAL.items():
+        chat = talk(catalog)
+        assert await chat.say(f"describe {typed}?") not in ("clarify", "not_found"), typed
+        found = chat.routed[0].subject
+        expected = (m.dataset_urn(id_, platform), column, ())
+        assert (found.asset.urn, found.column, found.caveat) == expected, typed
+    assert await talk(catalog).say("who owns ZONES") == "clarify"
+    for typed in ["s3://my.bin/old/scans/y=2025", "staff_20250704"]:
+        assert await talk(catalog).say(f"who owns {typed}") == "not_found"
+    await chat.say("who owns tolls (asia)")
+    assert chat.routed[0].subject.caveat
+    for alert, urn, column in [
+        ("<TaskInstance: west.vans.copy manual__1 [failed]>", m.job_urn("vans.copy", "west"), ""),
+        ("DAG: east\nTask: cars.copy", m.job_urn("cars.copy", "east"), ""),
+        ("not_null_base__gate__eu__west__car_park_entries_at failed", LONG, "at"),
+        ("Error in model.road.dim_lanes.v2", m.dataset_urn("db.mart.dim_lanes_v2"), ""),
+    ]:
+        chat = talk(catalog)
+        assert await chat.say(alert=alert) != "clarify", alert
+        assert (chat.routed.subject.urn, chat.routed.column) == (urn, column)
+    assert await talk(catalog).say(alert="Table: finance.dim_lanes_v2 failed") == "clarify"
+
+
+async def test_column_lineage_needs_no_table_lineage_and_covers_structs(backend):
+    top, middle, end = (m.dataset_urn(f"db.geo.{name}") for name in ("sites", "towns", "maps"))
+    catalog = await backend(
+        [
+            *(record for urn in (top, middle, end) for record in m.dataset(urn)),
+            *m.lineage(middle, [], [(top, "place.town", "town"), (top, "placed", "day")]),
+            *m.lineage(end, [middle], [(middle, "town", "label")]),
+        ]
+    )
+    for start, column, way, reached in [
+        (top, "place", Direction.DOWNSTREAM, ["town", "label"]),
+        (top, "place.street", Direction.DOWNSTREAM, []),
+        (end, "label", Direction.UPSTREAM, ["town", "place.town"]),
+    ]:
+        flow = await walk(catalog, [start], [way], [Part.COLUMN_LINEAGE])
+        assert [ref.name for ref in flow.column_reach(start, column, way)] == reached
+        assert len(flow.reach(start, way)) == 2
 
 
 IDENTIFIERS = st.from_regex(r"[a-z]{3,8}(_[a-z]{2,8}){1,3}", fullmatch=True)
