@@ -14,10 +14,10 @@ MAX_TEXT = 3000  # all that Slack's edit box holds
 _UNDESCRIBABLE = (Kind.USER, Kind.GROUP, Kind.DOCUMENT, Kind.INCIDENT, Kind.OTHER)
 
 
-def checked_text(text: str, what: str, limit: int = MAX_TEXT) -> str:
-    if len(text := tidy(text)) > limit:
+def checked_text(text: str, what: str) -> str:
+    if len(text := tidy(text)) > MAX_TEXT:
         raise Refusal(
-            f"That {what} has {len(text):,} characters, and a proposal can show only {limit:,} "
+            f"That {what} has {len(text):,} characters, and a proposal can show only {MAX_TEXT:,} "
             "whole. Shorten it, or write it in DataHub."
         )
     return text

@@ -14,6 +14,7 @@ from core.writeback.proposal import Change, Refusal
 
 DRAFT_PARTS = (Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE)
 _MOST_SOURCES = 30
+_MOST_NAMES = 6
 _MOST_CHARS = 1200
 _EARLIER_DRAFT = re.compile(r"^.*\(Drafted by Mycelium[^\n]*\)$", re.MULTILINE)
 _SYSTEM = (
@@ -93,10 +94,10 @@ async def _column_notes(turn: Turn, asset: Asset, name: str) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _listed(names: Sequence[str], most: int = 6) -> str:
-    if len(names) <= most + 1:
+def _listed(names: Sequence[str]) -> str:
+    if len(names) <= _MOST_NAMES + 1:
         return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES:,} more"
 
 
 def _sentence(text: str) -> str:

@@ -1,11 +1,20 @@
 """A new change made from an old one: with other text, or against the catalogue as it is now."""
 
 from dataclasses import replace
+from typing import assert_never
 
 from core.domain.assets import Asset
 from core.domain.entities import Part
 from core.domain.urns import Urn, column_name
-from core.domain.writes import RaiseIncident, SaveDocument, SetDescription, SetIncidentState
+from core.domain.writes import (
+    RaiseIncident,
+    SaveDocument,
+    SetDescription,
+    SetIncidentState,
+    SetLink,
+    SetNumber,
+    SetTag,
+)
 from core.turn import Turn
 from core.writeback.cards import editable_text
 from core.writeback.descriptions import describe
@@ -32,7 +41,10 @@ async def reworded(turn: Turn, change: Change, text: str) -> Change:
             if incident := next((i for i in active_incidents(asset) if i.urn == urn), None):
                 return resolve_incident(asset, incident, text)
             raise Refusal("That incident is resolved already.")
-    raise Refusal("A document cannot be edited here. Approve it, then edit it in DataHub.")
+        case SaveDocument() | SetLink() | SetTag() | SetNumber() | SetIncidentState():
+            raise Refusal("A document cannot be edited here. Approve it, then edit it in DataHub.")
+        case other:
+            assert_never(other)
 
 
 async def renewed(turn: Turn, change: Change) -> Change:
