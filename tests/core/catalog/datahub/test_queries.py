@@ -1,4 +1,5 @@
 import re
+from unicodedata import category
 
 import graphql
 import pytest
@@ -61,4 +62,6 @@ def test_full_text_holds_only_words_and_fits(phrases):
     query = Query(phrases=tuple(phrases))
     if found := search_input(query, kinds_for(query, True)):
         assert len(found["query"]) <= 500
-        assert re.fullmatch(r"[\w ]+|\([\w ]+\)( \| \([\w ]+\))+", found["query"])
+        # A combining mark is part of its word, though `\w` does not match it.
+        text = "".join("a" if category(c).startswith("M") else c for c in found["query"])
+        assert re.fullmatch(r"[\w ]+|\([\w ]+\)( \| \([\w ]+\))+", text)
