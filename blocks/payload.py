@@ -24,6 +24,7 @@ def to_payload(answer: Answer) -> dict[str, Any]:
         "suspects": [_suspect(suspect) for suspect in suspects],
         "severity": report.severity if report else None,
         "from_memory": answer.from_memory,
+        "hedged": answer.hedged,
         "cost": asdict(answer.cost),
     }
 

@@ -35,6 +35,7 @@ from core.domain.errors import MyceliumError
 from core.domain.phrases import counted
 from core.domain.urns import Kind, id_of
 from core.llm.protocol import ModelError
+from core.routing.encoder import MISSING, model_files
 from core.store.database import StoreError
 from core.store.migrate import MIGRATIONS
 
@@ -223,6 +224,8 @@ def _privileges(held: set[str], writes: bool, documents: bool) -> list[Check]:
 
 
 async def _model(settings: Settings) -> _Checks:
+    is_fetched = await asyncio.to_thread(model_files, may_download=False)
+    yield _ok("MiniLM, which reads questions, is on disk.") if is_fetched else _note(MISSING)
     # The call is counted against a budget, which must not be the site's own.
     with tempfile.TemporaryDirectory() as folder:
         spare = {"database_url": None, "mycelium_data_dir": Path(folder)}

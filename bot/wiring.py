@@ -15,7 +15,6 @@ from core.catalog.protocol import Catalog
 from core.domain.assets import Conventions
 from core.domain.clock import Clock, system_clock
 from core.domain.people import Directory
-from core.investigation.followups import FollowUps
 from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
@@ -65,15 +64,14 @@ def build_assistant(
     directory: Directory | None,
     clock: Clock,
 ) -> Assistant:
-    router, reports, trails = Router(), Reports(db), Trails(db)
+    reports, trails = Reports(db), Trails(db)
     policy = ApprovalPolicy(
         directory, settings.mycelium_approvers, settings.mycelium_require_second_person
     )
     investigator = Investigator(trails)
-    memory = Memory(db, investigator, reports, trails, router, policy, settings.mycelium_deployment)
+    memory = Memory(db, investigator, reports, trails, policy, settings.mycelium_deployment)
     writeback = WriteBack(
         db,
-        router,
         reports,
         memory,
         trails,
@@ -92,10 +90,9 @@ def build_assistant(
         conventions=conventions,
         clock=clock,
         threads=Threads(db),
-        router=router,
+        router=Router(reports, settings.mycelium_writeback_enabled),
         investigator=investigator,
         reports=reports,
-        follow_ups=FollowUps(reports, router),
         memory=memory,
         writeback=writeback,
     )

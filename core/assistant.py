@@ -1,10 +1,9 @@
-"""The one way in: a Question becomes an Answer."""
+"""The one way in: a question is read into requests, and each goes to its handler."""
 
 import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -12,24 +11,35 @@ from core.catalog.protocol import Catalog, CatalogError
 from core.domain.assets import Conventions
 from core.domain.clock import Clock
 from core.domain.conversation import MAX_QUESTION_CHARS, Answer, Cost, Question, Route, reply
-from core.domain.errors import InputError
+from core.domain.errors import Gone, InputError
 from core.domain.layout import Bullets, Link, note
 from core.domain.phrases import counted
-from core.domain.report import Case
+from core.domain.requests import (
+    Investigate,
+    ListAssets,
+    ListUnanswered,
+    Lookup,
+    MemoryRequest,
+    Request,
+    ShowReport,
+    WriteRequest,
+)
 from core.domain.thread import ThreadContext
-from core.investigation.followups import FollowUps
-from core.investigation.investigator import Investigator
+from core.investigation.investigator import Investigator, case_of
 from core.investigation.narration import narrate
 from core.investigation.report_layout import present
 from core.investigation.report_store import Reports
+from core.investigation.report_views import view_of
 from core.llm.protocol import Model
 from core.lookups.answering import answer_lookups
+from core.lookups.listing import list_assets
 from core.memory.handlers import Memory
 from core.metering import MeteredCatalog, MeteredModel
 from core.routing.logs import with_log_as_alert
-from core.routing.reading import Lookup
 from core.routing.router import Router
+from core.routing.unused import accounted
 from core.store.threads import Threads
+from core.thread_memory import remembered
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
@@ -47,7 +57,6 @@ class Assistant:
     router: Router
     investigator: Investigator
     reports: Reports
-    follow_ups: FollowUps
     memory: Memory
     writeback: WriteBack
 
@@ -61,12 +70,19 @@ class Assistant:
         started = time.perf_counter()
         context = await self.threads.load(question.thread) if question.thread else None
         turn = self.begin(question, context)
+        request = None
         try:
-            answer = await self._answer(turn)
+            if isinstance(read := await self.router.route(turn), Answer):
+                answer = read
+            else:
+                request = read.requests[-1]
+                answer = accounted(await self.handle(turn, *read.requests), read)
+        except Gone as error:
+            answer = reply(Route.NOT_FOUND, str(error))
         except CatalogError as error:
             log.warning("The catalogue failed: %s", error)
             answer = reply(Route.ERROR, f"I could not read DataHub, so I have no answer. {error}")
-        await self._remember(turn, answer, is_new_thread=context is None)
+        await self._remember(turn, request, answer, is_new_thread=context is None)
         turn.cost.ms = round((time.perf_counter() - started) * 1000, 1)
         if answer.route is Route.INVESTIGATION and answer.report:
             answer = replace(answer, body=(*answer.body, note(_cost_footer(turn.cost))))
@@ -94,42 +110,51 @@ class Assistant:
         drifts = await self.memory.verify(turn)
         return await self.writeback.sweep(turn, drifts)
 
-    async def _answer(self, turn: Turn) -> Answer:
-        if turn.question.action and turn.question.action.name == "unanswered.list":
+    async def handle(self, turn: Turn, request: Request, *more: Request) -> Answer:
+        """Only lookups come several at a time."""
+        if isinstance(request, Lookup):
+            lookups = [each for each in (request, *more) if isinstance(each, Lookup)]
+            return await self.memory.annotate(
+                turn, await answer_lookups(turn, lookups), request.column
+            )
+        if isinstance(request, ListAssets):
+            return await list_assets(turn, request)
+        if isinstance(request, Investigate):
+            return await self._investigate(turn, request)
+        if isinstance(request, ShowReport):
+            if not (report := await self.reports.load(request.report)):
+                return reply(
+                    Route.NOT_FOUND, "I no longer have that report. Ask again.", private=True
+                )
+            return Answer(Route.LOOKUP, view_of(report, request), (report.subject.urn,))
+        if isinstance(request, MemoryRequest):
+            return await self.memory.handle(turn, request)
+        if isinstance(request, WriteRequest):
+            return await self.writeback.handle(turn, request)
+        if isinstance(request, ListUnanswered):
             return await self._unanswered(turn)
-        understood: Answer | Case | Sequence[Lookup] = (
-            await self.router.prepare(turn)
-            or await self.writeback.respond(turn)
-            or await self.memory.respond(turn)
-            or await self.follow_ups.respond(turn)
-            or await self.router.route(turn)
-        )
-        if isinstance(understood, Answer):
-            return understood
-        if isinstance(understood, Case):
-            return await self._investigate(turn, understood)
-        answer = await answer_lookups(turn, understood)
-        self.router.follow(turn, understood, answer)
-        return await self.memory.annotate(turn, answer)
+        raise TypeError(f"{type(request).__name__} has no handler.")
 
-    async def _investigate(self, turn: Turn, case: Case) -> Answer:
+    async def _investigate(self, turn: Turn, request: Investigate) -> Answer:
+        case, *others = [await case_of(turn, each) for each in (request, *request.others)]
         await turn.expect_slow_work()
         investigation = await self.memory.investigate(turn, case)
-        if case.others:
-            investigation = await self.investigator.cover(turn, case.others, investigation)
-        await self.reports.save(turn, investigation.report)
-        if turn.question.pointer and (line := await turn.question.pointer(investigation.report)):
-            return Answer(Route.INVESTIGATION, line)
+        if others:
+            investigation = await self.investigator.cover(turn, others, investigation)
+        await self.reports.save(turn, report := investigation.report)
+        if turn.question.pointer and (line := await turn.question.pointer(report)):
+            return Answer(Route.INVESTIGATION, line, pointed_to=report.id)
         if turn.model and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
         proposals = await self.writeback.offer(turn, investigation)
-        answer = present(turn, investigation)
-        return replace(answer, body=(*answer.body, *case.hedge), proposals=proposals)
+        return replace(present(investigation), proposals=proposals)
 
-    async def _remember(self, turn: Turn, answer: Answer, is_new_thread: bool) -> None:
+    async def _remember(
+        self, turn: Turn, request: Request | None, answer: Answer, is_new_thread: bool
+    ) -> None:
         question = turn.question
         if question.thread and not (is_new_thread and answer.route is Route.SILENT):
-            await self.threads.save(question.thread, turn.context, turn.now)
+            await self.threads.save(question.thread, remembered(turn, request, answer), turn.now)
         if answer.route is Route.NOT_FOUND and question.asker and question.text:
             await self.threads.note_unanswered(question, question.asker.id, turn.now)
 

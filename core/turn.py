@@ -1,12 +1,16 @@
 """One question being answered, with everything that is counted against it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from core.catalog.protocol import Catalog
 from core.domain.assets import Asset, Conventions
 from core.domain.conversation import Cost, Question
+from core.domain.entities import Part
+from core.domain.errors import Gone
 from core.domain.thread import ThreadContext
+from core.domain.urns import Urn
 from core.health.signs import Patient
 from core.llm.protocol import Model
 
@@ -20,11 +24,30 @@ class Turn:
     cost: Cost
     now: datetime  # the real time: for expiry, decay and records
     conventions: Conventions
+    seen: dict[Urn, tuple[Asset, frozenset[Part]]] = field(default_factory=dict)
 
     @property
     def data_now(self) -> datetime:
         """The time against which the catalogue's data is judged."""
         return self.catalog.as_of or self.now
+
+    def keep(self, asset: Asset, parts: Collection[Part] = ()) -> Urn:
+        """What routing has read need not be read again."""
+        if asset.urn not in self.seen or not self.seen[asset.urn][1] > frozenset(parts):
+            self.seen[asset.urn] = asset, frozenset(parts)
+        return asset.urn
+
+    async def assets(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> list[Asset]:
+        """In one request, or none. Raises `Gone`."""
+        short = [u for u in urns if u not in self.seen or not self.seen[u][1] >= frozenset(parts)]
+        for urn, entity in (await self.catalog.get(short, parts) if short else {}).items():
+            if not entity.exists:
+                raise Gone(f"{entity.name} is no longer in DataHub.")
+            self.seen[urn] = Asset.of(entity), frozenset(parts)
+        return [self.seen[urn][0] for urn in urns]
+
+    async def asset(self, urn: Urn, *parts: Part) -> Asset:
+        return (await self.assets([urn], parts))[0]
 
     def patient(self, asset: Asset) -> Patient:
         return Patient(asset, self.data_now, self.conventions)

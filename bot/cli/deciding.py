@@ -11,6 +11,7 @@ from bot.wiring import Services
 from core.domain.conversation import Answer, ProposalCard, Question
 from core.domain.errors import InputError
 from core.domain.layout import Action, buttons_in
+from core.domain.requests import Decide
 
 
 def require_terminal(remedy: str) -> None:
@@ -25,8 +26,8 @@ async def decide(services: Services, card: ProposalCard, assume_yes: bool = Fals
     while choice == "show":
         await _show_exact_text(services, card)
         choice = _choose()
-    verb = "approve" if choice == "y" else "reject"
-    answer = await _act(services, Action(f"proposal.{verb}", {"id": card.id}))
+    decision = Decide(verb="approve" if choice == "y" else "reject", id=card.id)
+    answer = await _act(services, decision.action)
     show(answer.body or whole_layout(answer), services.settings, err=True)
     return choice == "n" or any(c.id == card.id and c.is_written for c in answer.proposals)
 
@@ -38,7 +39,7 @@ def _choose() -> str:
 
 
 async def _show_exact_text(services: Services, card: ProposalCard) -> None:
-    page: Action | None = Action("proposal.show", {"id": card.id})
+    page: Action | None = Decide(verb="show", id=card.id).action
     while page:
         body = (await _act(services, page)).body
         show(body, services.settings, err=True)

@@ -9,7 +9,7 @@ from dateutil.parser import isoparse, isoparser
 
 from core.domain.clock import system_clock
 from core.domain.errors import InputError
-from core.memory.commands import split_moment
+from core.routing.moments import split_moment
 
 _END_OF_DAY = time(23, 59, 59)
 _REMEDY = "put the year first, as in 2026-03-01 or 2026-03-01T08:00, or write last Tuesday."

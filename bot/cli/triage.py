@@ -12,6 +12,7 @@ from bot.settings import Settings, SettingsError, load_settings
 from bot.wiring import Services
 from core.domain.conversation import Answer, Question, Route
 from core.domain.report import Report
+from core.domain.requests import ProposeReport
 from core.routing.dbt_log import MAX_LOG_CHARS
 
 _EXIT_CODES = {"P1": 10, "P2": 11, "P3": 12}
@@ -81,7 +82,7 @@ async def _triage(
 async def _save(services: Services, report: Report, yes: bool) -> bool:
     """False where it should have been written and was not."""
     turn = services.assistant.begin(Question(asker=options.operator()))
-    offer = await services.assistant.writeback.propose_report(turn, report)
+    offer = await services.assistant.handle(turn, ProposeReport(report_id=report.id))
     show(offer.body, services.settings, err=True)
     for card in offer.proposals:
         if card.is_open:

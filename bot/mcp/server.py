@@ -41,6 +41,7 @@ def _bounded(tool: _Tool) -> _Tool:
         except MyceliumError as error:
             raise ToolError(_cut(str(error))) from error
 
+    vars(call)["__signature__"] = inspect.signature(tool)  # bound, and so without `self`
     return call
 
 

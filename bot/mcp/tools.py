@@ -1,9 +1,10 @@
 """What a coding agent can do. Each method is a tool, and its docstring is what the agent reads."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
+from inspect import Parameter, Signature
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from blocks.payload import whole_layout
 from blocks.text import to_text
@@ -16,15 +17,49 @@ from core.domain.entities import Direction, Part
 from core.domain.errors import InputError
 from core.domain.layout import buttons_in
 from core.domain.phrases import counted, timestamp
-from core.domain.report import Case, Concern, Health
+from core.domain.report import Health
+from core.domain.requests import (
+    Investigate,
+    ProposeDescription,
+    ProposeHotPaths,
+    ProposeReport,
+    Recall,
+    Request,
+)
 from core.health.examination import EVIDENCE_PARTS
+from core.investigation.investigator import case_of
 from core.investigation.working_set import CAPACITY, WorkingSet
 from core.investigation.zoom import Resolution, chunk_of
 from core.memory.findings import Freshness
+from core.routing.finder import find_subject
 from core.routing.reading import Subject
 from core.turn import Turn
 
 AGENT = "mcp"  # the source whose trust an agent's claims count for
+_About = TypeVar("_About", Investigate, ProposeDescription)
+_Method = Callable[..., Awaitable[str]]
+
+
+def takes(model: type[Request], *names: str) -> Callable[[_Method], _Method]:
+    """Makes these fields of a request the tool's arguments."""
+
+    def parameter(name: str) -> Parameter:
+        info = model.model_fields[name]
+        default = Parameter.empty if info.is_required() else info.default
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=info.annotation)
+
+    def decorate(method: _Method) -> _Method:
+        async def tool(self: "Tools", **arguments: Any) -> str:
+            return await method(self, model.model_construct(**arguments))
+
+        own = Parameter("self", Parameter.POSITIONAL_ONLY)
+        vars(tool)["__signature__"] = Signature(
+            [own, *map(parameter, names)], return_annotation=str
+        )
+        tool.__name__, tool.__doc__ = method.__name__, method.__doc__ or model.__doc__
+        return tool
+
+    return decorate
 
 
 @dataclass
@@ -43,12 +78,12 @@ class Tools:
         question = Question(text, subject=subject or None, investigate=True)
         return _told(await self.services.assistant.ask(question))
 
-    async def forage(self, asset: str, concern: Concern = Concern.WRONG, question: str = "") -> str:
+    @takes(Investigate, "asset", "concern", "question")
+    async def forage(self, request: Investigate) -> str:
         """Walks upstream of an asset (a name or URN) afresh, and lists what it visited, faults
         first. The suspects are put in the working set."""
-        turn = self._turn(question)
-        subject = await self._find(turn, asset)
-        case = Case(subject.asset, concern, question, subject.column)
+        turn = self._turn(request.question)
+        case = await case_of(turn, await self._resolved(turn, request))
         found = await self.services.assistant.investigator.investigate(turn, case)
         report = found.report
         for suspect in reversed(report.suspects[:CAPACITY]):
@@ -105,10 +140,11 @@ class Tools:
         lines.append("working set: {} held, {} set down".format(*self.held.sizes))
         return "\n".join(lines + [f"{t.weight:.2f} {t.upstream} -> {t.downstream}" for t in trails])
 
-    async def memory_recall(self, asset: str) -> str:
+    @takes(Recall, "asset")
+    async def memory_recall(self, request: Recall) -> str:
         """The 20 newest findings about an asset, each re-checked against the catalogue."""
         turn = self._turn()
-        subject = await self._find(turn, asset)
+        subject = await self._find(turn, request.asset)
         found = await self.services.assistant.memory.recall(turn, subject.asset)
         return "\n".join(map(_finding, found)) or f"Nothing is known about {subject.asset.name}."
 
@@ -123,42 +159,40 @@ class Tools:
         """Hashes a finding's grounds again, and names what has changed."""
         return _finding(await self.services.assistant.memory.freshness(self._turn(), finding_id))
 
-    async def propose_description(self, asset: str, text: str, column: str = "") -> str:
-        """Proposes a description for an asset or one of its columns. A person must approve it."""
+    @takes(ProposeDescription, "asset", "text", "column")
+    async def propose_description(self, request: ProposeDescription) -> str:
         turn = self._turn()
-        subject = await self._find(turn, asset)
-        subject = replace(subject, column=column or subject.column)
-        writeback = self.services.assistant.writeback
-        return await self._submit(await writeback.propose_description(turn, subject, text))
+        return await self._submit(turn, await self._resolved(turn, request))
 
-    async def propose_report(self, report_id: str) -> str:
+    @takes(ProposeReport, "report_id")
+    async def propose_report(self, request: ProposeReport) -> str:
         """Proposes a report from `ask` or `triage` as a document. A person must approve it."""
-        assistant = self.services.assistant
-        if not (report := await assistant.reports.load(report_id.strip())):
-            raise InputError("There is no such report. Use the report_id that `triage` gave.")
-        return await self._submit(await assistant.writeback.propose_report(self._turn(), report))
+        return await self._submit(self._turn(), request)
 
-    async def propose_hot_paths(self) -> str:
-        """Proposes the most travelled lineage paths as a document. A person must approve it."""
-        writeback = self.services.assistant.writeback
-        return await self._submit(await writeback.propose_hot_paths(self._turn()))
+    @takes(ProposeHotPaths)
+    async def propose_hot_paths(self, request: ProposeHotPaths) -> str:
+        return await self._submit(self._turn(), request)
 
     def _turn(self, text: str = "") -> Turn:
         return self.services.assistant.begin(Question(text[:MAX_QUESTION_CHARS]))
 
     async def _find(self, turn: Turn, name: str, parts: Collection[Part] = ()) -> Subject:
-        found = await self.services.assistant.router.find_subject(turn, name[:2000], parts)
+        found = await find_subject(turn, name[:2000], parts)
         if isinstance(found, Answer):
             raise InputError(_told(found))
-        if set(parts) <= found.parts:
-            return found
-        entity = (await turn.catalog.get([found.asset.urn], parts))[found.asset.urn]
-        return replace(found, asset=Asset.of(entity), parts=frozenset(parts))
+        return replace(found, asset=await turn.asset(turn.keep(found.asset, found.parts), *parts))
+
+    async def _resolved(self, turn: Turn, request: _About) -> _About:
+        """An agent may give a name where a request wants a URN."""
+        subject = await self._find(turn, request.asset)
+        found = {"asset": subject.asset.urn, "column": request.column or subject.column}
+        return request.model_copy(update=found)
 
     def _hold(self, turn: Turn, asset: Asset, resolution: Resolution) -> None:
         self.held.zoom(chunk_of(asset, turn.data_now, turn.conventions), resolution)
 
-    async def _submit(self, answer: Answer) -> str:
+    async def _submit(self, turn: Turn, request: Request) -> str:
+        answer = await self.services.assistant.handle(turn, request)
         settings = self.services.settings
         if not answer.proposals:
             raise InputError(to_text(answer.body))
@@ -172,6 +206,7 @@ class Tools:
 def _told(answer: Answer) -> str:
     """Identifiers first, so that they survive when a long answer is cut."""
     lines = [f"route: {answer.route}", *(f"subject: {urn}" for urn in answer.subjects[:5])]
+    lines += ["hedged: true"] if answer.hedged else []
     if report := answer.report:
         lines += [f"report_id: {report.id}", f"from_memory: {answer.from_memory}"]
         lines += [f"suspect: {suspect.asset.urn}" for suspect in report.suspects[:3]]
@@ -188,6 +223,6 @@ def _finding(checked: Freshness) -> str:
         state = f"DRIFTED ({'; '.join(checked.changes)})"
     elif checked.unchecked:
         state = f"not re-checked ({'; '.join(checked.unchecked)})"
-    state += ", disputed" * checked.is_disputed
+    state += ", disputed" if checked.is_disputed else ""
     origin = f"{finding.author}, {timestamp(finding.created_at)}"
     return f"{finding.id} | {state} | {origin} | {' '.join(finding.claim.split())}"

@@ -10,9 +10,11 @@ from core.catalog.protocol import CatalogError
 from core.domain.conversation import Answer, Question, Route, reply
 from core.domain.entities import Query
 from core.domain.errors import InputError
-from core.domain.layout import Action, Bullets, Code
+from core.domain.layout import Bullets, Code
 from core.domain.phrases import counted, timestamp
-from core.routing.reading import Intent
+from core.domain.requests import Intent, ListProposals, Lookup, Review
+from core.domain.requests import Request as Wanted
+from core.routing.encoder import MISSING, model_files
 from core.store.jobs import Jobs
 
 COMMANDS = {
@@ -64,14 +66,15 @@ class Commands:
                 return _say("I was not watching this channel.")
             case "status":
                 return await self._status(channel)
-        action = {
-            "search": Action("ask.lookup", {"intent": Intent.SEARCH, "topic": rest}),
-            "recall": Action("memory.recall", {"text": rest}),
-            "review": Action("memory.review"),
-            "pending": Action("proposal.pending"),
-        }.get(word)
-        text = "" if action else rest or word
-        return replace(question, text=text, action=action, investigate=word == "triage")
+        requests: dict[str, Wanted] = {
+            "search": Lookup(intent=Intent.SEARCH, topic=rest),
+            "review": Review(),
+            "pending": ListProposals(),
+        }
+        if wanted := requests.get(word):
+            return replace(question, text="", action=wanted.action)
+        text = f"recall {rest}" if word == "recall" else rest or word
+        return replace(question, text=text, investigate=word == "triage")
 
     async def _watch(self, request: Request) -> Answer:
         if request.place.is_direct:
@@ -98,6 +101,7 @@ class Commands:
         facts = (
             f"Catalogue: {catalog}",
             f"Model: {assistant.model.name if assistant.model else 'none; facts need no model'}",
+            f"Language: {'MiniLM is in use' if model_files(may_download=False) else MISSING}",
             f"Write-back: {'on' if settings.mycelium_writeback_enabled else 'off'}",
             f"This channel: {'watched' if is_watched else 'not watched'} for alerts",
             f"Queue: {counted(depth['ready'], 'job')} waiting, {depth['dead']:,} failed",

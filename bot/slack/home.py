@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from bot.slack.posting import Poster
 from bot.slack.requests import Place
 from core.domain.conversation import Answer, Question
-from core.domain.layout import Action, Block, Bullets, Heading, Layout, Line, Link, paragraph
+from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, paragraph
 from core.domain.people import Person
 from core.domain.phrases import shortened, timestamp
+from core.domain.requests import ListProposals, ListUnanswered, Request, Review
 from core.investigation.report_store import Reports
 
 _SHOWN, _CONSIDERED = 8, 30
@@ -22,15 +23,15 @@ class Home:
     ask: Callable[[Question], Awaitable[Answer]]
 
     async def publish(self, person: Person) -> None:
-        async def listed(action: str) -> Layout:
-            return (await self.ask(Question(action=Action(action), asker=person))).body
+        async def listed(request: Request) -> Layout:
+            return (await self.ask(Question(action=request.action, asker=person))).body
 
         await self._publish(
             person.id,
-            (Heading("Approvals"), *await listed("proposal.pending")),
-            (Heading("Reviews"), *await listed("memory.review")),
+            (Heading("Approvals"), *await listed(ListProposals())),
+            (Heading("Reviews"), *await listed(Review())),
             (Heading("Recent investigations"), await self._investigations(person)),
-            (Heading("Unanswered questions"), *await listed("unanswered.list")),
+            (Heading("Unanswered questions"), *await listed(ListUnanswered())),
         )
 
     async def refuse(self, user: str, reason: str) -> None:

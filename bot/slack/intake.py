@@ -17,6 +17,7 @@ from bot.slack.watching import Watches
 from bot.wiring import Services
 from core.domain.conversation import MAX_QUESTION_CHARS
 from core.domain.layout import Action
+from core.domain.requests import Decide
 from core.store.jobs import Jobs
 
 # An edit that adds a mention also arrives as `app_mention`, so `message_changed` is not needed.
@@ -122,7 +123,7 @@ class Intake:
         view = body["view"]
         proposal_id, channel, thread_ts, ts, response_url = json.loads(view["private_metadata"])
         text = clean(view["state"]["values"]["text"]["text"].get("value") or "")
-        action = Action("proposal.edit", {"id": proposal_id, "text": text})
+        action = Decide(verb="edit", id=proposal_id, text=text).action
         request = Request(Kind.ACTION, body["user"]["id"], Place(channel, thread_ts), ts)
         request = replace(request, action=action, response_url=response_url)
         await self._add(f"modal:{_trigger(body)}", request, request.conversation)

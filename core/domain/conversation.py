@@ -7,6 +7,7 @@ from enum import StrEnum
 from core.domain.layout import Action, Layout, Span, paragraph
 from core.domain.people import Person
 from core.domain.report import Report
+from core.domain.thread import Pending
 from core.domain.urns import Urn
 
 MAX_QUESTION_CHARS = 40_000  # Slack's own limit on a message
@@ -82,6 +83,11 @@ class Answer:
     private: bool = False  # for the asker's eyes only
     proposals: tuple[ProposalCard, ...] = ()
     cost: Cost = field(default_factory=Cost)
+    hedged: bool = False  # it says that it guessed, or that it left words unused
+    pending: Pending | None = None  # the question that it asks back
+    taught: str = ""  # the id of the fact that it has learned
+    pointed_to: str = ""  # the id of a report that it only points to
+    is_farewell: bool = False
 
 
 def reply(route: Route, *spans: Span, private: bool = False) -> Answer:

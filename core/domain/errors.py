@@ -7,3 +7,7 @@ class MyceliumError(Exception):
 
 class InputError(MyceliumError):
     """The request itself is at fault, so repeating it cannot help."""
+
+
+class Gone(MyceliumError):
+    """A request names an asset that the catalogue does not have."""

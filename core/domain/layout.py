@@ -158,3 +158,10 @@ def spans_in(layout: Layout) -> Iterator[Span]:
 
 def buttons_in(layout: Layout) -> Iterator[Button]:
     return (button for block in layout if isinstance(block, Buttons) for button in block.buttons)
+
+
+def above_buttons(layout: Layout, added: Layout) -> Layout:
+    end = len(layout)
+    while end and isinstance(layout[end - 1], Buttons):
+        end -= 1
+    return (*layout[:end], *added, *layout[end:])

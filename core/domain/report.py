@@ -29,10 +29,8 @@ class Case:
     column: str = ""
     excluded: frozenset[Urn] = frozenset()  # "it's not X"
     afresh: bool = False  # "check again": never from memory
-    hedge: Layout = ()  # where the router only guessed that this was a complaint
     leads: tuple[Urn, ...] = ()  # remembered culprits, to be checked first
     failure: Failure | None = None  # of the subject, in a dbt log
-    others: tuple["Case", ...] = ()  # the log's further failures
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
-"""What a thread remembers between questions."""
+"""What a thread remembers between questions. It is stored as JSON."""
 
 from dataclasses import dataclass
 
+from core.domain.entities import Ref
+from core.domain.layout import Action
 from core.domain.urns import Urn
 
 
-@dataclass
+@dataclass(frozen=True)
 class Pending:
     """A question that waits to hear which asset was meant."""
 
@@ -14,15 +16,17 @@ class Pending:
     investigate: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class ThreadContext:
-    """Changed in place during a turn; the assistant stores it as JSON afterwards."""
-
     subject: Urn | None = None
     name: str = ""  # the subject's, for "what about the postgres one"
     column: str = ""
-    intent: str = ""  # an Intent or a Concern
+    intent: str = ""  # a lookup's, or a Concern
     report_id: str = ""  # the latest report here
     taught: str = ""  # the id of the latest fact taught here, for "forget that" and "save this"
     pending: Pending | None = None
     has_left: bool = False  # told to leave, and not mentioned since
+    shown: tuple[Ref, ...] = ()  # for "that dashboard": the last answer's, then earlier ones'
+    listed: tuple[Urn, ...] = ()  # for "the second one": the last list of assets, in its order
+    more: Action | None = None  # opens what the last answer left out
+    asker: str = ""  # who was answered last, until they say something that is not for the bot

@@ -9,6 +9,7 @@ from core.domain.assets import Asset
 from core.domain.entities import Direction, Entity
 from core.domain.phrases import counted, listed
 from core.domain.report import Case, Investigation, Report
+from core.domain.requests import Investigate
 from core.domain.urns import Kind, Urn, id_of
 from core.health.examination import examine
 from core.investigation import tuning
@@ -21,6 +22,19 @@ from core.investigation.relationships import join_parents
 from core.investigation.trails import Trails
 from core.investigation.write_up import LINEAGE_UNREAD, write_up
 from core.turn import Turn
+
+
+async def case_of(turn: Turn, request: Investigate) -> Case:
+    return Case(
+        await turn.asset(request.asset),
+        request.concern,
+        request.question,
+        request.column,
+        request.excluded,
+        request.afresh,
+        request.leads,
+        request.failure,
+    )
 
 
 @dataclass(frozen=True)

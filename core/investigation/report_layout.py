@@ -7,10 +7,8 @@ from datetime import datetime
 from core.domain.conversation import Answer, Route
 from core.domain.entities import Owner, Ref
 from core.domain.layout import (
-    Action,
     Block,
     Bullets,
-    Button,
     Buttons,
     Code,
     EntityLink,
@@ -39,17 +37,16 @@ from core.domain.report import (
     Runbook,
     Suspect,
 )
+from core.domain.requests import Investigate, ShowReport, Vote
 from core.domain.urns import platform_of
-from core.turn import Turn
 
 _ON_SCREEN = 3  # of each list
 _EVENTS_ON_SCREEN = 5
 _PATH_SHOWN = 8
 _IN_FULL = 15
-DETAILS = "report.details"
 
 
-def present(turn: Turn, investigation: Investigation) -> Answer:
+def present(investigation: Investigation) -> Answer:
     report = investigation.report
     body = (
         *_opening(report),
@@ -150,6 +147,8 @@ def _opening(report: Report) -> Layout:
 def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
     if report.suspects:
         yield from _evidence(report.suspects[0], report)
+    if excluded := [link(n.asset) for n in report.graph if n.asset.urn in report.excluded]:
+        yield paragraph(Strong("Ruled out by you: "), *joined(excluded), ". Say “include” to undo.")
     if _is_history(report):
         yield timeline_block(report, _EVENTS_ON_SCREEN)
     if others := report.suspects[1:]:
@@ -159,7 +158,7 @@ def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
         failed = (Strong("Separately: "), link(suspect.path[-1]), " failed, from ")
         opening = failed if len(suspect.path) > 1 else failed[:1]
         yield paragraph(*opening, *_suspect_line(suspect, report), *_error(suspect))
-    yield paragraph(Strong("Who to call: "), *_contacts(report, pings))
+    yield who_to_call(report, pings)
     yield paragraph(*_blast_radius(report, _ON_SCREEN))
     guide = (" Runbook: ", runbook_link(report.runbooks[0])) if report.runbooks else ()
     yield paragraph(Strong("What to do: "), " ".join(report.next_steps), *guide)
@@ -230,6 +229,10 @@ def _path(path: Sequence[Ref], report: Report, limit: int) -> Line:
     return joined([*start, f"({len(path) - limit + 1} more)", *end], " → ")
 
 
+def who_to_call(report: Report, pings: bool = False) -> Block:
+    return paragraph(Strong("Who to call: "), *_contacts(report, pings))
+
+
 def _contacts(report: Report, pings: bool) -> Line:
     if not report.contacts:
         return ("I found no owner or escalation contact in DataHub.",)
@@ -277,15 +280,15 @@ def _some(items: Sequence[Span | Line], limit: int, total: int) -> Line:
 
 
 def _buttons(report: Report) -> Buttons:
-    again = {"urn": report.subject.urn, "concern": report.concern.value, "afresh": "1"}
-    again |= {"column": report.column} if report.column else {}
-    about = {"report": report.id}
+    again = Investigate(
+        asset=report.subject.urn, concern=report.concern, column=report.column, afresh=True
+    )
     return Buttons(
         (
-            Button("Details", Action(DETAILS, about)),
-            Button("That's right", Action("memory.right", about), "primary"),
-            Button("That's wrong", Action("memory.wrong", about)),
-            Button("Check again", Action("ask.investigate", again)),
+            ShowReport(verb="details", report=report.id).button("Details"),
+            Vote(verb="right", report=report.id).button("That's right", "primary"),
+            Vote(verb="wrong", report=report.id).button("That's wrong"),
+            again.button("Check again"),
         )
     )
 

@@ -42,7 +42,6 @@ class Reports:
             " ON CONFLICT (id) DO UPDATE SET body = excluded.body",
             [report.id, body, question.thread, question.permalink, to_millis(turn.now)],
         )
-        turn.context.report_id = report.id
 
     async def load(self, report_id: str) -> Report | None:
         row = await self.db.one("SELECT body FROM reports WHERE id = ?", [report_id])

@@ -1,5 +1,7 @@
 """The answers to follow-ups: one side of a report, in full."""
 
+from collections.abc import Callable
+
 from core.domain.assets import Asset
 from core.domain.entities import Entity
 from core.domain.layout import (
@@ -15,9 +17,11 @@ from core.domain.layout import (
 )
 from core.domain.phrases import timestamp
 from core.domain.report import Health, Node, Report
+from core.domain.requests import ShowReport, View
 from core.domain.urns import Kind, kind_of
 from core.investigation.report_layout import (
     dated,
+    details,
     log_link,
     placed,
     reach_of,
@@ -25,9 +29,25 @@ from core.investigation.report_layout import (
     runbook_link,
     sources_of,
     timeline_block,
+    who_to_call,
 )
 
 _SHOWN = 15
+
+
+def view_of(report: Report, request: ShowReport) -> Layout:
+    if request.verb == "explain":
+        return why(report, next((n for n in report.graph if n.asset.urn == request.asset), None))
+    views: dict[View, Callable[[Report], Layout]] = {
+        "details": details,
+        "affected": affected,
+        "summary": summary,
+        "timeline": timeline,
+        "next": next_steps,
+        "checked": checked,
+        "contacts": lambda report: (who_to_call(report), _as_of(report)),
+    }
+    return views[request.verb](report)
 
 
 def why(report: Report, node: Node | None) -> Layout:
@@ -82,7 +102,7 @@ def affected(report: Report) -> Layout:
 def next_steps(report: Report) -> Layout:
     steps = Bullets(tuple((step,) for step in report.next_steps), "What I would do", numbered=True)
     guides = tuple((runbook_link(book),) for book in report.runbooks)
-    return (steps, *[Bullets(guides, "Runbooks")] * bool(guides), _as_of(report))
+    return (steps, *([Bullets(guides, "Runbooks")] if guides else []), _as_of(report))
 
 
 def summary(report: Report) -> Layout:
@@ -90,8 +110,8 @@ def summary(report: Report) -> Layout:
     name = report.subject.name
     if not report.suspects:
         said = [
-            f"We checked {name} and the data that feeds it, and found no cause of a problem.",
-            "This covers the recorded signals only; the figures themselves were not checked.",
+            report.verdict,
+            "This covers the recorded signals only, not the figures themselves.",
         ]
     else:
         first = report.suspects[0]

@@ -140,6 +140,8 @@ def _verdict(
         share = f"{visited:,} of " if visited < upstream else ""
         checked = name + (f" and {share}{counted(upstream, 'upstream asset')}" if upstream else "")
         other = "other " if diagnosis.case.excluded else ""
+        if is_trust and (note := diagnosis.readings[graph.subject].asset.deprecation) is not None:
+            return f"Do not rely on {name}: it is deprecated. {note}".strip()
         if is_blind:
             return f"No {other}cause was found, but I could not read all of the evidence on {name}."
         if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):

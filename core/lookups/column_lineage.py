@@ -3,12 +3,12 @@
 from core.catalog.flow import Flow, Paths
 from core.domain.entities import ColumnRef, Part
 from core.domain.layout import Code, EntityLink, Line, Strong
+from core.domain.requests import Intent
 from core.domain.urns import Kind, Urn, id_of
-from core.lookups.lineage import DOWN, UP, list_dashboards, read_flow, tally
+from core.lookups.lineage import DOWN, UP, downstream, list_dashboards, read_flow, tally, upstream
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
-from core.lookups.sheet import Sheet, named
-from core.routing.reading import Intent
+from core.lookups.sheet import Recipe, Sheet, named
 
 _BLIND_SPOT = "Joins and filters do not appear in column lineage"
 
@@ -82,3 +82,11 @@ def _column(flow: Flow, ref: ColumnRef) -> Line:
     asset = flow.assets.get(ref.urn)
     table = named(asset) if asset else (EntityLink(id_of(ref.urn), ref.urn),)
     return Code(ref.name), " in ", *table
+
+
+RECIPES = (
+    Recipe(Intent.UPSTREAM, "Upstream", upstream, (), column_upstream, meaning="what feeds it"),
+    Recipe(
+        Intent.DOWNSTREAM, "Downstream", downstream, (), column_downstream, meaning="what uses it"
+    ),
+)

@@ -1,11 +1,14 @@
 """What an asset is: its description, its card, and the SQL behind it."""
 
-from core.domain.layout import Action, Button, Code, Line, Preformatted, Quote, Strong, link
+from core.domain.entities import Part
+from core.domain.layout import Code, Line, Preformatted, Quote, Strong, link
 from core.domain.phrases import ago
+from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
+from core.lookups.knowledge import definition, search
 from core.lookups.prose import lead_in, one_line
-from core.lookups.sheet import ASSET_KINDS, Sheet, named
-from core.routing.reading import Intent
+from core.lookups.schema import column
+from core.lookups.sheet import ASSET_KINDS, Recipe, Sheet, named
 
 
 async def description(sheet: Sheet) -> None:
@@ -35,7 +38,7 @@ async def card(sheet: Sheet) -> None:
     _at_a_glance(sheet)
     sheet.say("I am not sure what you want to know about it. Pick one, or ask in other words.")
     if asset.kind in ASSET_KINDS:
-        sheet.buttons.append(Button("Investigate", Action("ask.investigate", {"urn": asset.urn})))
+        sheet.buttons.append(Investigate(asset=asset.urn).button("Investigate"))
 
 
 def _at_a_glance(sheet: Sheet) -> None:
@@ -52,12 +55,12 @@ def _at_a_glance(sheet: Sheet) -> None:
 
 async def sql(sheet: Sheet) -> None:
     asset = sheet.asset
-    definition = next((twin for twin in asset.twins if twin.view_sql), None)
+    defined = next((twin for twin in asset.twins if twin.view_sql), None)
     queries = asset.merged(lambda twin: twin.queries)
-    wants_examples = bool(sheet.words & {"sample", "example", "examples", "queries", "contoh"})
-    if definition and not (wants_examples and queries):
-        sheet.say(*named(asset), f" is defined by this SQL on {definition.platform}:")
-        sheet.blocks.append(Preformatted(sheet.excerpt(definition.view_sql.strip(), 2000)))
+    wants_examples = sheet.asks("examples")
+    if defined and not (wants_examples and queries):
+        sheet.say(*named(asset), f" is defined by this SQL on {defined.platform}:")
+        sheet.blocks.append(Preformatted(sheet.excerpt(defined.view_sql.strip(), 2000)))
     elif not queries:
         sheet.say(*named(asset), " has ", Strong("no SQL"), " recorded: no definition, no queries.")
         sheet.offer("What feeds it", Intent.UPSTREAM)
@@ -65,9 +68,18 @@ async def sql(sheet: Sheet) -> None:
     shown = queries if sheet.lookup.expanded else queries[: 2 if wants_examples else 1]
     sheet.is_cut |= len(shown) < len(queries)
     if shown:
-        lacks = "" if definition else ", which has no SQL definition recorded"
+        lacks = "" if defined else ", which has no SQL definition recorded"
         sheet.say("Queries on ", *named(asset), f"{lacks} ({len(shown)} of {len(queries)}):")
     for query in shown:
         if query.name:
             sheet.say(Strong(query.name))
         sheet.blocks.append(Preformatted(sheet.excerpt(query.sql.strip(), 700)))
+
+
+RECIPES = (
+    Recipe(Intent.DESCRIPTION, "Description", description, (), column, definition, "what it is"),
+    Recipe(Intent.DEFINITION, "Definition", description, (), column, definition),
+    Recipe(Intent.SEARCH, "Search", description, about_topic=search),
+    Recipe(Intent.CARD, "Overview", card, (), column),
+    Recipe(Intent.SQL, "SQL", sql, (Part.SQL, Part.QUERIES), meaning="its SQL, or sample queries"),
+)

@@ -1,12 +1,13 @@
 """Domains and data products: those that an asset is in, and what one of them holds."""
 
 from core.domain.assets import distinct_assets
-from core.domain.entities import Query
+from core.domain.entities import Part, Query
 from core.domain.layout import Line, Strong, link
 from core.domain.phrases import counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.prose import one_line
-from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named
+from core.lookups.sheet import ASSET_KINDS, SEARCHED, Recipe, Sheet, assets_in, by_use, named
 
 
 async def grouping(sheet: Sheet) -> None:
@@ -25,7 +26,7 @@ def _place(sheet: Sheet) -> None:
     domain: Line = ("the domain ", *sheet.inline([*map(link, domains)]))
     product: Line = ("the data product ", *sheet.inline([*map(link, products)]))
     places = [domain if domains else ("no domain",), product if products else ("no data product",)]
-    first, second = reversed(places) if sheet.words & {"product", "products", "produk"} else places
+    first, second = reversed(places) if sheet.asks("product") else places
     sheet.say(*named(asset), " is in ", *first, ", and in ", *second, ".")
     if asset.main.parent:
         sheet.say("It sits in ", link(asset.main.parent), ".")
@@ -67,3 +68,15 @@ async def all_groupings(sheet: Sheet) -> None:
         assets = by_use(assets_in(hits)[0])
         lines = [(link(a), f": {one_line(a.description, 80)}".rstrip(": ")) for a in assets]
         sheet.listing(f"{noun.capitalize()}s", lines, hits.total)
+
+
+RECIPES = (
+    Recipe(
+        Intent.GROUPING,
+        "Domain and product",
+        grouping,
+        (Part.MEMBERS,),
+        about_topic=all_groupings,
+        meaning="its domain or data product",
+    ),
+)

@@ -3,18 +3,18 @@
 from datetime import datetime
 
 from core.domain.assets import Asset
-from core.domain.entities import Assertion, Entity
-from core.domain.layout import Action, Button, Line, Link, Strong
+from core.domain.entities import Assertion, Entity, Part
+from core.domain.layout import Line, Link, Strong
 from core.domain.phrases import ago, counted, shortened, timestamp
+from core.domain.report import Concern
+from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
 from core.health.examination import examine
 from core.health.results import finished
 from core.health.schedule import MISDATED, schedule
 from core.health.signs import Sign
 from core.lookups.properties import on_each_twin, values_of
-from core.lookups.sheet import Sheet, named, words_in
-
-_SLA_WORDS = {"sla", "slo", "often", "schedule", "frequency", "cadence", "sering"}
+from core.lookups.sheet import Recipe, Sheet, named, words_in
 
 
 async def freshness(sheet: Sheet) -> None:
@@ -39,7 +39,7 @@ async def freshness(sheet: Sheet) -> None:
         verdict = (" It is ", Strong(state), "." if sla else f" (written {timing.expected}).")
     elif timing.is_overdue:
         verdict = (" It is ", Strong("past its usual time"), f" ({timing.expected}).")
-    if sheet.words & _SLA_WORDS:
+    if sheet.asks("sla"):
         promise = (" has a freshness SLA of ", *sla) if sla else (" has no freshness SLA recorded",)
         sheet.say(*named(asset), *promise, ".")
         sheet.say("It", *written, *verdict)
@@ -51,7 +51,7 @@ async def freshness(sheet: Sheet) -> None:
     checks = [a for a in asset.merged(lambda twin: twin.assertions) if _is_about_freshness(a)]
     sheet.listing("Freshness checks", [_last_result(sheet, check) for check in checks], room=3)
     if timing.is_late:
-        _offer_investigation(sheet, "Find out why", "stale")
+        _offer_investigation(sheet, "Find out why", Concern.STALE)
 
 
 def _is_about_freshness(check: Assertion) -> bool:
@@ -92,12 +92,12 @@ async def health(sheet: Sheet) -> None:
         recorded.append(("Quality score: ", *score))
     if recorded:
         sheet.listing("Checked", [*recorded, *_unrecorded(asset)])
-    if sheet.words & {"test", "tests", "check", "checks", "governance"}:
+    if sheet.asks("tests"):
         failing = dict.fromkeys(
             t.name for t in asset.merged(lambda twin: twin.tests) if not t.passing
         )
         sheet.listing("Failing DataHub Tests", [(name,) for name in failing])
-    _offer_investigation(sheet, "Check upstream too", "trust")
+    _offer_investigation(sheet, "Check upstream too", Concern.TRUST)
 
 
 def _sign(sheet: Sheet, sign: Sign) -> Line:
@@ -110,12 +110,12 @@ def _recorded(asset: Asset, now: datetime) -> list[Line]:
     if assertions := [check for check in asset.checks if not check.is_mirror]:
         ran = [result for check in assertions for result in finished(check.results)[:1]]
         passing = sum(result.status == "SUCCESS" for result in ran)
-        unrun = f", {len(assertions) - len(ran)} never run" * (len(ran) < len(assertions))
+        unrun = f", {len(assertions) - len(ran)} never run" if len(ran) < len(assertions) else ""
         lines.append(f"Assertions: {passing} of {len(assertions)} passing{unrun}")
     if tests := asset.merged(lambda twin: twin.tests):
         failing = dict.fromkeys(test.name for test in tests if not test.passing)
         passed = {test.name for test in tests} - failing.keys()
-        which = f" ({shortened(', '.join(failing), 120)})" * bool(failing)
+        which = f" ({shortened(', '.join(failing), 120)})" if failing else ""
         lines.append(f"DataHub Tests: {len(passed)} passing, {len(failing)} failing{which}")
     if incidents := asset.merged(lambda twin: twin.incidents):
         active = sum(incident.active for incident in incidents)
@@ -136,6 +136,16 @@ def _unrecorded(asset: Asset) -> list[Line]:
     return [(f"It has {' and '.join(missing)} recorded",)] if missing else []
 
 
-def _offer_investigation(sheet: Sheet, label: str, concern: str) -> None:
-    args = {"urn": sheet.asset.urn, "concern": concern}
-    sheet.buttons.append(Button(label, Action("ask.investigate", args), "primary"))
+def _offer_investigation(sheet: Sheet, label: str, concern: Concern) -> None:
+    request = Investigate(asset=sheet.asset.urn, concern=concern)
+    sheet.buttons.append(request.button(label, "primary"))
+
+
+RECIPES = (
+    Recipe(
+        Intent.FRESHNESS, "Freshness", freshness, (Part.SIGNALS,), meaning="its last update, or SLA"
+    ),
+    Recipe(
+        Intent.HEALTH, "Health", health, (Part.SIGNALS, Part.SCHEMA), meaning="checks and incidents"
+    ),
+)

@@ -2,25 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from core.domain.assets import Asset
-from core.domain.entities import Document, Query, WebLink
+from core.domain.entities import Document, Part, Query, WebLink
 from core.domain.layout import Code, EntityLink, Line, Link, Quote, Strong
 from core.domain.phrases import counted, shortened
+from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.prose import lead_in, one_line, plain
 from core.lookups.sheet import (
     ASSET_KINDS,
     SEARCHED,
+    Recipe,
     Sheet,
     assets_in,
     by_use,
     named,
     words_in,
 )
-from core.routing.reading import Intent
 
 _FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
 _PLURALS = {
@@ -47,8 +47,9 @@ async def documents(sheet: Sheet) -> None:
             sheet.listing("Documents that mention it", [*map(_titled, mentions)], room=5)
         sheet.offer("Its description", Intent.DESCRIPTION)
         return
-    numbers = [counted(len(found), "document")] * bool(found)
-    numbers += [counted(len(links), "link")] * bool(links)
+    numbers = [
+        counted(n, noun) for n, noun in ((len(found), "document"), (len(links), "link")) if n
+    ]
     sheet.say(*named(asset), " has ", Strong(" and ".join(numbers)), ":")
     sheet.listing("", [*map(_titled, found), *map(_web_link, links)])
 
@@ -96,7 +97,7 @@ async def search(sheet: Sheet) -> None:
 async def _everything(sheet: Sheet) -> None:
     asked = sheet.words | {sheet.lookup.topic}
     plural = next((word for word in _PLURALS if word in asked), "tables")
-    sheet.lookup = replace(sheet.lookup, topic=plural)  # for "Show more"
+    sheet.lookup = sheet.lookup.model_copy(update={"topic": plural})  # for "Show more"
     assets, total = assets_in(await sheet.search(Query((_PLURALS[plural],), limit=SEARCHED)))
     sheet.say("DataHub has ", Strong(counted(total, plural.removesuffix("s"))), ".")
     sheet.listing("", [*map(_summary, by_use(assets))], total)
@@ -105,13 +106,13 @@ async def _everything(sheet: Sheet) -> None:
 async def _about_topic(sheet: Sheet, groups: Sequence[tuple[Kind, ...]]) -> list[list[Asset]]:
     """For each group of kinds, the best first. Any one word will do, if nothing has them all."""
     words = list(dict.fromkeys(re.findall(r"[^\W_]+", sheet.lookup.topic)))[:_MAX_WORDS]
-    phrases = [(" ".join(words),), *[tuple(words)] * (len(words) > 1)] if words else [()]
+    phrases = dict.fromkeys([(" ".join(words),), tuple(words)]) if words else [()]
     for attempt in phrases:
         queries = [Query(kinds, phrases=attempt, limit=SEARCHED) for kinds in groups]
         found = [assets_in(hits)[0] for hits in await sheet.turn.catalog.search(queries)]
         if any(found):
             break
-    wanted, asked = _stems(sheet.lookup.topic), _stems(sheet.lookup.text)
+    wanted, asked = _stems(sheet.lookup.topic), _stems(" ".join(sheet.words))
 
     def rank(asset: Asset) -> tuple[int, bool, int, int, str]:
         score = _NAME_WEIGHT * len(wanted & _stems(asset.name))
@@ -164,7 +165,7 @@ def _documents_in(assets: Iterable[Asset]) -> list[Document]:
     return [Document(asset.urn, asset.name, asset.description) for asset in assets]
 
 
-def _ranked_documents(found: Iterable[Document], words: set[str]) -> list[Document]:
+def _ranked_documents(found: Iterable[Document], words: frozenset[str]) -> list[Document]:
     return sorted(found, key=lambda paper: (-len(words & words_in(paper.title)), paper.title))
 
 
@@ -183,3 +184,15 @@ def _web_link(web: WebLink) -> Line:
     except ValueError:
         host = None
     return Link(web.label or web.url, web.url), f" ({host or shortened(web.url, 80)})"
+
+
+RECIPES = (
+    Recipe(
+        Intent.DOCUMENTS,
+        "Runbooks",
+        documents,
+        (Part.DOCUMENTS,),
+        about_topic=documents_on_topic,
+        meaning="runbooks and documents",
+    ),
+)

@@ -2,16 +2,25 @@
 
 from collections.abc import Collection, Sequence
 
-from core.domain.assets import SENSITIVE, Asset, marks_sensitive
+from core.domain.assets import Asset, marks_sensitive
 from core.domain.entities import Column, Part, Query, Ref
 from core.domain.layout import Code, Line, Strong, link
 from core.domain.phrases import counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind, Urn
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
-from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
+from core.lookups.sheet import (
+    ASSET_KINDS,
+    SEARCHED,
+    Recipe,
+    Sheet,
+    assets_in,
+    by_use,
+    named,
+    words_in,
+)
 
-_ASKS_IF_PERSONAL = SENSITIVE | {"privacy", "private", "pribadi", "sensitif"}
 _LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}
 
 
@@ -27,7 +36,7 @@ async def labels(sheet: Sheet) -> None:
     asset = sheet.asset
     tags, terms = asset.merged(lambda twin: twin.tags), asset.merged(lambda twin: twin.terms)
     labelled = sorted(filter(_labels, asset.columns), key=lambda c: not _personal(_labels(c)))
-    if sheet.words & _ASKS_IF_PERSONAL:
+    if sheet.asks("personal"):
         _personal_data(sheet, _personal([*tags, *terms]))
         lead: Line = ("It",)
     else:
@@ -61,7 +70,7 @@ async def column_labels(sheet: Sheet) -> None:
         return
     found = sheet.inline([*map(link, _labels(column))], 12)
     carries = ("is labelled ", *found) if found else ("has no tags or glossary terms",)
-    if not sheet.words & _ASKS_IF_PERSONAL:
+    if not sheet.asks("personal"):
         sheet.say(*column_name(sheet), " ", *carries, ".")
     elif _personal(_labels(column)):
         sheet.say(Strong("Yes"), ": ", *column_name(sheet), " ", *carries, ".")
@@ -79,8 +88,8 @@ def _carries(asset: Asset, urns: Collection[Urn]) -> bool:
 
 
 async def labelled(sheet: Sheet) -> None:
-    subject = sheet.lookup.subject
-    name = subject.asset.name if subject else sheet.lookup.topic
+    subject = sheet.asset if sheet.lookup.asset else None
+    name = subject.name if subject else sheet.lookup.topic
     # Sites often have both a tag and a term for one idea, such as PII.
     kinds = (Kind.TAG, Kind.TERM)
     by_name, by_words = await sheet.turn.catalog.search(
@@ -92,19 +101,16 @@ async def labelled(sheet: Sheet) -> None:
     worded = [e for e in by_words.entities if words_in(name) <= words_in(e.name)]
     alike = [Asset.of(entity) for entity in by_name.entities or worded]
     same = [a for a in alike if words_in(name) == words_in(a.name) or _personal([a.ref])]
-    wanted = {a.urn: a for a in ([subject.asset, *same] if subject else same or alike)}
+    wanted = {a.urn: a for a in ([subject, *same] if subject else same or alike)}
     if not wanted:
         sheet.not_found("I found no tag or glossary term named ", Code(name), ".")
         return
-    domain = sheet.lookup.other.asset if sheet.lookup.other else None
-    inside = (domain.urn,) if domain else ()
-    query = Query(ASSET_KINDS, labels=tuple(wanted), domains=inside, limit=SEARCHED)
+    query = Query(ASSET_KINDS, labels=tuple(wanted), limit=SEARCHED)
     assets, total = assets_in(await sheet.search(query, [Part.SCHEMA]))
     # DataHub keeps the labels of a dropped column, and its search still finds them.
     current = [asset for asset in assets if _carries(asset, wanted)]
     assets, total = current, total - len(assets) + len(current)
     which = sheet.inline([*map(named, wanted.values())])
-    which = (*which, " in ", *named(domain)) if domain else which
     if not assets:
         sheet.say(Strong("No asset"), " is labelled ", *which, ".")
         return
@@ -118,3 +124,11 @@ async def labelled(sheet: Sheet) -> None:
     sheet.listing("", [*map(line, by_use(assets))], total, room=20)
     for label in filter(lambda label: label.description, list(wanted.values())[:2]):
         sheet.note(link(label), f": {one_line(label.description, 200)}")
+
+
+RECIPES = (
+    Recipe(
+        Intent.LABELS, "Tags and PII", labels, (Part.SCHEMA,), column_labels, labelled, "its tags"
+    ),
+    Recipe(Intent.LABELLED, "Assets with it", labelled, about_topic=labelled),
+)

@@ -9,9 +9,9 @@ from core.domain.assets import Asset
 from core.domain.entities import Direction, Part
 from core.domain.layout import Code, Line, Strong, joined
 from core.domain.phrases import counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind, Urn, id_of, platform_of
-from core.lookups.sheet import Sheet, by_use, named, with_owners
-from core.routing.reading import Intent
+from core.lookups.sheet import Recipe, Sheet, by_use, named, with_owners
 
 UP, DOWN = Direction.UPSTREAM, Direction.DOWNSTREAM
 NODES = 1000  # in each direction: a lookup must stay quick, and it states what it left out
@@ -47,7 +47,10 @@ async def upstream(sheet: Sheet) -> None:
     reach = flow.reach(sheet.asset.urn, UP)
     direct = _neighbours(flow, sheet.asset.urn, UP)
     absent = sorted(flow.dead_ends.get((UP, flow.main(sheet.asset.urn)), ()))
-    if feeders := [*map(named, direct), *map(_absent, absent)]:
+    if feeders := [
+        *map(with_owners if sheet.asks("owner") else named, direct),
+        *map(_absent, absent),
+    ]:
         sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline(feeders, 15), ".")
     else:
         sheet.say(*named(sheet.asset), " has ", Strong("no upstream"), " lineage recorded.")
@@ -61,7 +64,7 @@ async def upstream(sheet: Sheet) -> None:
     sheet.listing("Where the data begins", [*map(named, sources)], room=12)
     if further:
         sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
-    if "lineage" in sheet.words:  # which runs both ways
+    if sheet.asks("lineage"):  # which runs both ways
         sheet.offer("Downstream", Intent.DOWNSTREAM)
     if gaps:
         sheet.say(*gaps)
@@ -95,9 +98,8 @@ def tally(assets: Sequence[Asset]) -> str:
     if not dashboards:
         return counted(len(assets), "asset")
     others = len(assets) - dashboards
-    return counted(dashboards, "dashboard") + f" and {counted(others, 'other asset')}" * (
-        others > 0
-    )
+    rest = f" and {counted(others, 'other asset')}" if others else ""
+    return counted(dashboards, "dashboard") + rest
 
 
 def list_dashboards(
@@ -110,11 +112,13 @@ def list_dashboards(
 
 
 async def path(sheet: Sheet) -> None:
-    assert sheet.lookup.other
-    start, other = sheet.asset, sheet.lookup.other
+    if not sheet.lookup.other:
+        await upstream(sheet)
+        return
+    start, other = sheet.asset, sheet.seen(sheet.lookup.other)
     flow, gaps = await read_flow(sheet, [UP, DOWN])
     above, below = flow.reach(start.urn, UP), flow.reach(start.urn, DOWN)
-    ends = [flow.main(asset.urn) for asset in (other.asset, *other.copies)]
+    ends = map(flow.main, (other.urn, *sheet.lookup.other_copies))
     ways = (below.get(end) or above.get(end, ())[::-1] for end in ends)
     steps = [flow.assets[urn] for urn in next(filter(None, ways), ())]
     if steps:
@@ -122,7 +126,10 @@ async def path(sheet: Sheet) -> None:
         sheet.say(*named(steps[0]), " feeds ", *named(steps[-1]), ", in ", Strong(hops), ":")
         sheet.say(*joined(map(named, steps), " → "))
     else:
-        between = (*named(start), " and ", *named(other.asset))
+        between = (*named(start), " and ", *named(other))
         sheet.say(Strong("No path"), " is recorded between ", *between, ", in either direction.")
     if gaps:
         sheet.say(*gaps)
+
+
+RECIPES = (Recipe(Intent.PATH, "Path", path),)

@@ -5,11 +5,20 @@ from core.domain.assets import Asset
 from core.domain.entities import Direction, Owner, Query
 from core.domain.layout import Code, Line, Strong, link
 from core.domain.phrases import counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind, is_urn
 from core.lookups.properties import values_of
-from core.lookups.sheet import ASSET_KINDS, SEARCHED, Sheet, assets_in, by_use, named, words_in
+from core.lookups.sheet import (
+    ASSET_KINDS,
+    SEARCHED,
+    Recipe,
+    Sheet,
+    assets_in,
+    by_use,
+    named,
+    words_in,
+)
 
-_ESCALATING = {"escalate", "escalation", "page", "oncall", "pager", "eskalasi"}
 _OWNABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
 
 
@@ -20,7 +29,7 @@ async def owner(sheet: Sheet) -> None:
         sheet.say(*named(asset), " has ", Strong("no owner"), " recorded in DataHub.")
         await _escalation_path(sheet, escalation)
         return
-    is_asked_for = bool(sheet.words & _ESCALATING)
+    is_asked_for = sheet.asks("escalation")
     if escalation and is_asked_for:
         sheet.say("The escalation contact for ", *named(asset), " is ", *escalation, ".")
     # The role that was asked for, such as the steward, comes first.
@@ -54,7 +63,7 @@ async def _escalation_path(sheet: Sheet, contact: Line) -> None:
     if holders:
         for entity in (await catalog.get([holder.urn for holder in holders])).values():
             try_owners_of(Asset.of(entity), "which it belongs to")
-    for copy in sheet.lookup.subject.copies if sheet.lookup.subject else ():
+    for copy in map(sheet.seen, sheet.lookup.copies):
         try_owners_of(copy, "a copy of it")
     if not steps and asset.kind in ASSET_KINDS:
         flow = Flow(await catalog.lineage(asset.urns, list(Direction), limit=50))
@@ -106,5 +115,11 @@ async def owned_by_name(sheet: Sheet) -> None:
         sheet.not_found("I found no person or team called ", Code(name), ". Try their email.")
 
 
-def _is_sort_asked_for(asset: Asset, words: set[str]) -> bool:
+def _is_sort_asked_for(asset: Asset, words: frozenset[str]) -> bool:
     return any({word, f"{word}s"} & words for word in words_in(f"{asset.sort} {asset.kind}"))
+
+
+RECIPES = (
+    Recipe(Intent.OWNER, "Owner", owner, meaning="who owns it, or whom to contact"),
+    Recipe(Intent.OWNED_BY, "What they own", owned_by, about_topic=owned_by_name),
+)

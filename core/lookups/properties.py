@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from core.domain.entities import Entity, Owner, Property
+from core.domain.entities import Entity, Owner, Part, Property
 from core.domain.layout import Line, Span, joined, link
 from core.domain.phrases import ago, counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind
-from core.lookups.sheet import Sheet, named, words_in
-
-_SIZE_WORDS = {"rows", "row", "big", "size", "large", "bytes", "records", "baris", "ukuran"}
+from core.lookups.sheet import Recipe, Sheet, named, words_in
 
 
 def values_of(prop: Property) -> Line:
@@ -22,8 +21,7 @@ def values_of(prop: Property) -> Line:
 
 def on_each_twin(sheet: Sheet, read: Callable[[Entity], Line]) -> Line:
     """One value where the twins agree; otherwise both, the one that was asked about first."""
-    platform = sheet.lookup.subject.named_platform if sheet.lookup.subject else ""
-    twins = sorted(sheet.asset.twins, key=lambda twin: twin.platform != platform)
+    twins = sorted(sheet.asset.twins, key=lambda twin: twin.platform != sheet.lookup.platform)
     values = {twin.platform: value for twin in twins if (value := read(twin))}
     if len(set(values.values())) <= 1:
         return next(iter(values.values()), ())
@@ -59,8 +57,8 @@ async def properties(sheet: Sheet) -> None:
 
 
 async def usage(sheet: Sheet) -> None:
-    facts = [_use(sheet), *[_size(sheet)] * (sheet.asset.kind is Kind.DATASET)]
-    first, *rest = reversed(facts) if sheet.words & _SIZE_WORDS else facts
+    facts = [_use(sheet), _size(sheet)] if sheet.asset.kind is Kind.DATASET else [_use(sheet)]
+    first, *rest = reversed(facts) if sheet.asks("size") else facts
     sheet.say(*named(sheet.asset), first)
     for fact in rest:
         sheet.say("It", fact)
@@ -98,3 +96,11 @@ def _size(sheet: Sheet) -> str:
 def _bytes(size: int) -> str:
     power = min((len(str(size)) - 1) // 3, 5)
     return f"{size / 1000**power:.3g} {' kMGTP'[power]}B" if power else counted(size, "byte")
+
+
+RECIPES = (
+    Recipe(
+        Intent.USAGE, "Usage and size", usage, (Part.SIGNALS,), meaning="its size or popularity"
+    ),
+    Recipe(Intent.PROPERTIES, "Properties", properties, meaning="its structured properties"),
+)

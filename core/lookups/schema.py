@@ -8,13 +8,12 @@ from core.domain.assets import Asset
 from core.domain.entities import Column, Part, Query
 from core.domain.layout import Code, EntityLink, Line, Strong, link
 from core.domain.phrases import counted
+from core.domain.requests import Intent
 from core.domain.urns import Kind, id_of
 from core.lookups.prose import one_line, plain
-from core.lookups.sheet import SEARCHED, Sheet, assets_in, by_use, named, words_in
-from core.routing.reading import Intent
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, named, words_in
 
 _DESCRIBED_UP_TO = 15  # columns; more than that fit one screen only as names and types
-_KEY_WORDS = {"key", "keys", "pk", "grain", "kunci"}
 
 
 async def columns(sheet: Sheet) -> None:
@@ -22,7 +21,7 @@ async def columns(sheet: Sheet) -> None:
     if not asset.columns:
         sheet.say(*named(asset), " has no columns recorded in DataHub.")
         return
-    if sheet.words & _KEY_WORDS:
+    if sheet.asks("keys"):
         keys = sheet.inline([Code(c.name) for c in asset.columns if c.is_key])
         sheet.say("The primary key of ", *named(asset), " is ", *keys or ["not recorded"], ".")
     sheet.say(*named(asset), " has ", Strong(counted(len(asset.columns), "column")), ":")
@@ -39,7 +38,7 @@ def _brief(column: Column) -> Line:
 
 def _described(column: Column) -> Line:
     about = one_line(column.description, 90)
-    traits = f" {column.type}".rstrip() + " (key)" * column.is_key
+    traits = f" {column.type}".rstrip() + (" (key)" if column.is_key else "")
     return Code(column.name), traits + (f": {about}" if about else "")
 
 
@@ -73,7 +72,7 @@ def known_column(sheet: Sheet) -> Column | None:
 async def column(sheet: Sheet) -> None:
     if not (found := known_column(sheet)):
         return
-    traits = [found.type or "type not recorded", *["primary key"] * found.is_key]
+    traits = [found.type or "type not recorded", *(["primary key"] if found.is_key else [])]
     traits.append("nullable" if found.nullable else "not null")
     about = sheet.excerpt(plain(found.description), 600) or "It has no description recorded."
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
@@ -126,3 +125,19 @@ def _spellings(name: str) -> tuple[str, ...]:
 def _like(sheet: Sheet, asset: Asset, wanted: set[str]) -> Line:
     names = [Code(column.name) for column in asset.columns if wanted <= words_in(column.name)]
     return (*sheet.inline(names, 4), " in ", *named(asset)) if names else ()
+
+
+RECIPES = (
+    Recipe(Intent.COLUMNS, "Columns", columns, (Part.SCHEMA,), meaning="its columns"),
+    Recipe(
+        Intent.COLUMN, "Column", columns, (Part.SCHEMA, Part.COLUMN_LINEAGE), column, column_search
+    ),
+    Recipe(
+        Intent.COLUMN_SEARCH,
+        "Tables with it",
+        columns,
+        (Part.SCHEMA,),
+        column_search,
+        column_search,
+    ),
+)

@@ -1,14 +1,13 @@
 """One lookup's answer while it is being written, and the pieces that every lookup uses."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Route
 from core.domain.entities import Hits, Part, Query
 from core.domain.layout import (
-    Action,
     Block,
     Bullets,
     Button,
@@ -20,14 +19,30 @@ from core.domain.layout import (
     paragraph,
 )
 from core.domain.phrases import shortened
+from core.domain.requests import Lookup
 from core.domain.urns import Kind, Urn, env_of
-from core.routing.reading import Intent, Lookup
 from core.turn import Turn
 
 SHOWN = 10
 SHOWN_ON_REQUEST = 60
 SEARCHED = 100  # hits that are fetched, to be ranked here
 ASSET_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A lookup. Its wordings stand under `[intent]` in each language's corpus."""
+
+    intent: str
+    label: str  # on a button
+    about_asset: "Writer"
+    parts: tuple[Part, ...] = ()  # what the asset is read with
+    about_column: "Writer | None" = None  # it gets the schema too
+    about_topic: "Writer | None" = None
+    meaning: str = ""  # given, a model may choose it for an unclear question
+
+
+Writer = Callable[["Sheet"], Awaitable[None]]
 
 
 @dataclass
@@ -43,18 +58,21 @@ class Sheet:
 
     @property
     def asset(self) -> Asset:
-        assert self.lookup.subject, "only lookups about an asset ask for it"
-        return self.lookup.subject.asset
+        return self.seen(self.lookup.asset)
 
     @property
     def column(self) -> str:
-        return self.lookup.subject.column if self.lookup.subject else ""
+        return self.lookup.column
 
     @property
-    def words(self) -> set[str]:
-        """Of the question, without those that are only the subject's name."""
-        named = words_in(self.asset.name) if self.lookup.subject else set()
-        return words_in(self.lookup.text) - named
+    def words(self) -> frozenset[str]:
+        return self.lookup.words
+
+    def seen(self, urn: Urn) -> Asset:
+        return self.turn.seen[urn][0]
+
+    def asks(self, aspect: str) -> bool:
+        return aspect in self.lookup.aspects
 
     def say(self, *spans: Span) -> None:
         self.blocks.append(paragraph(*spans))
@@ -75,25 +93,19 @@ class Sheet:
         """A list inside a sentence."""
         shown = self._first([i if isinstance(i, tuple) else (i,) for i in items], room)
         hidden = len(items) - len(shown)
-        return (*joined(shown), *[f" and {hidden:,} more"] * bool(hidden))
+        return (*joined(shown), f" and {hidden:,} more") if hidden else joined(shown)
 
     def excerpt(self, text: str, room: int) -> str:
         self.is_cut |= len(text) > room
         return shortened(text, 8000 if self.lookup.expanded else room)
 
-    def offer(self, label: str, intent: Intent) -> None:
-        self.buttons.append(Button(label, self.action(intent)))
-
-    def action(self, intent: Intent, **extra: str) -> Action:
-        lookup = self.lookup
-        args = {
-            "intent": intent.value,
-            "urn": self.asset.urn if lookup.subject else "",
-            "column": self.column,
-            "other": lookup.other.asset.urn if lookup.other else "",
-            "topic": shortened(lookup.topic, 200),
+    def offer(self, label: str, intent: str, expanded: bool = False) -> None:
+        changes = {
+            "intent": intent,
+            "topic": shortened(self.lookup.topic, 200),
+            "expanded": expanded,
         }
-        return Action("ask.lookup", {key: value for key, value in args.items() if value} | extra)
+        self.buttons.append(self.lookup.model_copy(update=changes).button(label))
 
     async def search(self, query: Query, parts: Collection[Part] = ()) -> Hits:
         return (await self.turn.catalog.search([query], parts))[0]

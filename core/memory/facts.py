@@ -7,8 +7,9 @@ from datetime import datetime
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route
-from core.domain.layout import Action, Button, Buttons, Layout, Line, link, note, paragraph
+from core.domain.layout import Buttons, Layout, Line, link, note, paragraph
 from core.domain.phrases import counted, timestamp
+from core.domain.requests import Investigate
 from core.domain.urns import Urn
 from core.memory.archive import browse
 from core.memory.findings import Finding, FindingKind, Freshness, State
@@ -106,6 +107,5 @@ async def recall_answer(db: Database, turn: Turn, asset: Asset, check: _Check) -
         )
         body += tuple(b for f in known.held[:_SHOWN_UNASKED] for b in review_card(f, turn.now))
     if reports:
-        again = Action("ask.investigate", {"urn": asset.urn, "afresh": "1"})
-        body += (Buttons((Button("Check again", again),)),)
+        body += (Buttons((Investigate(asset=asset.urn, afresh=True).button("Check again"),)),)
     return Answer(Route.MEMORY, body, (asset.urn,), from_memory=bool(known.live))

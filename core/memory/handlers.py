@@ -1,23 +1,24 @@
 """Memory's entry points."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
+from typing import assert_never
 
 from core.approvers import ApprovalPolicy
 from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Answer, Route, reply
 from core.domain.errors import InputError
-from core.domain.layout import Action, Buttons, Note
+from core.domain.layout import above_buttons
 from core.domain.people import Person
-from core.domain.report import Case, Investigation
+from core.domain.report import Case, Investigation, Report
+from core.domain.requests import Forget, MemoryRequest, Recall, Remember, Review, TeachCause, Vote
 from core.domain.urns import Urn, is_urn
 from core.domain.writes import Write
 from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
-from core.memory import facts, rechecking
-from core.memory.commands import Command, Verb, read_command, split_moment
+from core.memory import facts, recall, rechecking
 from core.memory.findings import (
     Drift,
     Finding,
@@ -30,11 +31,9 @@ from core.memory.findings import (
 )
 from core.memory.grounding import GROUND_PARTS, grounds_of
 from core.memory.ledger import Ledger, with_ledger
-from core.memory.recall import Recall
 from core.memory.review import Reviews
 from core.memory.sharing import provenance_block
 from core.memory.teaching import Teaching, checked_claim, learn, new_finding
-from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
 
@@ -49,48 +48,36 @@ class Memory:
         investigator: Investigator,
         reports: Reports,
         trails: Trails,
-        router: Router,
         policy: ApprovalPolicy,
         deployment: str,
     ) -> None:
-        self._db, self._reports, self._router, self._deployment = db, reports, router, deployment
-        self._recall = Recall(db, investigator, reports, deployment)
-        self._teaching = Teaching(db, router, trails, policy)
+        self._db, self._reports, self._deployment = db, reports, deployment
+        self._recall = recall.Recall(db, investigator, reports, deployment)
+        self._teaching = Teaching(db, trails, policy)
         self._reviews = Reviews(db, trails, policy)
 
-    async def respond(self, turn: Turn) -> Answer | Case | None:
-        """None unless the question is one of memory's commands or buttons."""
-        question = turn.question
+    async def handle(self, turn: Turn, request: MemoryRequest) -> Answer:
         try:
-            if question.action:
-                return await self._act(turn, question.action)
-            command = (
-                None if question.investigate else read_command(question.text, question.addressed)
-            )
-            return await self._obey(turn, command) if command else None
+            return await self._handle(turn, request)
         except InputError as error:
             return reply(Route.MEMORY, str(error), private=True)
 
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
         return await self._recall.investigate(turn, case)
 
-    async def annotate(self, turn: Turn, answer: Answer) -> Answer:
+    async def annotate(self, turn: Turn, answer: Answer, column: str) -> Answer:
         """Adds what people have taught about a lookup's subject, above its buttons."""
         if answer.route is not Route.LOOKUP or not answer.subjects:
             return answer
         known = await facts.known_about(self._db, answer.subjects[:1])
-        column = turn.context.column.casefold()
         relevant = [
             finding
             for finding in known.live
             if finding.kind is FindingKind.FACT
-            and (not column or finding.column.casefold() in ("", column))
+            and (not column or finding.column.casefold() in ("", column.casefold()))
         ]
         told = await facts.remarks(self._db, turn, known, relevant)
-        end = len(answer.body)
-        while end and isinstance(answer.body[end - 1], Buttons):
-            end -= 1
-        return replace(answer, body=(*answer.body[:end], *told, *answer.body[end:]))
+        return replace(answer, body=above_buttons(answer.body, told))
 
     async def verify(self, turn: Turn, progress: rechecking.Progress | None = None) -> list[Drift]:
         """Re-checks everything. A drift is returned for a week, so that no correction is lost."""
@@ -181,54 +168,37 @@ class Memory:
 
         return await with_ledger(self._db, read)
 
-    async def _act(self, turn: Turn, action: Action) -> Answer | None:
-        args = action.args
-        match action.name:
-            case "memory.recall":
-                return await self._obey(turn, Command(Verb.RECALL, args.get("text", "")))
-            case "memory.forget":
-                return await self._obey(turn, Command(Verb.FORGET, args.get("id", "")))
-            case "memory.review" if not args:
+    async def _handle(self, turn: Turn, request: MemoryRequest) -> Answer:
+        match request:
+            case Remember():
+                return await self._teaching.remember(turn, teacher(turn), request)
+            case Forget():
+                return await self._teaching.forget(turn, teacher(turn), request)
+            case TeachCause():
+                report = await self._report(request.report)
+                return await self._teaching.cause(turn, teacher(turn), request, report)
+            case Vote():
+                report, is_right = await self._report(request.report), request.verb == "right"
+                return await self._reviews.vote(turn, teacher(turn), report, is_right)
+            case Review(id=""):
                 return await self._reviews.waiting(turn)
-            case "memory.review":
-                return await self._reviews.settle(turn, _teacher(turn), args)
-            case "memory.right" | "memory.wrong":
-                if not (report := await self._reports.load(args.get("report", ""))):
-                    raise InputError("I no longer have that report. Ask me to investigate again.")
-                is_right = action.name == "memory.right"
-                return await self._reviews.vote(turn, _teacher(turn), report, is_right)
-        return None
+            case Review():
+                return await self._reviews.settle(turn, teacher(turn), request)
+            case Recall(moment=datetime() as moment):
+                asset = await turn.asset(request.asset) if request.asset else None
+                return await facts.past_answer(self._db, turn, asset, moment)
+            case Recall():
+                asset = await turn.asset(request.asset)
+                return await facts.recall_answer(self._db, turn, asset, self._recall.check)
+        assert_never(request)
 
-    async def _obey(self, turn: Turn, command: Command) -> Answer | None:
-        match command.verb:
-            case Verb.REVIEW:
-                return await self._reviews.waiting(turn)
-            case Verb.REMEMBER:
-                return await self._teaching.remember(turn, _teacher(turn), command.text)
-            case Verb.FORGET:
-                return await self._teaching.forget(turn, _teacher(turn), command.text)
-            case Verb.CAUSE:
-                if report := await self._reports.load(turn.context.report_id):
-                    return await self._teaching.cause(turn, _teacher(turn), command.text, report)
-                if not turn.question.addressed:
-                    return None
-                raise InputError(
-                    "Say that in the thread of a report, or use “remember: …” and name the asset."
-                )
-        text, moment = split_moment(command.text, turn.now)
-        if moment and not (re.search(r"\w", text) or turn.context.subject or turn.question.alert):
-            return await facts.past_answer(self._db, turn, None, moment)
-        subject = await self._router.find_subject(turn, text)
-        if isinstance(subject, Answer):
-            return subject
-        if moment:
-            answer = await facts.past_answer(self._db, turn, subject.asset, moment)
-        else:
-            answer = await facts.recall_answer(self._db, turn, subject.asset, self._recall.check)
-        return replace(answer, body=answer.body + (Note(subject.caveat),) * bool(subject.caveat))
+    async def _report(self, report_id: str) -> Report:
+        if not (report := await self._reports.load(report_id)):
+            raise InputError("I no longer have that report. Ask me to investigate again.")
+        return report
 
 
-def _teacher(turn: Turn) -> Person:
+def teacher(turn: Turn) -> Person:
     asker = turn.question.asker
     if not asker or not asker.is_member:
         raise InputError(

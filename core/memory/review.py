@@ -1,6 +1,5 @@
 """People's judgements: reviews of held claims, and right or wrong on a report."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from core.domain.layout import Layout, Quote, note, paragraph
 from core.domain.people import Person
 from core.domain.phrases import counted
 from core.domain.report import Report
+from core.domain.requests import Review
 from core.investigation.trails import Trails
 from core.memory import trust
 from core.memory.findings import Decision, Finding, Operation, State
@@ -44,8 +44,8 @@ class Reviews:
         body: Layout = (paragraph(f"{counted(total, 'claim')} waiting for review.{shown}"),)
         return Answer(Route.MEMORY, body + tuple(b for f in held for b in review_card(f, turn.now)))
 
-    async def settle(self, turn: Turn, person: Person, args: Mapping[str, str]) -> Answer:
-        finding_id, keep = args.get("id", ""), args.get("keep", "")
+    async def settle(self, turn: Turn, person: Person, request: Review) -> Answer:
+        finding_id, keep = request.id, request.keep
         finding = await with_ledger(self.db, lambda ledger: ledger.get(finding_id))
         if not finding or keep not in _CHOICES:
             return reply(
@@ -64,7 +64,7 @@ class Reviews:
             held = ledger.get_locked(finding_id)
             if not held or held.state is not State.HELD:
                 return held if ledger.decided(key) else None
-            if keep == "old" or args.get("against") == rivals_key(held):
+            if keep == "old" or request.against == rivals_key(held):
                 _settle(ledger, key, held, keep, person, turn.now)
                 compare_held_again(ledger, asset)
             return ledger.get(finding_id)

@@ -10,8 +10,6 @@ from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Answer, Route, reply
 from core.domain.errors import InputError
 from core.domain.layout import (
-    Action,
-    Button,
     Buttons,
     Code,
     EntityLink,
@@ -24,9 +22,9 @@ from core.domain.layout import (
 )
 from core.domain.people import Person
 from core.domain.report import Report
-from core.domain.urns import Kind, Urn
+from core.domain.requests import Forget, Remember, TeachCause
+from core.domain.urns import Urn
 from core.investigation.trails import Trails
-from core.memory.commands import FINDING_ID
 from core.memory.contradictions import catalogue_clashes, model_clashes
 from core.memory.facts import known_about
 from core.memory.findings import (
@@ -43,15 +41,11 @@ from core.memory.findings import (
 )
 from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger
-from core.memory.naming import is_assumed, others_named, subject_of
 from core.memory.resolver import compare_held_again, resolve_statement
 from core.memory.statements import read_statement
 from core.memory.wording import attribution, claim_line, claim_list, review_card
-from core.routing.router import Router
 from core.store.database import Database
 from core.turn import Turn
-
-_THAT = re.compile(r"(that|this|itu|ini|what i (just )?said)?\W*", re.IGNORECASE)
 
 
 def checked_claim(text: str) -> str:
@@ -91,47 +85,31 @@ async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: G
 @dataclass(frozen=True)
 class Teaching:
     db: Database
-    router: Router
     trails: Trails
     policy: ApprovalPolicy
 
-    async def remember(self, turn: Turn, person: Person, text: str) -> Answer:
-        claim = checked_claim(text)
-        subject = await subject_of(self.router, turn, claim)
-        refusal = paragraph(
-            "I did not keep that. Name the asset in the catalogue that it is about."
-        )
-        if isinstance(subject, Answer):
-            is_unknown = subject.route is Route.NOT_FOUND
-            return replace(subject, body=(refusal, *subject.body)) if is_unknown else subject
-        asset = subject.asset
-        if asset.kind is Kind.USER:
-            return Answer(Route.MEMORY, (refusal,), private=True)
+    async def remember(self, turn: Turn, person: Person, request: Remember) -> Answer:
+        claim = checked_claim(request.claim)
+        asset, *others = await turn.assets([request.asset, *request.mentions], GROUND_PARTS)
         said = read_statement(claim, asset)
         if not (said.words or said.values or said.asides):
             raise InputError(f"What should I remember about {asset.name}? Say it in one message.")
-        others = await others_named(self.router, turn, claim, asset)
-        if others or not subject.parts >= GROUND_PARTS:
-            read = await turn.catalog.get([a.urn for a in (asset, *others)], GROUND_PARTS)
-            asset, *others = (Asset.of(read[a.urn]) for a in (asset, *others))
         new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
-        new = replace(new, column=subject.column, mentions=tuple(a.urn for a in others))
+        new = replace(new, column=request.column, mentions=tuple(a.urn for a in others))
         outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *others]))
-        turn.context.taught = outcome.finding.id
-        notes = [note(*subject.caveat)] if subject.caveat else []
-        if is_assumed(claim, subject):
-            notes.append(note("You named no asset, so I took this to be about this thread's."))
+        body = _told(turn, outcome, asset)
         if others and outcome.finding.id == new.id and outcome.finding.state is State.LIVE:
-            links = joined(link(other) for other in others)
-            notes.append(note("I will also show it with ", *links, "."))
-        return Answer(Route.MEMORY, (*_told(turn, outcome, asset), *notes), (asset.urn,))
+            body += (note("I will also show it with ", *joined(map(link, others)), "."),)
+        return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
 
-    async def cause(self, turn: Turn, person: Person, text: str, report: Report) -> Answer:
-        claim = checked_claim(f"The real cause was {checked_claim(text)}")
+    async def cause(
+        self, turn: Turn, person: Person, request: TeachCause, report: Report
+    ) -> Answer:
+        claim = checked_claim(f"The real cause was {checked_claim(request.text)}")
         urns = list(dict.fromkeys([report.subject.urn, *report.checked]))
         entities = await turn.catalog.get(urns, GROUND_PARTS)
         asset = Asset.of(entities[report.subject.urn])
-        path = _path_from_named(text, asset, distinct_assets(entities.values()))
+        path = _path_from_named(request.named, asset, distinct_assets(entities.values()))
         shown = await with_ledger(self.db, lambda ledger: ledger.shown_in(report.id))
         new = replace(
             new_finding(turn, FindingKind.CAUSE, asset, claim, Source.of(person)),
@@ -140,7 +118,6 @@ class Teaching:
         )
         is_retry = await with_ledger(self.db, lambda ledger: ledger.decided(new.id))
         outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *path[:1]]))
-        turn.context.taught = outcome.finding.id
         body = _told(turn, outcome, asset)
         if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
             if not is_retry:
@@ -148,10 +125,10 @@ class Teaching:
             body += (
                 note("Next time I will check ", EntityLink(path[0].name, path[0].urn), " first."),
             )
-        return Answer(Route.MEMORY, body, (asset.urn,))
+        return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
 
-    async def forget(self, turn: Turn, person: Person, text: str) -> Answer:
-        finding = await self._meant(turn, text)
+    async def forget(self, turn: Turn, person: Person, request: Forget) -> Answer:
+        finding = await self._meant(turn, request)
         if isinstance(finding, Answer):
             return finding
         urn = finding.subject.urn
@@ -174,24 +151,17 @@ class Teaching:
         lead = paragraph("Forgotten. I will not use this again, though it stays in the history:")
         return Answer(Route.MEMORY, (lead, Quote(finding.claim)), (finding.subject.urn,))
 
-    async def _meant(self, turn: Turn, text: str) -> Finding | Answer:
-        if len(text) > MAX_CLAIM_CHARS:
-            raise InputError(
-                "No fact is that long. Say “forget” and its id, or a few of its words."
-            )
-        key = f"forget {turn.question.key}"
-        if earlier := await with_ledger(self.db, lambda ledger: ledger.decided(key)):
-            text = earlier.finding_id  # a retry must not go on to the next match
-        elif _THAT.fullmatch(text):
-            text = turn.context.taught
-        if match := FINDING_ID.fullmatch(text.strip("` .!")):
-            found = await with_ledger(self.db, lambda ledger: ledger.get(match[0].lower()))
+    async def _meant(self, turn: Turn, request: Forget) -> Finding | Answer:
+        # A retry must not go on to the next match.
+        earlier = await with_ledger(
+            self.db, lambda held: held.decided(f"forget {turn.question.key}")
+        )
+        if earlier or not request.asset:
+            wanted = earlier.finding_id if earlier else request.id
+            found = await with_ledger(self.db, lambda ledger: ledger.get(wanted))
             advice = "Ask “what do we know about <asset>” for the ids."
-            return found or reply(Route.MEMORY, "I have no finding ", Code(match[0]), f". {advice}")
-        subject = await self.router.find_subject(turn, text or "it")
-        if isinstance(subject, Answer):
-            return subject
-        asset = subject.asset
+            return found or reply(Route.MEMORY, "I have no finding ", Code(wanted), f". {advice}")
+        asset, text = await turn.asset(request.asset), request.text
         known = await known_about(self.db, asset.urns)
         told = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
         matches = [f for f in told if _describes(text, f, asset)]
@@ -228,11 +198,11 @@ def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
         body += (note(f"It replaces what you said before: “{outcome.previous.claim}”"),)
     if finding.unchecked:
         body += (note(f"Not checked for contradictions by the model: {finding.unchecked}."),)
-    return (*body, Buttons((Button("Forget", Action("memory.forget", {"id": finding.id})),)))
+    return (*body, Buttons((Forget(id=finding.id).button("Forget"),)))
 
 
-def _path_from_named(text: str, subject: Asset, assets: Sequence[Asset]) -> list[Asset]:
-    """From the upstream asset that the text names first, down to the subject."""
+def _path_from_named(named: Sequence[Urn], subject: Asset, assets: Sequence[Asset]) -> list[Asset]:
+    """From the upstream asset that was named first, down to the subject."""
     by_urn: Mapping[Urn, Asset] = {urn: asset for asset in assets for urn in asset.urns}
     paths = {subject.urn: [subject]}
     queue = deque([subject])
@@ -242,9 +212,4 @@ def _path_from_named(text: str, subject: Asset, assets: Sequence[Asset]) -> list
             if (above := by_urn.get(urn)) and above.urn not in paths:
                 paths[above.urn] = [above, *paths[below.urn]]
                 queue.append(above)
-    named = [
-        (len(path) == 1, match.start(), len(path), urn)
-        for urn, path in paths.items()
-        if (match := re.search(rf"(?i)(?<!\w)(?<!not ){re.escape(path[0].name)}(?!\w)", text))
-    ]
-    return paths[min(named)[-1]] if named else []
+    return min((paths[urn] for urn in named if urn in paths), key=lambda p: len(p) == 1, default=[])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from core.domain.layout import (
-    Action,
     Block,
     Bullets,
     Button,
@@ -21,6 +20,7 @@ from core.domain.layout import (
     paragraph,
 )
 from core.domain.phrases import ago, shortened, timestamp
+from core.domain.requests import Review
 from core.memory.findings import Finding, FindingKind, Freshness, State, finding_id
 
 
@@ -71,8 +71,7 @@ def review_card(finding: Finding, now: datetime) -> Layout:
     """A held finding beside whatever it contradicts, with the choices."""
 
     def choice(label: str, keep: str) -> Button:
-        args = {"id": finding.id, "keep": keep, "against": rivals_key(finding)}
-        return Button(label, Action("memory.review", args))
+        return Review(id=finding.id, keep=keep, against=rivals_key(finding)).button(label)
 
     subject = link(finding.subject)
     blocks: list[Block] = [

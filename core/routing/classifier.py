@@ -5,7 +5,8 @@ from __future__ import annotations
 import atexit
 import threading
 import zlib
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,22 +37,26 @@ def features(masked: str) -> list[int]:
     return sorted({zlib.crc32(gram.encode()) for gram in grams})
 
 
+def fingerprint_of(masked: str) -> int:
+    """The same whether a question says "it" or a name."""
+    words = ("X" if word == "it" else word for word in masked.split())
+    return zlib.crc32(" ".join(words).encode())
+
+
 class Classifier:
+    """Uses MiniLM whenever it is on disk, so that every way in gives the same answer."""
+
     def __init__(self) -> None:
+        self._loading = threading.Lock()
         self._encoder: Encoder | None = None
-        self._files: list[str] | None = None  # fetched, and not yet loaded
-
-    @cached_property
-    def _weights(self) -> dict[str, NDArray[Any]]:
-        import numpy as np
-
-        with np.load(WEIGHTS) as file:
-            return dict(file)
+        self._has_looked = False
+        self._rank = lru_cache(maxsize=512)(
+            lambda masked: rank_with(_weights(), masked, self._encoder)
+        )
 
     def warm_up(self) -> None:
-        """Never waits for the network: MiniLM joins in whenever it has arrived."""
-        self._files = None if self._encoder else model_files(may_download=False)
-        if not (self._encoder or self._files):
+        """Never waits for the network: MiniLM joins in once it has arrived."""
+        if not self._load():
             # A daemon, so that a stalled download cannot hold up the bot's exit. It must not load
             # the model too: a process that ends with a thread inside onnxruntime aborts.
             download = threading.Thread(target=self._download, name="minilm", daemon=True)
@@ -60,14 +65,41 @@ class Classifier:
             atexit.register(download.join, _EXIT_WAIT_SECONDS)
         self.rank("")
 
-    def _download(self) -> None:
-        self._files = model_files(may_download=True)
+    def rank(self, masked: str, among: Callable[[str], bool] = bool) -> list[tuple[str, float]]:
+        """The labels that `among` allows. A wording that is in the corpus is certain."""
+        weights = _weights()
+        known = weights["labels"][
+            weights["known_labels"][weights["known"] == fingerprint_of(masked)]
+        ]
+        if certain := list(filter(among, dict.fromkeys(known.tolist()))):
+            if len(certain) == 1:
+                return [(certain[0], 1.0)]
+            among = certain.__contains__
+        self._load()
+        allowed = [(label, p) for label, p in self._rank(masked) if among(label)]
+        total = sum(p for _, p in allowed)
+        return [(label, p / total) for label, p in allowed]
 
-    def rank(self, masked: str) -> list[tuple[str, float]]:
-        if files := self._files:
-            self._files = None
-            self._encoder = load_encoder(files)
-        return rank_with(self._weights, masked, self._encoder)
+    def _load(self) -> Encoder | None:
+        with self._loading:
+            if not self._has_looked:
+                self._has_looked, self._encoder = (
+                    True,
+                    load_encoder(model_files(may_download=False)),
+                )
+                self._rank.cache_clear()
+        return self._encoder
+
+    def _download(self) -> None:
+        self._has_looked = not model_files(may_download=True)
+
+
+@cache
+def _weights() -> dict[str, NDArray[Any]]:
+    import numpy as np
+
+    with np.load(WEIGHTS) as file:
+        return dict(file)
 
 
 def rank_with(

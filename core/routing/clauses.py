@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from core.domain.assets import Asset
-from core.routing.language import PLATFORMS, language
+from core.routing.language import PLATFORMS, language, unpadded
 from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of
 from core.routing.slots import Slot, column_extent, is_beside_column_noun, place, word_at
@@ -187,8 +187,12 @@ class Message:
                     continue
             if column := _column_called(name, assets):
                 return name, column
-            is_stray = (name.start, name.end) in runs or (own and not own.is_exact and is_called)
-            is_meant = is_called or (is_placed and name.weight is Weight.DELIBERATE)
+            before = word_at(self.tokens, name.start - 1)
+            is_word = before in known.articles and {name.key}.isdisjoint(known.cues | known.columns)
+            is_free = not own.is_exact if own else is_word and name.end - name.start == 1
+            is_stray = (name.start, name.end) in runs or (is_called and is_free)
+            is_removed = before in known.words["removals"]
+            is_meant = is_called or (is_placed and (is_removed or name.weight is Weight.DELIBERATE))
             if is_stray and is_meant and (others or is_it) and not unlisted[0]:
                 unlisted = (name, name.text)
         return unlisted
@@ -307,10 +311,7 @@ class Message:
                 is_unfamiliar = token.shape is Shape.UNFAMILIAR
                 words.append(_corrected(token.word) if is_unfamiliar else token.word[:40])
             index += 1
-        text = " ".join(words)
-        for _ in range(3):
-            text = " ".join(language().phrases["padding"].sub("", text).split())
-        return text
+        return unpadded(" ".join(words))
 
 
 def _corrected(word: str) -> str:

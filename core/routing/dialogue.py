@@ -1,67 +1,37 @@
-"""The parts of a conversation that are not questions: leaving, and answering "which one?"."""
+"""Replies to "which one?"."""
 
 from dataclasses import replace
 
-from core.domain.conversation import SILENCE, Answer, Route, reply
+from core.domain.conversation import Answer, Question, Route, reply
+from core.domain.requests import Reread
 from core.domain.thread import Pending
 from core.domain.urns import Urn
 from core.routing.clauses import Message
-from core.routing.intents import nominees, says
-from core.routing.language import ENVIRONMENTS, PLATFORMS, language
+from core.routing.language import ENVIRONMENTS, PLATFORMS, language, says
 from core.routing.names import key_of
-from core.routing.replies import CHOOSE
-from core.routing.tokens import Shape, tokenize
-from core.turn import Turn
-
-_SHORT_REPLY_CHARS = 120
+from core.routing.tokens import Shape, Token
 
 
-def prepare(turn: Turn) -> Answer | None:
-    question, context = turn.question, turn.context
-    if question.action and question.action.name == CHOOSE:
-        return _choose(turn, question.action.args.get("urn", ""))
-    if question.action and question.action.name == "ask.text":
-        text = question.action.args.get("text", "")
-        turn.question = replace(question, text=text, action=None, addressed=True)
-    if question.action:
-        return None
-    if context.has_left and not question.addressed:
-        return SILENCE
-    context.has_left = False
-    if len(question.text) > _SHORT_REPLY_CHARS:
-        return None
-    said = Message(tokenize(question.text), []).plain()
-    if question.thread and says("leave", said):
-        context.has_left, context.pending = True, None
-        return reply(Route.HELP, "I will stay out of this thread until someone mentions me.")
-    if context.pending and (urn := _picked(question.text, said, context.pending)):
-        return _choose(turn, urn)
-    return None
-
-
-def _choose(turn: Turn, urn: Urn) -> Answer | None:
-    question, pending = turn.question, turn.context.pending
-    args = question.action.args if question.action else {}
-    if "text" in args:
-        text, investigate = args["text"], "investigate" in args
-    elif pending and urn in pending.options:
+def asked_again(question: Question, request: Reread, pending: Pending | None) -> Question | Answer:
+    if request.text is not None:
+        text, investigate = request.text, request.investigate
+    elif pending and request.asset in pending.options:
         text, investigate = pending.text, pending.investigate
     else:
         return reply(Route.CLARIFY, "I no longer have that question. Ask it again.", private=True)
-    turn.context.pending = None
-    turn.question = replace(
-        question, text=text, subject=urn, action=None, addressed=True, investigate=investigate
+    subject = request.asset or None
+    return replace(
+        question, text=text, subject=subject, action=None, addressed=True, investigate=investigate
     )
-    return None
 
 
-def _picked(text: str, said: str, pending: Pending) -> Urn | None:
+def picked(tokens: list[Token], pending: Pending) -> Urn | None:
     known, offered = language(), list(pending.options)
-    if len(offered) == 1 and says("yes", said):
+    words = [token.word for token in tokens if token.shape is not Shape.MARK]
+    if len(offered) == 1 and len(words) < 4 and says("yes", Message(tokens, []).plain()):
         return offered[0]
-    if set(nominees(said)) - {"again"}:
+    if known.negations.intersection(words):
         return None
-    words = [t.word for t in tokenize(text) if t.shape is not Shape.MARK]
     numbers = [known.ordinals[word] for word in words if word in known.ordinals]
     idle = known.stop | known.copies | known.meaning | known.fillers
     keys = [key_of(PLATFORMS.get(w) or w) for w in words if w not in idle | known.ordinals.keys()]
@@ -72,4 +42,4 @@ def _picked(text: str, said: str, pending: Pending) -> Urn | None:
         found = [k for k in keys if k in traits or ENVIRONMENTS.get(k, "").lower() in traits]
         if found and all(key in found or key in known.kinds for key in keys):
             fits.append(urn)
-    return fits[0] if len(fits) == 1 and not says("no", said) else None
+    return fits[0] if len(fits) == 1 else None

@@ -5,33 +5,42 @@ from dataclasses import replace
 
 from core.domain.conversation import Answer
 from core.domain.entities import Part
-from core.domain.report import Case
+from core.domain.requests import Investigate
 from core.routing import replies
 from core.routing.alerts import find_in_alert, looks_like_alert
 from core.routing.clauses import Clause, Message
 from core.routing.dbt_log import read_log
-from core.routing.intents import nominees, says
-from core.routing.language import ENVIRONMENTS, PLATFORMS, language
+from core.routing.language import ENVIRONMENTS, PLATFORMS, language, says
 from core.routing.logs import cases_in, without_a_case
 from core.routing.mentions import Mention, match_names, read_urns, search_names
 from core.routing.names import Name, Weight, name_of, names_in
-from core.routing.reading import Intent, Subject
+from core.routing.reading import Subject
+from core.routing.references import with_references
 from core.routing.slots import Slot, word_at
 from core.routing.subjects import Need, Unknown, resolve, settle, subject_at
 from core.routing.tokens import Shape, Token, tokenize
 from core.turn import Turn
 
 
+async def find_subject(turn: Turn, text: str, parts: Collection[Part] = ()) -> Subject | Answer:
+    """The asset and column that `text` names, or the thread's where it names none."""
+    finder = Finder(turn, text, with_references(tokenize(text), turn.context, None))
+    await finder.search(parts)
+    return await finder.subject_of(finder.message.whole, Need(frozenset(parts)))
+
+
 class Finder:
-    def __init__(self, turn: Turn, text: str) -> None:
+    def __init__(self, turn: Turn, text: str, tokens: list[Token] | None = None) -> None:
         self._turn, question = turn, turn.question
         # A thread's first message may be the question itself.
         self.alert = question.alert if question.alert.strip() != text.strip() else ""
-        tokens = _with_name_restored(tokenize(text), turn.context.name)
+        tokens = _with_name_restored(tokens or tokenize(text), turn.context.name)
         has_subject = bool(turn.context.subject or self.alert or question.subject)
         self.message = Message(tokens, names_in(tokens), has_subject=has_subject)
         self.log = read_log(self.alert)
-        self.logged: list[Case] = []  # what its failures are about, once `alerted` has looked
+        self.logged: list[
+            Investigate
+        ] = []  # what its failures are about, once `alerted` has looked
         self._pasted = text if looks_like_alert(text) else ""
         self._current: Subject | Answer | None = None
         self._resolved: dict[tuple[Name, str], Subject | Answer | Unknown] = {}
@@ -39,7 +48,7 @@ class Finder:
     async def search(self, parts: Collection[Part]) -> None:
         """Fills in the message's mentions, reading each asset with `parts`."""
         turn, message = self._turn, self.message
-        parts = frozenset({*parts, *[Part.SCHEMA] * self._may_name_column(message.whole)})
+        parts = frozenset({*parts, Part.SCHEMA} if self._may_name_column(message.whole) else parts)
         mentions = _promoted(await self._mentions(parts), message.tokens)
         has_table = any(m.is_data and m.is_exact and m.name.weight for m in mentions)
         if turn.context.subject and Part.SCHEMA in parts and not has_table:
@@ -51,14 +60,14 @@ class Finder:
         turn, message, names = self._turn, self.message, self.message.names
         tokens, draft = message.tokens, message.whole
         linked = [name_of(tokens, i, i + 1) for i, t in enumerate(tokens) if t.shape is Shape.URN]
-        known = await read_urns(turn.catalog, linked[:3], parts)
+        known = await read_urns(turn.catalog, linked[:6], parts)
         if turn.question.subject:  # the text then only says where its name stands
             self._current = await subject_at(turn, turn.question.subject, parts)
             if isinstance(self._current, Subject):
                 known += match_names(names, [self._current.asset], parts)
         elif self._pasted and not linked:
             known = await self._in_pasted(parts)
-        lacks_an_end = len(linked) < 2 and Intent.PATH in nominees(draft.masked)
+        lacks_an_end = len(linked) < 2 and draft.masked.count("X") > 1
         is_pronoun = message.has_subject and draft.refers_back and not any(n.weight for n in names)
         if is_pronoun or ((known or self._current) and not lacks_an_end):
             return known
@@ -94,7 +103,7 @@ class Finder:
             self.logged = await cases_in(turn, self.log, parts)
             if not self.logged:
                 return without_a_case(self.log)
-            self._current = Subject(self.logged[0].subject, frozenset(parts), self.logged[0].column)
+            self._current = Subject(*turn.seen[self.logged[0].asset], self.logged[0].column)
         elif self._current is None or not turn.question.subject:
             slot = await find_in_alert(turn.catalog, self.alert, parts) if self.alert else None
             if slot:
@@ -130,7 +139,7 @@ class Finder:
 
 
 def _promoted(mentions: list[Mention], tokens: list[Token]) -> list[Mention]:
-    """Everyday words are a name after all where the catalogue has it and no pattern needs them."""
+    """Everyday words are a name after all where the catalogue has it and they ask nothing."""
     known = language()
     has_rival = any(mention.is_data and mention.name.weight for mention in mentions)
 
@@ -140,7 +149,11 @@ def _promoted(mentions: list[Mention], tokens: list[Token]) -> list[Mention]:
         is_introduced = word_at(tokens, before) in known.introducers
         if words <= known.cues | known.stop | known.kinds.keys() | PLATFORMS.keys():
             after = word_at(tokens, name.end)
-            is_object = is_introduced and after in ("", "?", ".") and before == name.start - 1
+            is_object = (
+                is_introduced
+                and after in {"", "?", ".", *known.introducers}
+                and before == name.start - 1
+            )
             is_first = name.start == 0 and after in known.followers and not has_rival
             return is_object or is_first or (len(words) > 1 and after in known.kinds)
         return len(words) > 1 or is_introduced or not (has_rival or words & known.generic)

@@ -2,21 +2,23 @@
 
 from dataclasses import replace
 
+from core.domain.requests import Intent
 from core.domain.urns import Kind
-from core.routing.intents import INTENTS, UNHEDGED, Ask, says
-from core.routing.language import language
+from core.lookups.recipes import recipes
+from core.routing.intents import Ask
+from core.routing.language import language, says
 from core.routing.mentions import DATA_KINDS
-from core.routing.reading import Intent, Lookup, Subject
+from core.routing.reading import Plan, Subject
 
 PEOPLE = (Kind.USER, Kind.GROUP)
 LABELS = (Kind.TAG, Kind.TERM)
 GROUPINGS = (Kind.DOMAIN, Kind.DATA_PRODUCT)
-SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH)
+SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH, Intent.FIGURE)
 BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)  # with or without a subject
 MEANING = (Intent.COLUMN, Intent.DESCRIPTION, Intent.DEFINITION, Intent.COLUMNS, Intent.CARD)
 OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS)
 _OF_WHOLE_ASSETS = (Intent.FRESHNESS, Intent.USAGE, Intent.GROUPING, Intent.PROPERTIES)
-_OF_AN_ASSET = {
+_OF_AN_ASSET: dict[str, str] = {
     Intent.OWNED_BY: Intent.OWNER,
     Intent.LABELLED: Intent.LABELS,
     Intent.DEFINITION: Intent.DESCRIPTION,
@@ -26,34 +28,34 @@ _OF_AN_ASSET = {
 }
 
 
-def fitted(lookup: Lookup, ask: Ask) -> Lookup:
+def fitted(lookup: Plan, ask: Ask) -> Plan:
     """With the intent that suits its subject and, where that is a guess, the next likeliest."""
     subject, clause, intent = lookup.subject, ask.clause, lookup.intent
-    is_guess = ask.confidence < UNHEDGED
-    guesses = [Intent(label) for label in ask.runners_up if label in INTENTS]
+    is_guess = not ask.is_clear
+    guesses = [label for label in ask.runners_up if label in recipes()]
     if not subject:
         others = [guess for guess in guesses if guess in SEARCHES + BY_TOPIC and guess != intent]
         return replace(lookup, alternatives=tuple(others[:2]) if is_guess and lookup.topic else ())
     was_unknown = clause.lead and not clause.lead.mention.assets
-    if subject.column and was_unknown and ask.confidence < 1 and intent not in OF_A_COLUMN:
+    if subject.column and was_unknown and not ask.is_clear and intent not in OF_A_COLUMN:
         # The classifier took the name for a table's.
         intent, guesses, is_guess = Intent.COLUMN, [intent, *guesses], True
     if is_guess and intent in _OF_WHOLE_ASSETS and subject.asset.column(subject.column):
         intent, guesses = Intent.COLUMN, [intent, *guesses]
-    if subject.asset.kind is Kind.TAG and is_guess and intent is Intent.DOCUMENTS:
+    if subject.asset.kind is Kind.TAG and is_guess and intent == Intent.DOCUMENTS:
         intent = Intent.LABELLED
     is_view = subject.asset.is_view and not subject.column
-    if intent is Intent.DEFINITION and is_view and not clause.words & language().meaning:
+    if intent == Intent.DEFINITION and is_view and not clause.words & language().meaning:
         intent = Intent.SQL
     elif subject.asset.kind in (Kind.GROUP, Kind.FLOW) and says("members", clause.masked):
         return replace(lookup, intent=Intent.GROUPING)
     intent = _fit(intent, subject)
-    fits = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess is not Intent.PATH)
+    fits = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess != Intent.PATH)
     alternatives = [other for other in fits if other not in (intent, Intent.CARD)][:3]
     return replace(lookup, intent=intent, alternatives=tuple(alternatives) if is_guess else ())
 
 
-def _fit(intent: Intent, subject: Subject) -> Intent:
+def _fit(intent: str, subject: Subject) -> str:
     kind = subject.asset.kind
     if kind in DATA_KINDS or kind is Kind.CONTAINER:
         if subject.column and intent in (*MEANING, Intent.COLUMN_SEARCH):
@@ -67,6 +69,6 @@ def _fit(intent: Intent, subject: Subject) -> Intent:
         return Intent.GROUPING
     if kind is Kind.TERM and intent in (*MEANING, Intent.UPSTREAM, Intent.SQL):
         return Intent.DEFINITION
-    if kind is Kind.TAG and intent is Intent.DEFINITION:
+    if kind is Kind.TAG and intent == Intent.DEFINITION:
         return Intent.DESCRIPTION
     return Intent.LABELLED if kind in LABELS else Intent.CARD

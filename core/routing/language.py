@@ -1,13 +1,14 @@
-"""The words and patterns of every language under `languages/`, merged: people mix them."""
+"""The words of every language under `languages/`, merged: people mix them."""
 
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from core.domain.phrases import words_of
 from core.domain.urns import Kind
 
 _FOLDERS = Path(__file__).with_name("languages")
@@ -55,25 +56,35 @@ class Language:
         self.generic = words["generic"]
         self.variants = words["variants"]
         self.myself = words["myself"]
+        self.negations = words["negations"]
+        self.cues = words["cues"]
+        self.words = words  # for the lists that have one reader
+        self.aspects = self._lists("aspects")
         self.clitics = sorted(words["clitics"], key=len, reverse=True)
         self.kinds = {w: Kind(kind) for kind, nouns in self._lists("kinds").items() for w in nouns}
         self.ordinals = {w: int(n) for n, said in self._lists("ordinals").items() for w in said}
         self.abbreviations: dict[str, str] = dict(self._entries("abbreviations"))
         self.spellings: dict[str, str] = dict(self._entries("spellings"))
-        self._listed = frozenset().union(*words.values(), self.kinds, PLATFORMS, ENVIRONMENTS)
-
-    @cached_property
-    def cues(self) -> frozenset[str]:
-        """The words that the patterns look for."""
-        sources = " ".join(" ".join(sources) for _, sources in self._entries("patterns"))
-        plain = re.sub(r"\\\w", " ", sources)
-        return frozenset(re.findall(r"[a-z]{2,}", f"{plain} {re.sub(r'[a-z][?]', '', plain)}"))
+        self._listed = frozenset().union(
+            *words.values(), *self.aspects.values(), self.kinds, PLATFORMS, ENVIRONMENTS
+        )
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         """The words with which people ask. Any other word may well be a name."""
         written = re.findall(r"[a-z]{2,}", " ".join(text for _, _, text in corpus()).lower())
-        return self._listed | self.cues | frozenset(written)
+        return self._listed | frozenset(written)
+
+    def belongs(self, word: str, labels: Iterable[str]) -> bool:
+        """Whether it is a word with which these things are asked, or one that asks nothing."""
+        return word in self._listed or any(word in self._wordings[each] for each in labels)
+
+    @cached_property
+    def _wordings(self) -> dict[str, set[str]]:
+        words: dict[str, set[str]] = defaultdict(set)
+        for _, label, text in corpus():
+            words[label].update(words_of(text))
+        return words
 
     def is_english(self, text: str) -> bool:
         """Unless more of its words are known only from another language's corpus."""
@@ -88,12 +99,22 @@ class Language:
         return {word: (word in english) - (word in other) for word in english | other}
 
     @cached_property
-    def patterns(self) -> dict[str, re.Pattern[str]]:
-        return self._compiled("patterns")
+    def phrases(self) -> dict[str, list[str]]:
+        merged: dict[str, list[str]] = defaultdict(list)
+        for name, listed in self._entries("phrases"):
+            merged[name] += [" ".join(phrase.split()) for phrase in listed.split(",")]
+        return merged
 
     @cached_property
-    def phrases(self) -> dict[str, re.Pattern[str]]:
-        return self._compiled("phrases")
+    def fragments(self) -> dict[str, str]:
+        merged: dict[str, list[str]] = defaultdict(list)
+        for name, source in self._entries("fragments"):
+            merged[name].append(source)
+        return {name: f"(?:{'|'.join(sources)})" for name, sources in merged.items()}
+
+    @cached_property
+    def commands(self) -> list[tuple[str, str]]:
+        return [(verb, form) for verb, forms in self._entries("commands") for form in forms]
 
     def _entries(self, table: str) -> Iterator[tuple[str, Any]]:
         for file in self._files:
@@ -105,25 +126,30 @@ class Language:
             lists[name] |= frozenset(words.split())
         return lists
 
-    def _compiled(self, table: str) -> dict[str, re.Pattern[str]]:
-        merged: dict[str, list[str]] = defaultdict(list)
-        for name, sources in self._entries(table):
-            merged[name] += sources
-        anything = f"(?:X|{'|'.join(sorted(self.pronouns))})"
-        return {
-            name: re.compile(
-                rf"(?<!\S)(?:{'|'.join(sources)})(?!\S)".replace("~", r"(?:\S+ ){0,4}").replace(
-                    "IT", anything
-                )
-            )
-            for name, sources in merged.items()
-        }
-
 
 @cache
 def language() -> Language:
     paths = sorted(_FOLDERS.glob("*/language.toml"))
     return Language([tomllib.loads(path.read_text("utf-8")) for path in paths])
+
+
+def says(phrases: str, masked: str) -> bool:
+    return any(f" {phrase} " in f" ^ {masked} $ " for phrase in language().phrases[phrases])
+
+
+def unpadded(masked: str) -> str:
+    """Without the words around a question that say nothing about it."""
+    phrases, text = language().phrases, f" {masked} $ "
+    for phrase in phrases["courtesy"]:
+        if (rest := text.replace(f" {phrase} ", " ")).strip(" $"):
+            text = rest
+    masked = text.strip(" $")
+    for kind in ("padding", "lead_in"):
+        for phrase in phrases[kind]:
+            rest = masked.removeprefix(f"{phrase} ")
+            if rest != masked and (kind == "padding" or says("request", unpadded(rest))):
+                return unpadded(rest)
+    return masked
 
 
 def corpus() -> Iterator[tuple[str, str, str]]:

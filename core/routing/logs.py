@@ -9,7 +9,8 @@ from core.domain.entities import Part, Query
 from core.domain.failure import Failure, Stage
 from core.domain.layout import Preformatted, paragraph
 from core.domain.phrases import counted, listed
-from core.domain.report import Case, Concern
+from core.domain.report import Concern
+from core.domain.requests import Investigate
 from core.domain.urns import Kind, env_of, id_of
 from core.health.examination import examine
 from core.health.results import finished, is_standing_warning
@@ -34,7 +35,7 @@ def with_log_as_alert(question: Question) -> Question:
     return question
 
 
-async def cases_in(turn: Turn, log: Log, parts: Collection[Part] = ()) -> list[Case]:
+async def cases_in(turn: Turn, log: Log, parts: Collection[Part] = ()) -> list[Investigate]:
     """One for each asset that failed, in the order of the run. Warnings count only if new."""
     failures = (log.failures or log.warnings)[:_MOST_FAILURES]
     tests = tuple(each.name for each in failures if each.stage is Stage.TEST)
@@ -46,19 +47,19 @@ async def cases_in(turn: Turn, log: Log, parts: Collection[Part] = ()) -> list[C
     asked = [query for query in queries if query.checks or query.names]
     hits = await turn.catalog.search(asked, {*parts, Part.SIGNALS}) if asked else []
     assets = distinct_assets(entity for each in hits for entity in each.entities)
-    cases: dict[str, Case] = {}
+    cases: dict[str, Investigate] = {}
     for failure in failures:
         case = _case_of(turn, failure, assets)
         if not case and failure.stage is Stage.TEST and not failure.is_warning:
             case = await _by_its_name(turn, failure, parts)
         if case:
-            known = cases.setdefault(case.subject.urn, case)
+            known = cases.setdefault(case.asset, case)
             if known.failure and failure.error and not known.failure.error:
-                cases[case.subject.urn] = case  # an aliased model is named twice
+                cases[case.asset] = case  # an aliased model is named twice
     return list(cases.values())
 
 
-def _case_of(turn: Turn, failure: Failure, assets: list[Asset]) -> Case | None:
+def _case_of(turn: Turn, failure: Failure, assets: list[Asset]) -> Investigate | None:
     name, column = failure.name.casefold(), ""
     if failure.stage is Stage.TEST:
         held = [
@@ -90,7 +91,13 @@ def _case_of(turn: Turn, failure: Failure, assets: list[Asset]) -> Case | None:
         if failure.is_warning and not any(s.is_fault for s in examine(turn.patient(asset)).signs):
             return None
     concern = Concern.STALE if failure.stage is Stage.FRESHNESS else Concern.WRONG
-    return Case(asset, concern, turn.question.text, column, failure=failure)
+    return Investigate(
+        asset=turn.keep(asset),
+        concern=concern,
+        column=column,
+        question=turn.question.text,
+        failure=failure,
+    )
 
 
 def _fit(asset: Asset, failure: Failure) -> tuple[bool, ...]:
@@ -103,13 +110,18 @@ def _fit(asset: Asset, failure: Failure) -> tuple[bool, ...]:
     return bool(asset.dbt), is_its_sort, is_placed, env_of(asset.urn) == "PROD", is_failing
 
 
-async def _by_its_name(turn: Turn, failure: Failure, parts: Collection[Part]) -> Case | None:
+async def _by_its_name(turn: Turn, failure: Failure, parts: Collection[Part]) -> Investigate | None:
     """A test that DataHub has not heard of may still spell out its model."""
     slot = await find_in_alert(turn.catalog, f"test.any.{failure.name}", parts)
     if not slot:
         return None
     asset = max(slot.mention.assets, key=lambda each: _fit(each, failure))
-    return Case(asset, Concern.WRONG, turn.question.text, slot.mention.column, failure=failure)
+    return Investigate(
+        asset=turn.keep(asset),
+        column=slot.mention.column,
+        question=turn.question.text,
+        failure=failure,
+    )
 
 
 def without_a_case(log: Log) -> Answer:

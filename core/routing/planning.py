@@ -1,10 +1,12 @@
-"""Joins what is asked to what it is asked of, giving a Lookup."""
+"""Joins what is asked to what it is asked of, giving a plan for a lookup."""
 
 from dataclasses import replace
 
 from core.domain.conversation import Answer, Route, reply
+from core.domain.entities import Part
+from core.domain.requests import Intent
 from core.domain.urns import Kind
-from core.lookups.answering import parts_for
+from core.lookups.recipes import recipes
 from core.routing.clauses import Clause
 from core.routing.finder import Finder
 from core.routing.fitting import (
@@ -17,16 +19,16 @@ from core.routing.fitting import (
     SEARCHES,
     fitted,
 )
-from core.routing.intents import Ask, says
-from core.routing.language import language
+from core.routing.intents import Ask
+from core.routing.language import language, says
 from core.routing.mentions import Mention, search_names
 from core.routing.names import Name, Weight, key_of, title_of
-from core.routing.reading import Intent, Lookup, Subject
+from core.routing.reading import Plan, Subject
 from core.routing.slots import Slot
 from core.routing.subjects import Need, Unknown, subject_at
 from core.turn import Turn
 
-_PREFERRED = {
+_PREFERRED: dict[str, tuple[Kind, ...]] = {
     Intent.OWNED_BY: PEOPLE,
     Intent.LABELLED: LABELS,
     Intent.DEFINITION: (Kind.TERM,),
@@ -36,13 +38,15 @@ _PREFERRED = {
 }
 
 
-async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Lookup | Answer:
-    intent, clause = Intent(ask.label), ask.clause
+async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Plan | Answer:
+    intent, clause = ask.label, ask.clause
     is_loose = intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE)
-    need = Need(parts_for(intent), _PREFERRED.get(intent, ()), clause.column, is_loose)
-    if intent is Intent.DESCRIPTION and clause.lead and _is_only_a_term(clause.lead.mention):
+    need = Need(
+        frozenset(recipes()[intent].parts), _PREFERRED.get(intent, ()), clause.column, is_loose
+    )
+    if intent == Intent.DESCRIPTION and clause.lead and _is_only_a_term(clause.lead.mention):
         need = replace(need, kinds=(Kind.TERM,))
-    found = await _complete(turn, finder, Lookup(intent, text=turn.question.text), clause, need)
+    found = await _complete(turn, finder, Plan(intent), clause, need)
     if isinstance(found, Answer):
         return found
     if found.subject and _keeps_column(turn, found.subject, ask, is_repeat):
@@ -66,10 +70,10 @@ def _is_only_a_term(mention: Mention) -> bool:
 
 
 async def _complete(
-    turn: Turn, finder: Finder, lookup: Lookup, clause: Clause, need: Need
-) -> Lookup | Answer:
+    turn: Turn, finder: Finder, lookup: Plan, clause: Clause, need: Need
+) -> Plan | Answer:
     intent, lead = lookup.intent, clause.lead
-    if intent is Intent.PATH:
+    if intent == Intent.PATH:
         return await _path(turn, finder, lookup, clause, need)
     if turn.question.subject:
         return _about(lookup, await finder.subject_of(clause, need))
@@ -77,23 +81,13 @@ async def _complete(
         column = clause.column or (lead.mention.column if lead else "")
         column = column or (lead.mention.name.text if lead and lead.is_column else "")
         column = column or (turn.context.column if clause.refers_back and not lead else "")
-        is_by_column = intent is Intent.COLUMN_SEARCH and column
+        is_by_column = intent == Intent.COLUMN_SEARCH and column
         return replace(lookup, topic=column if is_by_column else clause.topic)
-    if intent is Intent.OWNED_BY and not lead and (owner := await _person(turn, finder, clause)):
+    if intent == Intent.OWNED_BY and not lead and (owner := await _person(turn, finder, clause)):
         return _about(lookup, owner)
     if label := _label(finder, intent, clause):
-        found = _about(lookup, await finder.settled(Slot(label), need))
-        if (
-            isinstance(found, Lookup) and lead and lead.mention.assets
-        ):  # "which tables in the X domain have PII?"
-            within = await finder.settled(lead, Need(kinds=(Kind.DOMAIN,)))
-            return (
-                within
-                if isinstance(within, Answer)
-                else replace(found, intent=Intent.LABELLED, other=within)
-            )
-        return found
-    if intent is Intent.LABELLED and not (lead and lead.mention.assets):
+        return _about(lookup, await finder.settled(Slot(label), need))
+    if intent == Intent.LABELLED and not (lead and lead.mention.assets):
         is_called_a_label = lead and lead.kind in LABELS
         return replace(
             lookup, topic=lead.mention.name.text if lead and is_called_a_label else clause.topic
@@ -103,14 +97,14 @@ async def _complete(
         if intent in MEANING and len(holders) > 1 and not lead.kind:
             return replace(lookup, intent=Intent.COLUMN_SEARCH, topic=unknown.name.text)
         is_like_nobody = not any(asset.kind in PEOPLE for asset in unknown.guesses.near)
-        if intent is Intent.OWNED_BY and is_like_nobody:
+        if intent == Intent.OWNED_BY and is_like_nobody:
             return replace(lookup, topic=unknown.name.text)
         is_prose = unknown.name.weight < Weight.DELIBERATE or " " in unknown.name.text
         if intent in BY_TOPIC and is_prose and not holders:
             return replace(lookup, topic=clause.topic)
     if not lead and not clause.column:
         is_afloat = not finder.message.has_subject
-        if intent is Intent.GROUPING and not clause.refers_back:
+        if intent == Intent.GROUPING and not clause.refers_back:
             if is_afloat or says("all_groupings", clause.masked):
                 return lookup
         elif intent in BY_TOPIC and is_afloat and not clause.refers_back:
@@ -118,11 +112,11 @@ async def _complete(
     return _about(lookup, await finder.subject_of(clause, need))
 
 
-def _about(lookup: Lookup, subject: Subject | Answer) -> Lookup | Answer:
+def _about(lookup: Plan, subject: Subject | Answer) -> Plan | Answer:
     return subject if isinstance(subject, Answer) else replace(lookup, subject=subject)
 
 
-def _is_search(intent: Intent, clause: Clause) -> bool:
+def _is_search(intent: str, clause: Clause) -> bool:
     """Not where the words name a team, a tag, a domain, or both a table and its column."""
     lead = clause.lead
     if not lead or not lead.mention.assets or lead.is_column:
@@ -130,35 +124,31 @@ def _is_search(intent: Intent, clause: Clause) -> bool:
     is_holder = all(asset.kind in (*PEOPLE, Kind.TAG) for asset in lead.mention.assets)
     asks_for_tables = any(word.removesuffix("s") in language().kinds for word in clause.words)
     is_the_table = lead.mention.is_data and lead.mention.is_exact and not asks_for_tables
-    is_placed = intent is Intent.COLUMN_SEARCH and (clause.column or is_the_table)
+    is_placed = intent == Intent.COLUMN_SEARCH and (clause.column or is_the_table)
     return not (is_holder or is_placed or lead.kind in GROUPINGS)
 
 
-def _label(finder: Finder, intent: Intent, clause: Clause) -> Mention | None:
+def _label(finder: Finder, intent: str, clause: Clause) -> Mention | None:
     """The tag or term that is asked about, where its name is an everyday word such as PII."""
     lead = clause.lead
     labels = [m for m in clause.mentions if any(asset.kind in LABELS for asset in m.assets)]
     labels = [m for m in labels if not lead or m.name != lead.mention.name]
     if not labels or clause.column:
         return None
-    if lead and intent is Intent.LABELLED and not lead.mention.assets:
-        return labels[-1]
     if lead:
-        is_domain = lead.kind is Kind.DOMAIN or not lead.mention.is_data
-        is_domain = is_domain and any(a.kind is Kind.DOMAIN for a in lead.mention.assets)
-        return labels[-1] if is_domain else None
+        return labels[-1] if intent == Intent.LABELLED and not lead.mention.assets else None
     has_subject = finder.message.has_subject
     is_asked = (
-        intent is Intent.LABELLED
-        or (intent is Intent.DEFINITION and not (has_subject and clause.refers_back))
-        or (intent is Intent.LABELS and not has_subject and not clause.refers_back)
+        intent == Intent.LABELLED
+        or (intent == Intent.DEFINITION and not (has_subject and clause.refers_back))
+        or (intent == Intent.LABELS and not has_subject and not clause.refers_back)
     )
     return labels[-1] if is_asked else None
 
 
 async def _path(
-    turn: Turn, finder: Finder, lookup: Lookup, clause: Clause, need: Need
-) -> Lookup | Answer:
+    turn: Turn, finder: Finder, lookup: Plan, clause: Clause, need: Need
+) -> Plan | Answer:
     slots, pinned = list(clause.slots[:2]), turn.question.subject
 
     def is_pinned(slot: Slot) -> tuple[bool, bool]:
@@ -179,7 +169,7 @@ async def _path(
 
 async def _person(turn: Turn, finder: Finder, clause: Clause) -> Subject | Answer | None:
     """For "what do I own?", and for "what else do they own?" after an owner was named."""
-    asker, parts = turn.question.asker, parts_for(Intent.OWNED_BY)
+    asker, parts = turn.question.asker, frozenset[Part]()
     if teams := [m for m in clause.mentions if any(asset.kind in PEOPLE for asset in m.assets)]:
         return await finder.settled(Slot(teams[0]), Need(parts, PEOPLE))
     if clause.words & language().people and turn.context.subject:

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from core.domain import urns
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
 from core.domain.layout import (
-    Action,
-    Block,
     Bullets,
-    Button,
     Buttons,
     Code,
     EntityLink,
@@ -21,14 +19,14 @@ from core.domain.layout import (
     paragraph,
 )
 from core.domain.phrases import shortened
+from core.domain.requests import Intent, Lookup, Reread
 from core.domain.thread import Pending
-from core.lookups.answering import label_of
+from core.lookups.recipes import recipes
 from core.routing.names import key_of, places_of, words_of
 from core.routing.namesakes import teams_of
-from core.routing.reading import Intent, Subject
+from core.routing.reading import Subject
 from core.turn import Turn
 
-CHOOSE = "ask.choose"
 _OPTIONS = 5
 _NEAR_A_COMPLAINT = {
     Intent.HEALTH,
@@ -59,10 +57,10 @@ _EXAMPLES = {
 }
 
 
-NO_SURVEY = reply(
+NO_RANKING = reply(
     Route.HELP,
-    "I cannot rank or filter the whole catalogue that way. Name a table or a dashboard, or ask "
-    "for those with a tag, a column, an owner, a domain or a topic.",
+    "I cannot rank or filter the whole catalogue that way. I can list assets by tag, owner, domain "
+    "or topic, those that are failing, and those with no owner, description or tests.",
 )
 
 
@@ -86,15 +84,15 @@ def help_answer(is_puzzled: bool = False) -> Answer:
 def which_asset(is_under_alert: bool) -> Answer:
     opening = "I found no asset from the catalogue in this thread's first message. "
     ask = "Which table, dashboard or job do you mean? Give its name or paste its DataHub link."
-    return Answer(Route.CLARIFY, (paragraph(opening * is_under_alert + ask),))
+    return Answer(Route.CLARIFY, (paragraph(opening + ask if is_under_alert else ask),))
 
 
 def clarify(turn: Turn, opening: Line, assets: Sequence[Asset], is_crowded: bool = False) -> Answer:
     hint = "Press a button, or reply with a number or a word that tells them apart."
     if len(assets) > _OPTIONS or is_crowded:
         hint += " For one that is not listed, ask again with its schema or platform."
-    body = (paragraph(*opening), *_offer(turn, assets), note(hint))
-    return Answer(Route.CLARIFY, body)
+    offer = _offer(turn, Route.CLARIFY, opening, assets)
+    return replace(offer, body=(*offer.body, note(hint)))
 
 
 def not_found(turn: Turn, typed: str, near: Sequence[Asset], where: str = "") -> Answer:
@@ -104,28 +102,30 @@ def not_found(turn: Turn, typed: str, near: Sequence[Asset], where: str = "") ->
         f" {where or 'in the catalogue'}.",
     )
     if near:
-        return Answer(Route.NOT_FOUND, (paragraph(*opening, " Did you mean:"), *_offer(turn, near)))
+        return _offer(turn, Route.NOT_FOUND, (*opening, " Did you mean:"), near)
     remedy = note(
         "Check the spelling, paste its DataHub link, or ask me to “find tables about” it."
     )
     return Answer(Route.NOT_FOUND, (paragraph(*opening), remedy))
 
 
-def _offer(turn: Turn, assets: Sequence[Asset]) -> tuple[Block, ...]:
+def _offer(turn: Turn, route: Route, opening: Line, assets: Sequence[Asset]) -> Answer:
     question, shown = turn.question, assets[:_OPTIONS]
     options = {asset.urn: _words_for(asset) for asset in shown}
-    turn.context.pending = Pending(question.text, options, question.investigate)
     labels = [f"{asset.name} ({asset.sort})" for asset in shown]
     repeated = {label for label, count in Counter(labels).items() if count > 1}
     buttons = []
     for number, (asset, label) in enumerate(zip(shown, labels, strict=True), 1):
-        args = {"urn": asset.urn} | ({"investigate": "1"} if question.investigate else {})
-        if len(ascii(question.text + asset.urn)) <= _BUTTON_CHARS:
-            args["text"] = question.text
+        words = question.text if len(ascii(question.text + asset.urn)) <= _BUTTON_CHARS else None
+        choice = Reread(
+            verb="choose", asset=asset.urn, text=words, investigate=question.investigate
+        )
         text = f"{number}. {_address(asset)[-60:]}" if label in repeated else label
-        buttons.append(Button(shortened(text, 70), Action(CHOOSE, args)))
+        buttons.append(choice.button(shortened(text, 70)))
     items = tuple(_described(asset) for asset in shown)
-    return Bullets(items, total=len(assets), numbered=True), Buttons(tuple(buttons))
+    listed = Bullets(items, total=len(assets), numbered=True)
+    body = (paragraph(*opening), listed, Buttons(tuple(buttons)))
+    return Answer(route, body, pending=Pending(question.text, options, question.investigate))
 
 
 def _address(asset: Asset) -> str:
@@ -149,10 +149,11 @@ def _words_for(asset: Asset) -> list[str]:
 
 def guessed_complaint(subject: Subject, runners_up: Sequence[str]) -> Layout:
     likeliest = dict.fromkeys([*runners_up, Intent.HEALTH, Intent.DESCRIPTION])
-    intents = [Intent(label) for label in likeliest if label in _NEAR_A_COMPLAINT][:3]
-    about = {"urn": subject.asset.urn, "column": subject.column}
+    intents = [label for label in likeliest if label in _NEAR_A_COMPLAINT][:3]
     buttons = tuple(
-        Button(label_of(intent), Action("ask.lookup", about | {"intent": intent.value}))
+        Lookup(intent=intent, asset=subject.asset.urn, column=subject.column).button(
+            recipes()[intent].label
+        )
         for intent in intents
     )
     guess = note("I guessed that you were reporting a fault. If not, pick one, or ask again.")

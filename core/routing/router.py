@@ -1,246 +1,157 @@
-"""Decides what a message wants: a lookup, an investigation, a question back, or nothing."""
+"""The one reader of messages. It gives requests, or asks back, and changes nothing."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from core.domain.conversation import SILENCE, Answer, Route, reply
-from core.domain.entities import Part
-from core.domain.report import Case, Concern
-from core.domain.urns import Kind, id_of, kind_of
-from core.lookups.answering import parts_for
+from core.domain.layout import Action
+from core.domain.report import Report
+from core.domain.requests import Intent, Investigate, Lookup, Request, Reread, request_of
+from core.investigation.report_store import Reports
+from core.lookups.recipes import recipes
 from core.routing import dialogue, overheard, replies
-from core.routing.alerts import concern_of, is_good_news
 from core.routing.classifier import Classifier
+from core.routing.clauses import Message
+from core.routing.commands import parse
 from core.routing.finder import Finder
+from core.routing.followups import ABOUT_A_REPORT, follow_up
 from core.routing.intents import (
     AGAIN,
     CHATTER,
-    CONCERNS,
-    EVEN,
     HELP,
-    INTENTS,
-    LIKELY,
     SURE,
-    SURVEY,
-    UNHEDGED,
     Ask,
-    nominees,
+    Ranking,
+    label,
     read_asks,
 )
-from core.routing.mentions import DATA_KINDS, read_urns
-from core.routing.names import Name, title_of
-from core.routing.planning import plan
-from core.routing.reading import Intent, Lookup, Subject
-from core.routing.second_opinion import ask_model
-from core.routing.subjects import Need, which_part
+from core.routing.language import says
+from core.routing.orders import read_command
+from core.routing.questions import read_alert, read_question
+from core.routing.reading import Reading
+from core.routing.references import with_references
+from core.routing.tokens import tokenize
 from core.turn import Turn
 
-Routed = Answer | Case | Sequence[Lookup]
-# Loosely asked under an alert, these are better answered by its report.
-_SYMPTOMS = (Intent.UPSTREAM, Intent.HEALTH, Intent.FRESHNESS, Intent.DESCRIPTION)
+LEAVE, MORE = "leave", "more"
+_ABOUT_THE_THREAD = frozenset({LEAVE, MORE, *ABOUT_A_REPORT})
+_FAREWELL = "I will stay out of this thread until someone mentions me."
 
 
+@dataclass(frozen=True)
 class Router:
-    def __init__(self) -> None:
-        self._classifier = Classifier()
+    reports: Reports
+    may_write: bool
+    classifier: Classifier = field(default_factory=Classifier)
 
     async def warm_up(self) -> None:
-        await asyncio.to_thread(self._classifier.warm_up)
+        await asyncio.to_thread(self.classifier.warm_up)
 
-    async def prepare(self, turn: Turn) -> Answer | None:
-        """Runs first. Where a reply settles "which one?", the turn becomes the question again."""
-        return dialogue.prepare(turn)
-
-    async def find_subject(
-        self, turn: Turn, text: str, parts: Collection[Part] = ()
-    ) -> Subject | Answer:
-        """The asset and column that `text` names, or the thread's where it names none."""
-        finder = Finder(turn, text)
-        await finder.search(parts)
-        subject = await finder.subject_of(finder.message.whole, Need(frozenset(parts)))
-        # Under a report, "it's not X" names an asset without changing the subject.
-        if isinstance(subject, Subject) and not turn.context.report_id:
-            _remember(turn, subject, turn.context.intent)
-        return subject
-
-    async def route(self, turn: Turn) -> Routed:
-        question, pending = turn.question, turn.context.pending
+    async def route(self, turn: Turn) -> Reading | Answer:
+        question, context = turn.question, turn.context
         if question.action:
-            routed = await _pressed(turn, question.action.name, question.action.args)
-        elif question.investigate and not question.addressed:
-            routed = await _watched(turn)
-        else:
-            routed = await self._typed(turn)
-        if isinstance(routed, Case):
-            _remember(turn, Subject(routed.subject, column=routed.column), routed.concern)
-        elif not isinstance(routed, Answer):
-            _remember(turn, routed[-1].subject, routed[-1].intent)
-        elif routed.route is Route.SILENT:
-            turn.context.pending = pending
-        return routed
+            return await self._pressed(turn, question.action)
+        if not question.addressed and context.has_left:
+            return SILENCE
+        if not question.addressed and question.investigate:
+            return await read_alert(turn)
+        tokens = tokenize(question.text)
+        if context.pending and (urn := dialogue.picked(tokens, context.pending)):
+            return await self._reread(turn, Reread(verb="choose", asset=urn))
+        report = await self._report(turn)
+        command = None if question.investigate else parse(question.text, question.addressed)
+        if command and (read := await read_command(turn, command, report, self.may_write)):
+            return read
+        finder = Finder(turn, question.text, with_references(tokens, context, report))
+        return await self._typed(turn, finder, None if question.investigate else report)
 
-    def follow(self, turn: Turn, lookups: Sequence[Lookup], answer: Answer) -> None:
-        """Where a search found one table, that is what "it" means next."""
-        last, context = lookups[-1], turn.context
-        names = {Name(id_of(urn)).segments[-1].casefold() for urn in answer.subjects}
-        if not last.subject and len(names) == 1 and kind_of(answer.subjects[0]) in DATA_KINDS:
-            context.subject, context.name = answer.subjects[0], names.pop()
-            context.column = last.topic if last.intent is Intent.COLUMN_SEARCH else ""
+    async def _pressed(self, turn: Turn, action: Action) -> Reading | Answer:
+        request = request_of(action)
+        if isinstance(request, Reread):
+            return await self._reread(turn, request)
+        if not request or (isinstance(request, Lookup) and request.intent not in recipes()):
+            return reply(
+                Route.HELP, "That button no longer works. Ask again in words.", private=True
+            )
+        if isinstance(request, Investigate):
+            report = await self._report(turn)
+            is_again = report and request.afresh and report.subject.urn == request.asset
+            excluded = frozenset(report.excluded if report and is_again else ())
+            request = request.model_copy(
+                update={"question": turn.question.alert, "excluded": excluded}
+            )
+        return Reading((request,))
 
-    async def _typed(self, turn: Turn) -> Routed:
-        question = turn.question
-        finder = Finder(turn, question.text)
-        drafts = [clause.masked for clause in finder.message.clauses]
-        if not question.addressed and not overheard.is_request(question.text, drafts):
+    async def _reread(self, turn: Turn, request: Reread) -> Reading | Answer:
+        question = dialogue.asked_again(turn.question, request, turn.context.pending)
+        if isinstance(question, Answer):
+            return question
+        return await self.route(
+            replace(turn, question=question, context=replace(turn.context, pending=None))
+        )
+
+    async def _report(self, turn: Turn) -> Report | None:
+        return await self.reports.load(turn.context.report_id) if turn.context.report_id else None
+
+    async def _typed(self, turn: Turn, finder: Finder, report: Report | None) -> Reading | Answer:
+        question, draft = turn.question, finder.message
+        is_aside = overheard.is_aside(question.text, [clause.masked for clause in draft.clauses])
+        is_expected = bool(question.asker and question.asker.id == turn.context.asker)
+        if not question.addressed and is_aside:
+            return SILENCE
+        is_for_us = question.addressed or is_expected
+        if found := await asyncio.to_thread(self._about_thread, turn, draft, report, is_for_us):
+            return found if isinstance(found, Answer) else Reading((found,))
+        drafts = await asyncio.to_thread(lambda: [label(c, self._rank) for c in draft.clauses])
+        if not question.addressed and not _may_be_for_us(question.text, drafts, is_expected):
             return SILENCE
         has_task = finder.alert or question.subject or question.investigate
-        if not has_task and all(nominees(draft) == [HELP] for draft in drafts):
+        if not has_task and all(ask.label == HELP and ask.confidence == 1 for ask in drafts):
             return replies.help_answer() if question.addressed else SILENCE
-        labels = {label for draft in drafts for label in nominees(draft)}
-        labels |= {turn.context.intent} if AGAIN in labels else set()
-        await finder.search({p for label in labels & INTENTS for p in parts_for(Intent(label))})
-        asks = await asyncio.to_thread(read_asks, finder.message, self._classifier.rank)
-        if question.addressed:
-            return await _fulfil(turn, finder, asks)
-        if not overheard.is_understood(asks[0]):
+        labels = {turn.context.intent if ask.label == AGAIN else ask.label for ask in drafts}
+        await finder.search(
+            {part for each in labels & recipes().keys() for part in recipes()[each].parts}
+        )
+        asks = await asyncio.to_thread(read_asks, finder.message, self._rank)
+        if not question.addressed and not overheard.is_understood(asks[0], is_expected):
             return SILENCE
-        routed = await _fulfil(turn, finder, asks)
-        if isinstance(routed, Answer) and not overheard.is_worth_saying(routed, asks[0]):
-            return SILENCE
-        return routed
+        read = await read_question(turn, finder, asks)
+        is_quiet = isinstance(read, Answer) and not overheard.is_worth_saying(
+            read, asks[0], is_expected
+        )
+        return SILENCE if is_quiet and not question.addressed else read
+
+    def _about_thread(
+        self, turn: Turn, draft: Message, report: Report | None, is_for_us: bool
+    ) -> Request | Answer | None:
+        question, context = turn.question, turn.context
+        if not question.thread or not draft.whole.masked:
+            return None
+        ask = label(
+            draft.whole,
+            lambda masked: self.classifier.rank(masked, lambda each: each not in ABOUT_A_REPORT),
+        )
+        if ask.confidence >= SURE and not draft.whole.is_named:
+            # People say "stop" to each other too.
+            if ask.label == LEAVE and (question.addressed or says("thread", draft.whole.masked)):
+                return replace(reply(Route.HELP, _FAREWELL), is_farewell=True)
+            if ask.label == MORE and (is_for_us or ask.is_clear) and context.intent:
+                more = request_of(context.more) if context.more else None
+                return more or reply(Route.LOOKUP, "That was all of it.")
+        if report:
+            return follow_up(turn, draft.tokens, report, self.classifier, is_for_us)
+        # "Why?" and "how do I fix it?" need a report first.
+        ask = label(draft.whole, self.classifier.rank)
+        wants_cause = ask.label in ("explain", "next") and ask.is_clear and not draft.whole.slots
+        is_of_health = context.intent in (Intent.HEALTH, Intent.FRESHNESS)
+        if wants_cause and is_of_health and is_for_us and context.subject:
+            return Investigate(asset=context.subject)
+        return None
+
+    def _rank(self, masked: str) -> Ranking:
+        return self.classifier.rank(masked, lambda each: each not in _ABOUT_THE_THREAD)
 
 
-async def _watched(turn: Turn) -> Routed:
-    """An alert that nobody asked about gets a report or nothing."""
-    alert = turn.question.alert
-    finder = Finder(turn, "")
-    subject = None if not finder.log and is_good_news(alert) else await finder.alerted(())
-    if not isinstance(subject, Subject):
-        return SILENCE
-    return _logged(finder) or Case(subject.asset, concern_of(alert), alert, subject.column)
-
-
-def _logged(finder: Finder) -> Case | None:
-    return replace(finder.logged[0], others=tuple(finder.logged[1:])) if finder.logged else None
-
-
-async def _fulfil(turn: Turn, finder: Finder, asks: list[Ask]) -> Routed:
-    ask, context = asks[0], turn.context
-    is_thanks = ask.label == CHATTER and ask.confidence == 1
-    # A report is long and pings people, so it takes more than a lookup does.
-    is_adrift = not (ask.clause.lead or finder.message.has_subject)
-    least = EVEN if ask.label in CONCERNS or is_adrift else LIKELY
-    is_vague = ask.label in (HELP, CHATTER, SURVEY, AGAIN, Intent.CARD) or ask.confidence < least
-    is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
-    is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
-    if turn.question.investigate or (is_about_alert and not is_thanks):
-        return await _investigate(turn, finder, ask)
-    if is_thanks:
-        return reply(Route.HELP, "Any time.")
-    is_repeat = ask.label == AGAIN and bool(context.intent)
-    if ask.label == AGAIN:
-        ask = replace(ask, label=_repeated(context.intent, ask))
-    elif is_vague:
-        if not _has_asset(turn, finder, ask):
-            return (
-                replies.NO_SURVEY if ask.label == SURVEY else replies.help_answer(ask.label != HELP)
-            )
-        is_bare = ask.label == Intent.CARD or not ask.clause.masked
-        chosen = None if is_bare else await ask_model(turn, ask.clause.masked)
-        ask = Ask(chosen or Intent.CARD, ask.clause, 0, (ask.label, *ask.runners_up))
-    lead = ask.clause.lead
-    if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
-        ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
-    if ask.label in CONCERNS:
-        return await _investigate(turn, finder, ask)
-    lookups = []
-    for each in (ask, *asks[1:]):
-        lookup = await plan(turn, finder, each, is_repeat)
-        if isinstance(lookup, Lookup):
-            lookups.append(lookup)
-        elif each is ask or lookup.route is Route.CLARIFY or each.confidence == 1:
-            return lookup
-    return lookups
-
-
-def _is_alert_new(turn: Turn, finder: Finder, ask: Ask) -> bool:
-    """A bare mention always turns to the alert; words do until the thread has a subject."""
-    is_old = turn.context.subject and ask.clause.masked and not turn.question.is_alert_new
-    return bool(finder.alert) and not is_old
-
-
-def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
-    clause = ask.clause
-    if clause.is_named or clause.column or turn.question.subject:
-        return True
-    is_it = clause.refers_back and finder.message.has_subject
-    is_known = bool(clause.lead and clause.lead.mention.assets)
-    return ask.label not in (HELP, CHATTER, SURVEY) and (is_it or is_known)
-
-
-def _repeated(last: str, ask: Ask) -> str:
-    is_of_tables = last in (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.USAGE)
-    if last == Intent.PATH or (ask.clause.column and is_of_tables):
-        return Intent.CARD
-    return last or Intent.CARD
-
-
-async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Case | Answer:
-    question, clause, lead = turn.question, ask.clause, ask.clause.lead
-    is_named = clause.is_named or bool(lead and lead.kind and not finder.alert)
-    if _is_alert_new(turn, finder, ask) and not is_named and not question.subject:
-        subject = await finder.alerted(())
-    else:
-        if finder.message.has_subject and not is_named and not (lead and lead.prominence):
-            clause = replace(clause, slots=())
-        subject = await finder.subject_of(clause, Need(kinds=DATA_KINDS, is_platform_loose=True))
-    if isinstance(subject, Answer):
-        return subject
-    if logged := _logged(finder):
-        return logged
-    if subject.asset.kind not in DATA_KINDS:
-        return await which_part(turn, subject.asset)
-    concern = Concern(ask.label) if ask.label in CONCERNS else Concern.WRONG
-    if (
-        finder.alert
-        and not (is_named or finder.log)
-        and (concern is Concern.WRONG or ask.confidence < SURE)
-    ):
-        concern = concern_of(finder.alert)
-    text = "\n".join(filter(None, [question.text, finder.alert]))
-    is_guess = ask.confidence < UNHEDGED and not (question.investigate or finder.alert)
-    hedge = replies.guessed_complaint(subject, ask.runners_up) if is_guess else ()
-    return Case(subject.asset, concern, text, subject.column, hedge=hedge)
-
-
-async def _pressed(turn: Turn, name: str, args: Mapping[str, str]) -> Routed:
-    label = args.get("intent", "")
-    is_lookup = name == "ask.lookup" and label in INTENTS
-    if not is_lookup and not (name == "ask.investigate" and args.get("urn")):
-        return reply(Route.HELP, "That button no longer works. Ask again in words.", private=True)
-    parts = parts_for(Intent(label)) if is_lookup else frozenset()
-    keys = [key for key in ("urn", "other") if args.get(key)]
-    subjects = {}
-    mentions = await read_urns(turn.catalog, [Name(args[key]) for key in keys], parts)
-    for key, mention in zip(keys, mentions, strict=True):
-        if not mention.assets:
-            return replies.not_found(turn, args[key], ())
-        column = args.get("column", "") if key == "urn" else ""
-        subjects[key] = Subject(mention.assets[0], parts, column)
-    if is_lookup:
-        subject, other = subjects.get("urn"), subjects.get("other")
-        expanded = args.get("expanded") == "1"
-        return [Lookup(Intent(label), subject, other, args.get("topic", ""), expanded=expanded)]
-    concern = Concern(args["concern"]) if args.get("concern") in CONCERNS else Concern.WRONG
-    asset, column = subjects["urn"].asset, subjects["urn"].column
-    return Case(asset, concern, turn.question.alert, column, afresh=args.get("afresh") == "1")
-
-
-def _remember(turn: Turn, subject: Subject | None, label: str) -> None:
-    context = turn.context
-    context.intent, context.pending = str(label), None
-    # After a detour to a person or a tag, "it" still means the table.
-    if subject and subject.asset.kind not in (Kind.USER, Kind.GROUP, Kind.TAG):
-        context.subject, context.name = subject.asset.urn, title_of(subject.asset)
-        context.column = subject.column
+def _may_be_for_us(text: str, drafts: list[Ask], is_expected: bool) -> bool:
+    is_idle = all(ask.label == CHATTER for ask in drafts)
+    return overheard.is_request(text, drafts) or (is_expected and not is_idle)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from core.routing.classifier import WEIGHTS, features
+from core.routing.classifier import WEIGHTS, features, fingerprint_of
 from core.routing.clauses import Message
 from core.routing.encoder import Encoder, load_encoder, model_files
 from core.routing.language import corpus
@@ -23,7 +23,7 @@ Example = tuple[str, str, str]  # language, label, masked wording
 # Both were chosen on held-out wordings.
 _REGULARIZATION = 10  # scikit-learn's C
 _EMBEDDING_SCALE = 1.5  # against the n-grams, which have unit length too
-_UNCHANGED = ("help", "chatter", "card", "survey")
+_UNCHANGED = ("help", "chatter", "card", "list", "leave", "more")
 _FRONTED = re.compile(r"(wh(?:at|ich|ere|en|o)(?: \w+)?) (does|did|is|was) X (\w+)(.*)")
 _OF_COLUMNS = ("upstream", "downstream", "labels", "wrong", "trust")
 
@@ -107,6 +107,9 @@ def main() -> None:
         raise SystemExit("Training needs MiniLM. Check that Hugging Face's hub can be reached.")
     originals = examples()
     weights: dict[str, Any] = train(originals, encoder)
+    labels = weights["labels"].tolist()
+    weights["known"] = np.array([fingerprint_of(text) for _, _, text in originals], np.uint32)
+    weights["known_labels"] = np.array([labels.index(row[1]) for row in originals], np.uint8)
     np.savez_compressed(WEIGHTS, fingerprint=np.array(fingerprint()), **weights)
     print(f"Trained on {len(originals):,} wordings; wrote {WEIGHTS.name}.")
 

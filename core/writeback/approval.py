@@ -9,9 +9,7 @@ from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
 from core.domain.layout import (
-    Action,
     Bullets,
-    Button,
     Buttons,
     Layout,
     Line,
@@ -21,6 +19,7 @@ from core.domain.layout import (
     paragraph,
 )
 from core.domain.people import DirectoryError, Person
+from core.domain.requests import Decide
 from core.memory.handlers import Memory
 from core.turn import Turn
 from core.writeback.cards import card_of, confirmation, showable, standing, titled
@@ -112,7 +111,7 @@ class Decisions:
         lines = tuple(map(_listed, listed))
         # Its own message may be in a channel that they cannot read.
         buttons = tuple(
-            Button(f"Open {number}", Action("proposal.view", {"id": proposal.id}))
+            Decide(verb="view", id=proposal.id).button(f"Open {number}")
             for number, proposal in enumerate(listed, 1)
         )
         body = Bullets(lines, "Waiting for your approval", len(theirs), numbered=True)

@@ -2,15 +2,14 @@
 
 import difflib
 import re
+from typing import Literal
 
 from core.approvers import ApprovalPolicy
 from core.domain.conversation import ProposalCard
 from core.domain.layout import (
     MAX_MESSAGE_CHARS,
-    Action,
     Block,
     Bullets,
-    Button,
     Buttons,
     EntityLink,
     Layout,
@@ -25,6 +24,7 @@ from core.domain.layout import (
     text_of,
 )
 from core.domain.phrases import counted, shortened, timestamp
+from core.domain.requests import Decide, Decision
 from core.domain.urns import Kind, id_of, kind_of, platform_of
 from core.domain.writes import (
     RaiseIncident,
@@ -62,17 +62,13 @@ _STANDING = {
     Mark.FOUND: "Was there already",
     Mark.UNDO_SENT: "Undo sent, but not confirmed",
 }
-_AGAIN = Button("Propose again", Action("proposal.renew"))
-_UNDO = Button("Undo", Action("proposal.undo"))
-_BUTTONS = {
-    State.OPEN: (
-        Button("Approve", Action("proposal.approve"), "primary"),
-        Button("Reject", Action("proposal.reject"), "danger"),
-    ),
-    State.APPLIED: (_UNDO,),
-    State.PARTIAL: (Button("Resume", Action("proposal.approve"), "primary"), _UNDO),
-    State.OUTDATED: (_AGAIN,),
-    State.EXPIRED: (_AGAIN,),
+_Offer = tuple[str, Decision, Literal["", "primary", "danger"]]
+_BUTTONS: dict[State, tuple[_Offer, ...]] = {
+    State.OPEN: (("Approve", "approve", "primary"), ("Reject", "reject", "danger")),
+    State.APPLIED: (("Undo", "undo", ""),),
+    State.PARTIAL: (("Resume", "approve", "primary"), ("Undo", "undo", "")),
+    State.OUTDATED: (("Propose again", "renew", ""),),
+    State.EXPIRED: (("Propose again", "renew", ""),),
 }
 
 
@@ -88,12 +84,11 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
     body.append(note(_terms(proposal, policy) if is_open else _history(proposal)))
     buttons = list(_BUTTONS.get(proposal.state, ()))
     if editable is not None:
-        buttons.append(Button("Edit", Action("proposal.edit")))
+        buttons.append(("Edit", "edit", ""))
     if is_open and isinstance(change.steps[0].write, SaveDocument):
-        buttons.append(Button("Show exact text", Action("proposal.show")))
+        buttons.append(("Show exact text", "show", ""))
     if buttons:
-        args = {"id": proposal.id}
-        bound = (Button(b.label, Action(b.action.name, args), b.style) for b in buttons)
+        bound = (Decide(verb=v, id=proposal.id).button(label, style) for label, v, style in buttons)
         body.append(Buttons(tuple(bound)))
     thread, is_written = proposal.content.thread, proposal.state is State.APPLIED
     return ProposalCard(proposal.id, tuple(body), is_open, thread, editable, is_written)
@@ -162,8 +157,8 @@ def exact_text(proposal: Proposal, page: int) -> Layout:
     blocks: list[Block] = [paragraph(f"The exact text of {proposal.change.steps[0].label}{part}:")]
     blocks += _whole(text[(page - 1) * _PAGE_CHARS : page * _PAGE_CHARS])
     if page < pages:
-        onward = Action("proposal.show", {"id": proposal.id, "page": str(page + 1)})
-        blocks.append(Buttons((Button("Next part", onward),)))
+        onward = Decide(verb="show", id=proposal.id, page=page + 1)
+        blocks.append(Buttons((onward.button("Next part"),)))
     return tuple(blocks)
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from core.dictation import tidy
 from core.domain.assets import Asset
+from core.domain.dictation import tidy
 from core.domain.entities import Entity, Part
 from core.domain.urns import Kind
 from core.domain.writes import SetDescription

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.dictation import tidy
 from core.domain.assets import Asset
 from core.domain.conversation import Utterance
+from core.domain.dictation import tidy
 from core.domain.entities import Entity, Ref
 from core.domain.layout import (
     Bullets,

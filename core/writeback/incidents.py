@@ -1,7 +1,7 @@
 """Raising and resolving a DataHub incident. The asset must have been read with its signals."""
 
-from core.dictation import unquoted
 from core.domain.assets import Asset
+from core.domain.dictation import unquoted
 from core.domain.entities import Entity, Incident, Part
 from core.domain.phrases import counted, shortened
 from core.domain.urns import Kind

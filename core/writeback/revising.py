@@ -1,11 +1,13 @@
 """A new change made from an old one: with other text, or against the catalogue as it is now."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
 from core.domain.assets import Asset
 from core.domain.entities import Part
-from core.domain.urns import Urn, column_name
+from core.domain.errors import Gone
+from core.domain.urns import Urn, column_name, id_of
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
@@ -24,10 +26,10 @@ from core.writeback.proposal import Change, Refusal
 
 
 async def read_asset(turn: Turn, urn: Urn, *parts: Part) -> Asset:
-    entity = (await turn.catalog.get([urn], parts))[urn]
-    if not entity.exists or entity.removed:
-        raise Refusal(f"{entity.name} is no longer in DataHub, so there is nothing to change.")
-    return Asset.of(entity)
+    with suppress(Gone):
+        if not (asset := await turn.asset(urn, *parts)).main.removed:
+            return asset
+    raise Refusal(f"{id_of(urn)} is no longer in DataHub, so there is nothing to change.")
 
 
 async def reworded(turn: Turn, change: Change, text: str) -> Change:

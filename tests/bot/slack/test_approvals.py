@@ -3,6 +3,8 @@ import pytest
 from bot.settings import Settings, SettingsError
 from bot.slack.proposals import request_approval
 from core.domain.conversation import Question
+from core.domain.requests import ProposeDescription
+from core.routing.finder import find_subject
 from core.store.jobs import Jobs
 
 PROPOSE = "set the description of stores to: One row per shop."
@@ -109,8 +111,9 @@ async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
     await site.start(mycelium_proposal_channel=channel)
     services = site.bot.services
     turn = services.assistant.begin(Question())
-    subject = await services.assistant.router.find_subject(turn, "stores")
-    answer = await services.assistant.writeback.propose_description(turn, subject, WRITTEN)
+    subject = await find_subject(turn, "stores")
+    request = ProposeDescription(asset=subject.asset.urn, text=WRITTEN)
+    answer = await services.assistant.handle(turn, request)
     with pytest.raises(SettingsError, match="MYCELIUM_PROPOSAL_CHANNEL"):
         await request_approval(Settings(), services.db, answer)
     await request_approval(services.settings, services.db, answer)

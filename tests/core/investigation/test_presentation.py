@@ -64,6 +64,6 @@ async def test_a_report_is_stored_whole_and_once(make_catalog, any_db):
     )
     await reports.save(turn, replace(report, verdict="From an attempt that crashed."))
     await reports.save(turn, report)
-    assert await reports.load(turn.context.report_id) == report
+    assert await reports.load(report.id) == report
     assert [saved.report for saved in await reports.recent(5)] == [report]
     assert await reports.load("unknown") is None

@@ -46,7 +46,7 @@ async def test_nobody_is_told_to_rerun_a_job_that_is_still_running(diagnose):
 async def test_the_path_is_in_the_text_and_a_long_one_loses_its_middle(diagnose):
     chain = [table(f"t{n}", f"t{n + 1}") for n in range(8)]
     report = await diagnose(*chain, table("t8", missed=2), of="t0")
-    screen = to_text(present(None, Investigation(report, {})).body)
+    screen = to_text(present(Investigation(report, {})).body)
     assert "Path: t8 → t7 → t6 → t5 → t4 → (2 more) → t1 → t0" in screen
 
 

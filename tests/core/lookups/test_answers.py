@@ -9,7 +9,7 @@ from blocks.text import to_text
 from core.domain.conversation import Question, Route
 from core.domain.entities import Direction, Part
 from core.domain.layout import Action, Mention, buttons_in, spans_in
-from core.routing.reading import Intent
+from core.domain.requests import Intent
 from tests.support import metadata as m
 
 NOW = datetime(2026, 5, 6, 12, tzinfo=UTC)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from core.domain.conversation import Route
-from core.domain.layout import Action, Link, spans_in
+from core.domain.layout import Link, spans_in
 from core.investigation.trails import Trails
 from tests.core.memory.shop import ANA, BEN, CY, RAW, REVENUE, STG, words
 from tests.support import metadata as m
@@ -258,6 +258,6 @@ async def test_wrong_retires_the_finding_and_weakens_the_trail(chat):
         assert "Ben marked the same result as wrong" in words(again)
 
 
-async def test_the_slash_command_recalls_by_name(chat):
+async def test_recall_takes_a_bare_name(chat):
     await chat.say(f"remember: {FACT}")
-    assert FACT in words(await chat.say(action=Action("memory.recall", {"text": "revenue"})))
+    assert FACT in words(await chat.say("recall revenue"))

@@ -1,43 +1,53 @@
+import uuid
+from dataclasses import replace
+
 import pytest
 
 from blocks.text import to_text
-from core.domain.conversation import Answer, Question
-from core.domain.report import Case
-from core.domain.thread import ThreadContext
+from core.domain.conversation import Question
+from core.domain.requests import Investigate, Lookup
 from core.domain.urns import id_of, platform_of
+from core.routing.reading import Reading
 
 
 def _named(urn, column=""):
     return f"{platform_of(urn)}:{id_of(urn)}".lstrip(":") + (f"#{column}" if column else "")
 
 
+def _brief(request):
+    if isinstance(request, Investigate):
+        return f"{request.concern} {_named(request.asset, request.column)}"
+    if not isinstance(request, Lookup):
+        return getattr(request, "verb", type(request).__name__)
+    ends = [_named(request.asset, request.column) if request.asset else ""]
+    ends += [_named(request.other) if request.other else ""]
+    return " ".join(filter(None, [request.intent, *ends, request.topic]))
+
+
 class Conversation:
-    """One thread with the router, whose decisions are written in brief."""
+    """One thread with the whole assistant. What each message was read as is written in brief."""
 
     def __init__(self, assistant):
-        self.assistant, self.context = assistant, ThreadContext()
+        self.assistant, self._thread = assistant, uuid.uuid4().hex
+
+    async def route(self, turn):
+        self.read = await self.assistant.router.route(turn)
+        return self.read
 
     async def say(self, text="", **fields):
-        self.turn = self.assistant.begin(Question(text, thread="t", **fields), self.context)
-        router = self.assistant.router
-        self.routed = routed = await router.prepare(self.turn) or await router.route(self.turn)
-        if isinstance(routed, Answer):
-            return routed.route.value
-        if isinstance(routed, Case):
-            return f"{routed.concern} {_named(routed.subject.urn, routed.column)}"
-        return " + ".join(map(self._brief, routed))
+        watched = replace(self.assistant, router=self)
+        self.answer = await watched.ask(Question(text, thread=self._thread, **fields))
+        if not isinstance(self.read, Reading):
+            return self.answer.route.value
+        self.request = self.read.requests[0]
+        return " + ".join(map(_brief, self.read.requests))
 
-    async def overhear(self, text):
-        return await self.say(text, addressed=False)
+    async def overhear(self, text, **fields):
+        return await self.say(text, addressed=False, **fields)
 
     @property
     def text(self):
-        return to_text(self.routed.body)
-
-    @staticmethod
-    def _brief(lookup):
-        ends = [_named(s.asset.urn, s.column) for s in (lookup.subject, lookup.other) if s]
-        return " ".join(filter(None, [lookup.intent, *ends, lookup.topic]))
+        return to_text(self.answer.body)
 
 
 @pytest.fixture

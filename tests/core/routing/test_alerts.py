@@ -86,7 +86,7 @@ async def test_a_bare_mention_investigates_the_alert(chat, tool):
     alert, meaning = ALERTS[tool]
     routed = await chat.say(alert=alert)
     assert routed == meaning or (meaning.endswith(":") and routed.startswith(meaning))
-    assert chat.routed.failure or alert in chat.routed.text
+    assert chat.request.failure or alert in chat.request.question
 
 
 @pytest.mark.parametrize(
@@ -108,10 +108,11 @@ async def test_an_alert_about_nothing_known_gets_a_question(chat):
     assert await chat.say(alert="Disk is 91% full on web_04") == "clarify"
 
 
-async def test_a_watched_alert_gets_a_report_or_nothing(chat):
+async def test_a_watched_alert_gets_a_report_or_nothing(chat, talk):
     async def watch(alert):
-        chat.context.subject = None
-        return await chat.say(alert=alert, investigate=True, addressed=False)
+        return await talk(chat.assistant.catalog).say(
+            alert=alert, investigate=True, addressed=False
+        )
 
     assert await watch("Model daily_revenue failed") == f"wrong {REVENUE}"
     assert await watch("Disk is 91% full on web_04") == "silent"

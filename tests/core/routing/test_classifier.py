@@ -1,12 +1,17 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
 import pytest
 
 from core.routing import classifier, training
-from core.routing.encoder import load_encoder, model_files
-from core.routing.intents import AGAIN, CONCERNS, nominees
+from core.routing.encoder import load_encoder
+from core.routing.intents import CONCERNS
 from core.routing.language import language
+
+OUTSIDE = dict(os.environ)  # before each test gets a home of its own
 
 
 def test_the_weights_were_built_from_this_corpus():
@@ -19,15 +24,6 @@ def test_training_learns_the_labels():
     rows = [row for row in training.examples() if row[1] in ("owner", "usage", "chatter")]
     weights = training.train(rows, encoder=None)
     assert classifier.rank_with(weights, "roughly how large is X", None)[0][0] == "usage"
-
-
-def test_the_patterns_are_seldom_wrong_about_the_corpus():
-    judged = [(label, nominees(text)) for _, label, text in training.examples()]
-    judged = [(label, found) for label, found in judged if found and found != [AGAIN]]
-    wrong = [
-        x for x in judged if x[0] not in x[1] and not (x[0] in CONCERNS and CONCERNS & {*x[1]})
-    ]
-    assert len(judged) > 400 and len(wrong) / len(judged) < 0.02
 
 
 def test_a_missing_or_damaged_model_is_done_without(tmp_path):
@@ -47,11 +43,21 @@ def test_warming_up_does_not_wait_for_the_download(monkeypatch):
     release.set()
 
 
-def test_minilm_joins_in_where_this_machine_has_it():
-    if not (encoder := load_encoder(model_files(may_download=False))):
-        pytest.skip("MiniLM is not in Hugging Face's cache")
-    with np.load(classifier.WEIGHTS) as weights:
-        assert classifier.rank_with(dict(weights), "X is inaccurate", encoder)[0][0] in CONCERNS
+def test_minilm_is_used_with_no_warming_up_once_it_is_on_disk():
+    script = """
+from core.routing.classifier import Classifier
+from core.routing.encoder import model_files
+import sys
+label = Classifier().rank("X is inaccurate")[0][0]
+print(bool(model_files(may_download=False)), "onnxruntime" in sys.modules, label)
+"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], text=True, env=OUTSIDE
+    ).split()
+    if printed[0] == "False" and not OUTSIDE.get("MYCELIUM_TEST_MINILM"):
+        pytest.skip("MiniLM is not on disk: run `python -m core.routing.encoder`")
+    assert printed[1] == "True"
+    assert printed[2] in CONCERNS
 
 
 def test_only_english_goes_to_minilm():

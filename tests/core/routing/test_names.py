@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from core.catalog.walking import walk
 from core.domain.entities import Direction, Part
-from core.domain.layout import text_of
 from core.domain.urns import ui_url
 from core.routing.clauses import Message
 from core.routing.names import is_typo, key_of, names_in
@@ -68,13 +67,13 @@ async def test_every_spelling_finds_the_same_table(shop):
         assert await shop.say(f"who owns {typed}?") == "owner snowflake:shop.sales.order_items", (
             typed
         )
-        assert shop.routed[0].subject.caveat == (), typed
+        assert not shop.read.notes, typed
 
 
 async def test_a_correction_is_declared(shop):
     for typed in ["ordr_items", "order_itmes", "order item", "oder items"]:
         assert await shop.say(f"who owns {typed}") == "owner snowflake:shop.sales.order_items"
-        assert text_of(shop.routed[0].subject.caveat) == f"I read {typed} as order_items."
+        assert f"I read {typed} as order_items." in shop.text
 
 
 async def test_another_name_is_never_answered_as_this_one(shop):
@@ -95,9 +94,8 @@ async def test_another_name_is_never_answered_as_this_one(shop):
 
 async def test_copies_are_answered_for_the_most_used_in_prod(shop):
     await shop.say("who owns orders")
-    subject = shop.routed[0].subject
-    assert subject.asset.urn == ORDERS
-    assert {copy.urn for copy in subject.copies} == {SOURCE, LAKE}
+    assert shop.request.asset == ORDERS
+    assert set(shop.request.copies) == {SOURCE, LAKE}
 
 
 async def test_a_qualifier_decides(talk, shop):
@@ -111,7 +109,7 @@ async def test_a_qualifier_decides(talk, shop):
     ]:
         chat = talk(shop.assistant.catalog)
         await chat.say(f"who owns {typed}")
-        assert chat.routed[0].subject.asset.urn == urn, typed
+        assert chat.request.asset == urn, typed
 
 
 async def test_unrelated_namesakes_get_a_question(shop):
@@ -131,7 +129,7 @@ async def test_everyday_words_are_names_only_where_a_name_stands(shop):
 async def test_a_dashboard_by_its_title_or_part_of_it(shop):
     assert await shop.say("who owns weekly margin and returns") == "owner looker:7"
     assert await shop.say("who owns the margin dashboard") == "owner looker:7"
-    assert "Weekly Margin & Returns" in text_of(shop.routed[0].subject.caveat)
+    assert "Weekly Margin & Returns" in shop.text
 
 
 async def test_a_qualifier_finds_one_among_more_namesakes_than_a_search_returns(talk, make_catalog):
@@ -140,7 +138,7 @@ async def test_a_qualifier_finds_one_among_more_namesakes_than_a_search_returns(
     chat = talk(make_catalog(r for urn in [*tables, other] for r in m.dataset(urn)))
     assert await chat.say("who owns ledger") == "clarify"
     assert await chat.say("who owns tenant79.mart.ledger") == "owner snowflake:tenant79.mart.ledger"
-    assert chat.turn.cost.catalog_requests == 1
+    assert chat.answer.cost.catalog_requests == 2  # the second looks for someone to ask
     assert await chat.say("who owns ledger in trino") == "owner trino:zeta.zoo.ledger"
     assert await chat.say("who owns ledger in zoo") == "owner trino:zeta.zoo.ledger"
 
@@ -204,14 +202,13 @@ async def test_names_as_platforms_have_them(talk, backend):
     for typed, (platform, id_, column) in REAL.items():
         chat = talk(catalog)
         assert await chat.say(f"describe {typed}?") not in ("clarify", "not_found"), typed
-        found = chat.routed[0].subject
         expected = (m.dataset_urn(id_, platform), column, ())
-        assert (found.asset.urn, found.column, found.caveat) == expected, typed
+        assert (chat.request.asset, chat.request.column, chat.read.notes) == expected, typed
     assert await talk(catalog).say("who owns ZONES") == "clarify"
     for typed in ["s3://my.bin/old/scans/y=2025", "staff_20250704"]:
         assert await talk(catalog).say(f"who owns {typed}") == "not_found"
     await chat.say("who owns tolls (asia)")
-    assert chat.routed[0].subject.caveat
+    assert chat.read.notes
     for alert, urn, column in [
         ("<TaskInstance: west.vans.copy manual__1 [failed]>", m.job_urn("vans.copy", "west"), ""),
         ("DAG: east\nTask: cars.copy", m.job_urn("cars.copy", "east"), ""),
@@ -220,7 +217,7 @@ async def test_names_as_platforms_have_them(talk, backend):
     ]:
         chat = talk(catalog)
         assert await chat.say(alert=alert) != "clarify", alert
-        assert (chat.routed.subject.urn, chat.routed.column) == (urn, column)
+        assert (chat.request.asset, chat.request.column) == (urn, column)
     assert await talk(catalog).say(alert="Table: finance.dim_lanes_v2 failed") == "clarify"
 
 

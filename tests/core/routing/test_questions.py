@@ -5,8 +5,8 @@ import pytest
 from core.domain.conversation import Question, Route
 from core.domain.layout import Action, Buttons, buttons_in
 from core.domain.people import Person
+from core.domain.requests import Intent
 from core.llm.protocol import ModelError
-from core.routing.reading import Intent
 from core.routing.second_opinion import Choice
 from tests.support.model import ScriptedModel
 
@@ -24,7 +24,7 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("my login is broken, who owns dim_riders", f"owner {RIDERS}"),
         ("hey, quick q: who can I chat with about fct_trips?", f"owner {TRIPS}"),
         ("fct_trips: owner?", f"owner {TRIPS}"),
-        ("daily_revenue looks wrong, who do I talk to?", f"owner {REVENUE}"),
+        ("daily_revenue looks wrong, who do I talk to?", f"wrong {REVENUE}"),
         ("rough size of fct_trips? do not want to wait all day", f"usage {TRIPS}"),
         ("before we disable fct_trips what goes dark", f"downstream {TRIPS}"),
         ("kindly enumerate each dataset bearing the Certified tag", "labelled certified"),
@@ -49,7 +49,7 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("has fct_trips been refreshed this morning", f"freshness {TRIPS}"),
         ("any failing checks on dim_riders?", f"health {RIDERS}"),
         ("which tables have PII", "labelled PII"),
-        ("which tables in the Riders domain have PII", "labelled PII riders"),
+        ("which tables in the Riders domain have PII", "ListAssets"),
         ("what is a trip", "definition Trip"),
         ("what's in the finance domain", "grouping finance"),
         ("list the domains", "grouping"),
@@ -84,7 +84,7 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("", "help"),
         ("remember to check fct_trips tomorrow", "help"),
         ("tell me a joke", "help"),
-        ("which tables have no owner", "help"),
+        ("which tables have no owner", "ListAssets"),
         ("is it fresh?", "clarify"),
     ],
 )
@@ -143,18 +143,19 @@ async def test_an_unclear_question_gets_the_card_with_buttons(chat):
 async def test_a_model_only_chooses_an_unclear_intent(talk, _read_only_sample, reply, intent):
     chat = talk(_read_only_sample, model=ScriptedModel(reply))
     await chat.say("who owns fct_trips")
-    assert chat.turn.cost.model_calls == 0
+    assert chat.answer.cost.model_calls == 0
     assert await chat.say("fct_trips, the blue variety perhaps") == f"{intent} {TRIPS}"
-    assert chat.turn.cost.model_calls == 1
+    assert chat.answer.cost.model_calls == 1
 
 
 async def test_buttons(chat):
     args = {"urn": TRIPS_URN, "concern": "stale", "afresh": "1"}
     assert await chat.say(action=Action("ask.investigate", args)) == f"stale {TRIPS}"
-    assert chat.routed.afresh
+    assert chat.request.afresh
     assert await chat.say(action=Action("ask.text", {"text": "who owns it"})) == f"owner {TRIPS}"
     gone = {"intent": "owner", "urn": TRIPS_URN.replace("fct", "old")}
-    assert await chat.say(action=Action("ask.lookup", gone)) == "not_found"
+    await chat.say(action=Action("ask.lookup", gone))
+    assert chat.answer.route is Route.NOT_FOUND
     assert await chat.say(action=Action("ask.lookup", {"intent": "nonsense"})) == "help"
 
 

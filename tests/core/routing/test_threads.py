@@ -2,6 +2,7 @@ import pytest
 
 from core.domain.conversation import Question, Route
 from core.domain.layout import Buttons
+from core.domain.people import Person
 
 RAW = "snowflake:larkspur.raw"
 RIDERS = "snowflake:larkspur.marts.dim_riders"
@@ -96,5 +97,5 @@ async def test_the_one_table_that_a_search_found_becomes_it(chat):
 
 async def test_a_column_of_the_threads_table_beats_a_term(chat):
     await chat.say("who owns daily_revenue")
-    found = await chat.assistant.router.find_subject(chat.turn, "net_revenue excludes VAT")
-    assert (found.asset.name, found.column) == ("daily_revenue", "net_revenue")
+    await chat.say("remember: net_revenue excludes VAT", asker=Person("U1", "Una"))
+    assert ("daily_revenue" in chat.request.asset, chat.request.column) == (True, "net_revenue")

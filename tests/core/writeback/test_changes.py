@@ -12,6 +12,7 @@ from core.catalog.protocol import CatalogRefusal
 from core.domain.conversation import Question, Route
 from core.domain.entities import Part
 from core.domain.layout import Preformatted
+from core.domain.requests import ProposeReport
 from core.domain.writes import SaveDocument, SetTag
 from core.llm.protocol import ModelError
 from tests.support import metadata as m
@@ -197,7 +198,7 @@ async def test_without_documents_the_assets_link_to_the_thread(desk, monkeypatch
     await desk.press("undo", card)
     assert not (await desk.read(desk.ORDERS, Part.DOCUMENTS)).links
     turn = desk.assistant.begin(Question())
-    refusal = await desk.assistant.writeback.propose_report(turn, answer.report)
+    refusal = await desk.assistant.handle(turn, ProposeReport(report_id=answer.report.id))
     assert "1.4" in to_text(refusal.body) and not refusal.proposals
 
 

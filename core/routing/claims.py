@@ -6,11 +6,11 @@ from dataclasses import replace
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Cost, Question, Route
 from core.domain.thread import ThreadContext
-from core.domain.urns import Kind
+from core.domain.urns import Kind, Urn
 from core.memory.grounding import GROUND_PARTS
 from core.memory.statements import name_words
+from core.routing.finder import find_subject
 from core.routing.reading import Subject
-from core.routing.router import Router
 from core.turn import Turn
 
 # The words up to the first verb or kind of asset, where a sentence's subject stands.
@@ -28,38 +28,36 @@ _MOST_NAMES = 4
 _PEOPLE = (Kind.USER, Kind.GROUP)
 
 
-async def subject_of(router: Router, turn: Turn, claim: str) -> Subject | Answer:
+async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
     """The asset that opens the sentence, before any that it goes on to name."""
     first: Subject | Answer | None = None
-    offered = turn.context.pending
     if opening := _OPENING.match(claim):
-        found = await router.find_subject(turn, opening[0], GROUND_PARTS)
+        found = await find_subject(turn, opening[0], GROUND_PARTS)
         if isinstance(found, Answer):
-            if found.route is Route.CLARIFY and turn.context.pending is not offered:
+            if found.route is Route.CLARIFY and found.pending:
                 return found
-            turn.context.pending = offered
             first = found if found.route is Route.NOT_FOUND else None
         elif found.asset.kind not in _PEOPLE:
             if _names(opening[0], found.asset) or opening[0].casefold() == "it":
                 return found
             first = found
-    whole = await router.find_subject(turn, claim, GROUND_PARTS)
+    whole = await find_subject(turn, claim, GROUND_PARTS)
     # The rest may name a person, or a script that the catalogue lacks.
     if isinstance(whole, Answer):
         return first if first and whole.route is Route.NOT_FOUND else whole
     return first if isinstance(first, Subject) and whole.asset.kind in _PEOPLE else whole
 
 
-async def others_named(router: Router, turn: Turn, claim: str, subject: Asset) -> list[Asset]:
+async def others_named(turn: Turn, claim: str, subject: Asset) -> tuple[Urn, ...]:
     """Only those that it names exactly and beyond doubt."""
     names = [name for name in _NAME.findall(claim) if not _is_own(name, subject)]
     found = {}
     for name in list(dict.fromkeys(names))[:_MOST_NAMES]:
         aside = replace(turn, question=Question(name), context=ThreadContext(), cost=Cost())
-        other = await router.find_subject(aside, name, GROUND_PARTS)
+        other = await find_subject(aside, name, GROUND_PARTS)
         if isinstance(other, Subject) and _names(name, other.asset):
             found[other.asset.urn] = other.asset
-    return [a for a in found.values() if a.urn not in subject.urns and a.kind not in _PEOPLE]
+    return tuple(u for u, a in found.items() if u not in subject.urns and a.kind not in _PEOPLE)
 
 
 def is_assumed(claim: str, subject: Subject) -> bool:

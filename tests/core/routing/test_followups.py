@@ -3,8 +3,11 @@ import pytest
 from blocks.text import to_text
 from core.domain.conversation import Question, Route
 from core.domain.layout import Mention, spans_in
+from core.domain.people import Person
 from tests.support import metadata as m
 from tests.support.estate import NOW, failing, shrunk, suspects, table, urn
+
+ASKER = Person("U1", "Una")
 
 
 @pytest.fixture
@@ -31,11 +34,13 @@ def catalog(make_catalog):
 @pytest.fixture
 async def say(catalog, make_assistant):
     assistant = make_assistant(catalog)
-    first = await assistant.ask(Question(subject=urn("revenue"), investigate=True, thread="t"))
+    first = await assistant.ask(
+        Question(subject=urn("revenue"), investigate=True, thread="t", asker=ASKER)
+    )
     assert suspects(first.report) == ["raw_orders", "rates"]
 
-    async def say(text):
-        return await assistant.ask(Question(text, thread="t", addressed=False))
+    async def say(text, asker=ASKER):
+        return await assistant.ask(Question(text, thread="t", addressed=False, asker=asker))
 
     return say
 

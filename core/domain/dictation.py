@@ -1,20 +1,10 @@
-"""What commands have in common: the courtesies around them, and the text that they dictate."""
+"""Text that a person dictates."""
 
 import re
 import unicodedata
 
-CLOSING = r"(?:[,.]? (?:please|pls|thanks|thank you|ya|dong|terima kasih))?[\s.!?]*"
-_OPENING = re.compile(
-    r"[\s,:]*+(?:(?:please|pls|plz|hey|hi|ok|okay|thanks|now|also|and|then|so|btw|fyi|actually"
-    r"|no|kindly|mycelium|(?:can|could|would|will) you|go ahead and|tolong|mohon)\b[\s,:]*+){0,5}",
-    re.IGNORECASE,
-)
 _QUOTES = [("```", "```"), ('"', '"'), ("“", "”"), ("'", "'"), ("‘", "’"), ("`", "`"), ("«", "»")]
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff")
-
-
-def without_courtesies(message: str) -> str:
-    return _OPENING.sub("", message, count=1).strip()
 
 
 def tidy(text: str) -> str:
@@ -27,11 +17,11 @@ def tidy(text: str) -> str:
     ).strip()
 
 
-def unquoted(text: str) -> str:
-    """What stands inside quotes that hold all of it. A full stop or thanks may follow them."""
+def unquoted(text: str, closing: str = r"[\s.!?]*") -> str:
+    """What stands inside quotes that hold all of it. `closing` may follow them."""
     for left, right in _QUOTES:
         inside, closed, rest = text.removeprefix(left).rpartition(right)
-        if not (text.startswith(left) and closed and re.fullmatch(CLOSING, rest, re.IGNORECASE)):
+        if not (text.startswith(left) and closed and re.fullmatch(closing, rest, re.IGNORECASE)):
             continue
         if right not in re.sub(r"(?<=\w)['’](?=\w)", "", inside):  # an apostrophe closes nothing
             return inside.strip()

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.domain.errors import InputError
-from core.memory.commands import Command, Verb, read_command, split_moment
+from core.routing.commands import Command, Verb, parse
+from core.routing.moments import split_moment
 
 THURSDAY = datetime(2026, 9, 17, 10, 0, tzinfo=UTC)
 
@@ -36,7 +37,7 @@ THURSDAY = datetime(2026, 9, 17, 10, 0, tzinfo=UTC)
     ],
 )
 def test_commands_as_people_type_them(text, verb, rest):
-    assert read_command(text, addressed=True) == Command(verb, rest)
+    assert parse(text, addressed=True) == Command(verb, text=rest)
 
 
 @pytest.mark.parametrize(
@@ -56,13 +57,13 @@ def test_commands_as_people_type_them(text, verb, rest):
     ],
 )
 def test_other_sentences_are_left_to_the_router(text):
-    assert read_command(text, addressed=True) is None
+    assert parse(text, addressed=True) is None
 
 
 @given(st.text("abc xyz019", min_size=1).filter(str.strip), st.sampled_from(["", " ", "\r\n"]))
 def test_a_fact_survives_any_spacing(fact, gap):
-    command = read_command(f"{gap}REMEMBER:{gap}{fact}{gap}", addressed=False)
-    assert command == Command(Verb.REMEMBER, " ".join(fact.split()))
+    command = parse(f"{gap}REMEMBER:{gap}{fact}{gap}", addressed=False)
+    assert command == Command(Verb.REMEMBER, text=" ".join(fact.split()))
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.dictation import tidy
-from core.writeback.commands import Command, Verb, parse
+from core.domain.dictation import tidy
+from core.routing.commands import Command, Verb, parse
 
 URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,shop.mart.orders,PROD)"
 LINK = f"http://datahub.example:9002/dataset/{URN}/Schema"
@@ -62,7 +62,7 @@ def test_a_dictated_description_reads_the_same_however_it_is_typed(typed):
         ("add to the description of orders: No tests.", Verb.APPEND, "orders", "No tests."),
         ("clear the description of orders", Verb.ERASE, "orders", ""),
         ("dokumentasikan orders", Verb.DRAFT, "orders", ""),
-        ("simpan laporan ini", Verb.SAVE, "laporan", ""),
+        ("simpan laporan ini", Verb.SAVE, "report", ""),
         ("buat insiden di orders: Terlambat", Verb.RAISE, "orders", "Terlambat"),
         ("tutup insiden pada orders", Verb.RESOLVE, "orders", ""),
         ("document it", Verb.DRAFT, "it", ""),

@@ -1,0 +1,77 @@
+"""Commands that dictate text or change something: to memory, and to the catalogue."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+from core.domain.dictation import tidy, unquoted
+from core.routing.language import language
+
+# A colon ends a name, unless it is inside a URN or a link. The bound keeps matching quick.
+_TARGET = r"(?P<target>(?:https?://\S*[^\s:](?=:?(?: |$))|urn:li:\w++:|(?!urn:li:|https?://)[^:]){1,300}?)"
+
+
+class Verb(StrEnum):
+    DESCRIBE = "describe"
+    APPEND = "append"
+    ERASE = "erase"
+    DRAFT = "draft"
+    SAVE = "save"
+    RAISE = "raise"
+    RESOLVE = "resolve"
+    HOT_PATHS = "hot_paths"
+    PENDING = "pending"
+    DECIDE = "decide"
+    REMEMBER = "remember"
+    CAUSE = "cause"
+    FORGET = "forget"
+    RECALL = "recall"
+    REVIEW = "review"
+
+
+TO_MEMORY = (Verb.REMEMBER, Verb.CAUSE, Verb.FORGET, Verb.RECALL, Verb.REVIEW)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    verb: Verb
+    target: str = ""  # the words that name the asset; for SAVE, what is to be saved
+    text: str = ""
+
+
+def parse(message: str, addressed: bool = True) -> Command | None:
+    message = _pattern(r"[\s,:*_`]*+(?:{opening}\b[\s,:]*+){0,5}").sub("", message, 1).strip()
+    # Match on single spaces, then take the dictated text from the message as it was typed.
+    kept = [found.start() for found in re.finditer(r"\S|\s+", message)] + [len(message)]
+    squeezed = " ".join(message.split())
+    for name, form in language().commands:
+        verb = Verb(name.removesuffix("!"))
+        if verb in TO_MEMORY and not (addressed or name.endswith("!")):
+            continue
+        if found := _pattern(form).fullmatch(squeezed):
+            parts = {part: said for part, said in found.groupdict().items() if said}
+            text = (
+                message[kept[found.start("text")] : kept[found.end("text")]]
+                if "text" in parts
+                else ""
+            )
+            if verb in TO_MEMORY:
+                text = " ".join(text.split())
+            noun = next(iter(parts), "") if verb is Verb.SAVE else parts.get("target", "").strip()
+            return Command(verb, noun, unquoted(tidy(text), _pattern("{end}").pattern))
+    return None
+
+
+def points_back(text: str) -> bool:
+    """Whether it is no more than "that"."""
+    return bool(_pattern(r"{it}?\W*").fullmatch(text))
+
+
+@cache
+def _pattern(form: str) -> re.Pattern[str]:
+    end = r"(?:[,.]? {closing})?[\s.!?]*"
+    fragments = language().fragments | {"target": _TARGET, "text": "(?P<text>.*?)", "end": end}
+    while (filled := re.sub(r"\{([a-z]+)\}", lambda name: fragments[name[1]], form)) != form:
+        form = filled
+    return re.compile(form, re.IGNORECASE)

@@ -1,0 +1,115 @@
+"""Words that point at something an answer showed: "that job", "the second one", "them"."""
+
+from collections.abc import Sequence
+
+from core.domain.report import Report
+from core.domain.requests import Intent
+from core.domain.thread import ThreadContext
+from core.domain.urns import Kind, Urn, kind_of, platform_of
+from core.routing.language import PLATFORMS, language
+from core.routing.tokens import Shape, Token
+
+_MOST = 6
+_ALIKE = {Kind.FLOW: Kind.JOB, Kind.CHART: Kind.DASHBOARD}  # people use either word for both
+
+
+def with_references(
+    tokens: list[Token], context: ThreadContext, report: Report | None
+) -> list[Token]:
+    """Each reference is replaced by the URNs that it means."""
+    done: list[Token] = []
+    index = 0
+    while index < len(tokens):
+        end = _end_of_phrase(tokens, index)
+        words = [token.word for token in tokens[index:end]]
+        meant = _meant(words, context, report)[:_MOST] if words else []
+        for number, urn in enumerate(meant):
+            done += [Token("and", "and", Shape.FAMILIAR)] if number else []
+            done.append(Token(urn, urn, Shape.URN))
+        done += [] if meant else [tokens[index]]
+        index = end if meant else index + 1
+    return done
+
+
+def _end_of_phrase(tokens: Sequence[Token], start: int) -> int:
+    """A pointer, some qualifiers and a noun, as "the second airflow job". `start` where none."""
+    known, lists = language(), language().words
+    words = [token.word for token in tokens[start : start + 6]] + [""]
+    if _is_noun(words[0]) and words[1] in lists["trailing_pointers"]:
+        return start + 2
+    if words[0] == "that" and words[1] in ("", "?"):
+        return start + 1
+    if words[0] not in lists["pointers"] | lists["plural_pointers"]:
+        return start
+    choosers = {*known.ordinals, *lists["other"], *lists["last"]}
+    end = 1
+    while words[end] in {*choosers, *PLATFORMS, *lists["relations"]}:
+        end += 1
+    is_bare = words[end - 1] in choosers | lists["plural_pointers"]
+    end += 1 if _is_noun(words[end]) else 0
+    is_whole = _is_noun(words[end - 1]) or (
+        is_bare and words[end] in known.stop | known.cues | {"", "?", ".", ","}
+    )
+    # In "the dashboard Sales" and "the source of X", the noun points at nothing.
+    goes_on = start + end < len(tokens) and (
+        tokens[start + end].shape in (Shape.IDENTIFIER, Shape.URN, Shape.UNFAMILIAR)
+        or words[end] in lists["defining"]
+    )
+    return start + end if is_whole and not goes_on else start
+
+
+def _is_noun(word: str) -> bool:
+    lists = language().words
+    return bool(_kind(word)) or word.removesuffix("s") in lists["ones"] | lists["causes"]
+
+
+def _kind(word: str) -> Kind | None:
+    kind = language().kinds.get(word.removesuffix("s"))
+    is_asset = kind in (Kind.DATASET, Kind.DASHBOARD, Kind.JOB, Kind.GROUP, *_ALIKE)
+    return _ALIKE.get(kind, kind) if kind and is_asset else None
+
+
+def _meant(words: list[str], context: ThreadContext, report: Report | None) -> list[Urn]:
+    known, lists, said = language(), language().words, set(words)
+    kind = next(filter(None, map(_kind, words)), None)
+    platform = next((PLATFORMS[word] for word in words if word in PLATFORMS), "")
+    number = next((known.ordinals[word] for word in words if word in known.ordinals), 0)
+
+    def fitting(urns: Sequence[Urn]) -> list[Urn]:
+        of_kind = (u for u in urns if kind in (None, _ALIKE.get(kind_of(u), kind_of(u))))
+        return [urn for urn in of_kind if platform in ("", platform_of(urn))]
+
+    listed, shown = fitting(context.listed), fitting([ref.urn for ref in context.shown])
+    if words == ["that"]:  # one more step along the lineage
+        is_walking = context.intent == Intent.UPSTREAM and context.subject not in listed
+        return listed[:1] if is_walking else []
+    if not (number or said & lists["last"]):  # only an ordinal picks among columns
+        listed = [urn for urn in listed if not urn.startswith("urn:li:schemaField:")]
+    others = [urn for urn in listed if urn != context.subject]
+    if said & lists["causes"]:
+        suspects = [suspect.asset.urn for suspect in report.suspects] if report else []
+        is_asked = words[0] == "the" and words[-1] != "suspect"  # "what is the cause?"
+        return [] if is_asked else suspects[max(number - 1, 0) :][:1]
+    if number or said & lists["last"]:
+        return (
+            (listed or shown)[number - 1 :][:1] if kind or "one" in said or len(said) == 2 else []
+        )
+    if said & lists["plural_pointers"] or (words[-1].endswith("s") and _is_noun(words[-1])):
+        is_of_people = not kind and context.intent == Intent.OWNER and context.subject not in listed
+        is_pointed = said & (lists["plural_pointers"] | lists["other"]) or context.intent in said
+        return [] if is_of_people or not is_pointed else others if said & lists["other"] else listed
+    if said & lists["other"]:
+        return others[:1]
+    if platform:
+        namesakes = [
+            ref.urn for ref in context.shown if ref.name.casefold() == context.name.casefold()
+        ]
+        return (fitting(namesakes) or (listed or shown if kind else listed))[:1]
+    # "The table" is the thread's own. "That table" is one that the last answer led to.
+    is_own = bool(context.subject and fitting([context.subject]))
+    leads_on = context.subject not in context.listed and (
+        words[0] == "that" or said & lists["relations"]
+    )
+    if is_own and not (leads_on and others):
+        return []
+    return (others or shown)[:1] if kind or leads_on else []
