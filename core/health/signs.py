@@ -10,6 +10,7 @@ from core.domain.assets import Asset, Conventions
 from core.health.schedule import Schedule, schedule
 
 RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday
+_A_NIGHT = timedelta(hours=12)
 CHRONIC = timedelta(days=7)  # people have lived with it for a week, so it is not today's cause
 LONG_STANDING = timedelta(days=30)  # yields to any fresh fault
 
@@ -94,6 +95,13 @@ class Sign:
     @property
     def began(self) -> datetime | None:
         return self.due or self.at
+
+    def outlived(self, cause: "Sign") -> bool:
+        """Whether this was still well after those odd rows or values had arrived."""
+        is_data = cause.rule.nature in (Nature.ROWS, Nature.VALUES) and not cause.stops_data
+        return bool(
+            is_data and cause.at and self.last_good and self.last_good - cause.at > _A_NIGHT
+        )
 
     def as_symptom(self) -> "Sign":
         """The same figures seen in a model, where they are an effect and never a cause."""

@@ -150,5 +150,6 @@ def is_key_like(column: str) -> bool:
 
 
 def most_telling(signs: Iterator[Sign | None]) -> list[Sign]:
-    """Of the signs that one figure's steps gave: the strongest, and of those the first."""
-    return sorted(filter(None, signs), key=lambda sign: (-sign.weight, -sign.lead))[:1]
+    """Of the signs of one figure's steps, oldest first: the first fault, or else the last."""
+    found = list(filter(None, signs))
+    return [sign for sign in found if sign.is_fault][:1] or found[-1:]

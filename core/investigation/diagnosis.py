@@ -129,6 +129,8 @@ class Diagnosis(Survey):
             return cause.rule is effect.rule
         if cause.last_good and effect.began and cause.last_good > effect.began + tuning.CLOCK_SLACK:
             return False  # the ancestor was still well after this had gone wrong
+        if effect.outlived(cause):
+            return False
         if effect.columns and self.is_aside(ancestor) and not self.is_aside(urn):
             return False
         if not cause.is_narrow:

@@ -54,6 +54,8 @@ class Leads:
     def _quiet_day(self) -> list[_Found]:
         """Sources that all dip together, and show nothing else, had a slow day."""
         dips = [(u, s) for u, s in self._found() if _is_swing(s) and s.trend < 0]
+        last = max((sign.began for _, sign in dips if sign.began), default=None)
+        dips = [(u, s) for u, s in dips if last and s.began and last - s.began <= tuning.TOGETHER]
         is_bare = all(len(self.signs[urn]) == 1 and not sign.stops_data for urn, sign in dips)
         is_shared = len(dips) > 1 and self._busy_sources() <= {urn for urn, _ in dips}
         is_shared &= not any(self.graph.nodes[urn].upstreams for urn, _ in dips)
@@ -86,6 +88,8 @@ class Leads:
         elif origin not in self.graph.ancestors(urn):
             return False
         if cause.at and effect.began and effect.began < cause.at - tuning.SEEN_LATE:
+            return False
+        if effect.outlived(cause):
             return False
         if cause.trend * effect.trend < 0 and cause.rule.nature is effect.rule.nature:
             return False

@@ -19,6 +19,7 @@ SURE = 0.65  # enough to act on one clause of several, or on overheard words
 EVEN = 0.5
 LIKELY = 0.3  # below this it is not answered at all: the asset's card is shown
 MAX_ASKS = 6
+_MEASURES = (Intent.FRESHNESS, Intent.USAGE, Intent.HEALTH, Intent.FIGURE, Intent.COLUMN)
 _AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a fault is known
 
 Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
@@ -59,15 +60,16 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
     named = [c for c in message.clauses if c.lead and c.lead.mention.is_data]
     if not named or len(message.whole.masked.split()) <= 5 or says("plan", named[0].masked):
         return False
-    if any(says("request", c.masked) and not says("why", c.masked) for c in message.clauses):
+    asking = [c for c in message.clauses if says("request", c.masked) and not says("why", c.masked)]
+    if named[0] in asking or (asking and ask.is_lookup and ask.confidence >= SURE):
         return False
     if ask.label in CONCERNS:
         return ask.confidence < EVEN
-    is_beside_it = ask.label == Intent.FIGURE or "X" not in ask.clause.masked
     is_order = ask.label in (Intent.UPSTREAM, Intent.PATH)  # "trace X back to its source"
-    return not is_order and (
-        not ask.is_clear or (is_beside_it and len(ask.clause.masked.split()) > 2)
-    )
+    # Nobody asks how fresh or how big a table is by telling, at length, what it shows.
+    is_told = ask.label in _MEASURES and len(named[0].masked.split()) > 6
+    is_beside_it = "X" not in ask.clause.masked and len(ask.clause.masked.split()) > 2
+    return not is_order and (is_told or is_beside_it or not ask.is_clear)
 
 
 def for_each_name(ask: Ask) -> list[Ask]:

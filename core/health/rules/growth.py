@@ -13,17 +13,19 @@ from core.health.trends import Step, most_telling, recent_steps, row_counts
 _A_DAY = timedelta(hours=20)  # steps within a day follow its rhythm, which one day cannot show
 _SURE_GAIN = 8  # a table that gains fewer rows gains none now and then, by chance
 _PART_LOAD = 0.65  # of the usual gain; half a load falls under it, and a slow day does not
+_PAST_LOAD = 0.5
 _DIP, _SURGE = 0.85, 1.4  # worth a mention, though quiet and busy days do this too
 _SHRINK = 0.02  # of its rows: less is an ordinary clean-up
 
 
 def _find(patient: Patient) -> Iterator[Sign]:
-    steps = recent_steps(row_counts(patient.asset), sub, patient.now)
-    for sign in most_telling(_judge(step) for step in steps):
+    counts = row_counts(patient.asset)
+    steps = recent_steps(counts, sub, patient.now)
+    for sign in most_telling(_judge(step, step.at == counts[0][0]) for step in steps):
         yield sign.as_symptom() if patient.asset.is_model and not sign.stops_data else sign
 
 
-def _judge(step: Step[int]) -> Sign | None:
+def _judge(step: Step[int], is_latest: bool) -> Sign | None:
     gain, usual = round(step.value), step.usual
 
     def sign(summary: str, event: str, is_fault: bool = False) -> Sign:
@@ -49,7 +51,9 @@ def _judge(step: Step[int]) -> Sign | None:
     if gain > _SURGE * usual:
         return sign(gained, "rows jumped")
     if gain < _DIP * usual:
-        is_sure = gain < min(_PART_LOAD * usual, _DIP * min(step.peers)) and not step.is_new_weekend
+        # Some tables show a weekend days late, so one that has come back needs a deeper dip.
+        share = _PART_LOAD if is_latest or len(step.earlier) >= 7 else _PAST_LOAD
+        is_sure = gain < min(share * usual, _DIP * min(step.peers)) and not step.is_new_weekend
         return sign(gained, "short load", is_sure)
     return None
 
