@@ -65,7 +65,11 @@ def _with_subject(
     # After a detour to a person or a tag, "it" still means the table.
     if urn in turn.seen and kind_of(urn) not in (Kind.USER, Kind.GROUP, Kind.TAG):
         asset = turn.seen[urn][0]
-        return replace(context, subject=asset.urn, name=title_of(asset), column=column)
+        visited = tuple(dict.fromkeys((*context.visited, asset.ref)))[:_SHOWN_KEPT]
+        column = column or answer.column
+        return replace(
+            context, subject=asset.urn, name=title_of(asset), column=column, visited=visited
+        )
     names = {Name(id_of(each)).segments[-1].casefold() for each in answer.subjects}
     if (
         isinstance(request, Lookup)

@@ -114,7 +114,8 @@ def _with_kind(check: Assertion, info: AssertionInfo) -> Assertion:
     if info.check.aggregation.startswith("UNIQUE_PROPO"):
         return replace(check, kind=CheckKind.UNIQUE)
     kinds = {"NOT_NULL": CheckKind.NOT_NULL, "IN": CheckKind.ACCEPTED_VALUES}
-    return replace(check, kind=kinds.get(info.check.operator, CheckKind.OTHER))
+    values = tuple(_QUOTED.findall(parameters.get("values", "")))
+    return replace(check, kind=kinds.get(info.check.operator, CheckKind.OTHER), values=values)
 
 
 def _model_in(jinja: str) -> str:

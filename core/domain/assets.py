@@ -113,6 +113,8 @@ class Asset:
         platform = self.main.platform
         if self.dbt and self.dbt.materialization == "ephemeral":
             noun = "ephemeral model"
+        elif self.dbt and self.dbt.materialization == "incremental":
+            noun = "incremental table"
         elif self.kind is Kind.DATASET and not self.is_view:
             noun = next(iter(self.main.subtypes), _NOT_TABLES.get(platform, noun)).lower()
         return f"{platform} {noun.removeprefix(f'{platform} ')}".strip()

@@ -87,6 +87,7 @@ class Answer:
     pending: Pending | None = None  # the question that it asks back
     taught: str = ""  # the id of the fact that it has learned
     pointed_to: str = ""  # the id of a report that it only points to
+    column: str = ""  # one that it found, where the question named none
     is_farewell: bool = False
 
 

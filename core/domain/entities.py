@@ -170,6 +170,7 @@ class Assertion:
     kind: CheckKind = CheckKind.OTHER
     limits: str = ""  # of a freshness check, in words
     references: tuple[str, str] | None = None  # a relationship's parent model, and its column
+    values: tuple[str, ...] = ()  # those that it accepts
     test: str = ""  # dbt's name for it, as its log has it
     is_mirror: bool = False  # dbt's connector repeats a relationship on its parent
 

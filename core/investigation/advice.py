@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from core.domain.assets import Asset, Conventions
 from core.domain.entities import Owner
-from core.domain.phrases import stems_of
+from core.domain.phrases import listed, stems_of
 from core.domain.report import Concern, Contact, Runbook
 from core.domain.urns import Kind, Urn, kind_of
 from core.health.signs import Nature
@@ -79,6 +79,9 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
             return ("Before a decision rests on it, compare one figure with its source.",)
         verb = "Query" if kind_of(graph.subject) is Kind.DATASET else "Open"
         confirm = f"{verb} {subject} to confirm the symptom, then look at recent code changes."
+        if (trace := diagnosis.column_trace) and trace.is_recorded:
+            feeding = [n.asset.name for u, n in graph.nodes.items() if u in trace.columns][1:]
+            return confirm, f"{diagnosis.case.column} is shaped by {listed(feeding, 6)}."
         if diagnosis.case.column or verb == "Open":
             return (confirm,)
         return confirm, "If one column is wrong, name it, and I will follow its lineage."

@@ -50,6 +50,7 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         Route.LOOKUP if is_found else Route.NOT_FOUND,
         _told_apart(tuple(body)),
         tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects)),
+        column=sheets[-1].found_column,
         hedged=any(each.alternatives or each.intent == Intent.CARD for each in lookups),
     )
 

@@ -27,8 +27,8 @@ async def column_upstream(sheet: Sheet) -> None:
         sheet.say(*column_name(sheet), " has ", Strong("no column lineage"), " recorded.")
         if (column := sheet.asset.column(sheet.column)) and column.description:
             sheet.say("It is described as: ", one_line(column.description, 300))  # often a formula
-        tables = [named(flow.assets[urn]) for urn in flow.next_to(flow.main(sheet.asset.urn), UP)]
-        sheet.listing("The table as a whole is fed by", tables)
+    if tables := [named(flow.assets[u]) for u in flow.next_to(flow.main(sheet.asset.urn), UP)]:
+        sheet.say("The table as a whole is fed by ", *sheet.inline(tables, 10), ".")
     if gaps:
         sheet.say(*gaps)
 

@@ -7,7 +7,7 @@ from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
 from core.lookups.knowledge import definition, search
 from core.lookups.prose import lead_in, one_line
-from core.lookups.schema import column
+from core.lookups.schema import column, matching_columns
 from core.lookups.sheet import ASSET_KINDS, Recipe, Sheet, named
 
 
@@ -36,6 +36,7 @@ async def card(sheet: Sheet) -> None:
     asset = sheet.asset
     sheet.say(*named(asset), f": {one_line(asset.description, 300) or 'no description recorded.'}")
     _at_a_glance(sheet)
+    matching_columns(sheet)
     sheet.say("I am not sure what you want to know about it. Pick one, or ask in other words.")
     if asset.kind in ASSET_KINDS:
         sheet.buttons.append(Investigate(asset=asset.urn).button("Investigate"))
@@ -80,6 +81,6 @@ RECIPES = (
     Recipe(Intent.DESCRIPTION, "Description", description, (), column, definition, "what it is"),
     Recipe(Intent.DEFINITION, "Definition", description, (), column, definition),
     Recipe(Intent.SEARCH, "Search", description, about_topic=search),
-    Recipe(Intent.CARD, "Overview", card, (), column),
+    Recipe(Intent.CARD, "Overview", card, (Part.SCHEMA,), column),
     Recipe(Intent.SQL, "SQL", sql, (Part.SQL, Part.QUERIES), meaning="its SQL, or sample queries"),
 )

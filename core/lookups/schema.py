@@ -7,12 +7,14 @@ from rapidfuzz import fuzz, process
 from core.domain.assets import Asset
 from core.domain.entities import Column, Part, Query
 from core.domain.layout import Code, EntityLink, Line, Strong, link
-from core.domain.phrases import counted
+from core.domain.phrases import counted, stems_of
 from core.domain.requests import Intent
 from core.domain.urns import Kind, id_of
+from core.health.changes import type_family
 from core.lookups.prose import one_line, plain
 from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, named, words_in
 
+_NAME_WEIGHT = 3  # a word in a name says more than one in a description
 _DESCRIBED_UP_TO = 15  # columns; more than that fit one screen only as names and types
 
 
@@ -21,15 +23,34 @@ async def columns(sheet: Sheet) -> None:
     if not asset.columns:
         sheet.say(*named(asset), " has no columns recorded in DataHub.")
         return
-    if sheet.asks("keys"):
-        keys = sheet.inline([Code(c.name) for c in asset.columns if c.is_key])
-        sheet.say("The primary key of ", *named(asset), " is ", *keys or ["not recorded"], ".")
+    matching_columns(sheet)
     sheet.say(*named(asset), " has ", Strong(counted(len(asset.columns), "column")), ":")
     if len(asset.columns) <= _DESCRIBED_UP_TO or sheet.lookup.expanded:
         sheet.listing("", [_described(c) for c in asset.columns], room=_DESCRIBED_UP_TO * 2)
     else:
         sheet.say(*sheet.inline([_brief(c) for c in asset.columns], 60))
         sheet.is_cut = True
+
+
+def matching_columns(sheet: Sheet) -> None:
+    asset = sheet.asset
+    if found := _matching(asset, sheet.lookup.topic):
+        sheet.say(
+            "The columns of ", *named(asset), " that best match ", Code(sheet.lookup.topic), ":"
+        )
+        sheet.listing("", [*map(_described, found)], room=8)
+        sheet.found_column = found[0].name
+
+
+def _matching(asset: Asset, topic: str) -> list[Column]:
+    wanted = stems_of(topic)
+
+    def score(column: Column) -> int:
+        named = stems_of(f"{column.name} {column.type} {type_family(column.type)}")
+        return _NAME_WEIGHT * len(wanted & named) + len(wanted & stems_of(column.description))
+
+    best = max(map(score, asset.columns), default=0)
+    return sorted((c for c in asset.columns if 2 * score(c) > best), key=score, reverse=True)
 
 
 def _brief(column: Column) -> Line:
@@ -73,11 +94,17 @@ async def column(sheet: Sheet) -> None:
     if not (found := known_column(sheet)):
         return
     traits = [found.type or "type not recorded", *(["primary key"] if found.is_key else [])]
-    traits.append("nullable" if found.nullable else "not null")
+    if (
+        found.nullable or sheet.asset.schema_twin.platform != "dbt"
+    ):  # dbt says no when it does not know
+        traits.append("nullable" if found.nullable else "not null")
     about = sheet.excerpt(plain(found.description), 600) or "It has no description recorded."
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
     if labels := [*found.tags, *found.terms]:
         sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")
+    accepted = (c.values for c in sheet.asset.checks if found.name in c.columns and c.values)
+    if values := next(accepted, ()):
+        sheet.say("A test allows only ", *sheet.inline([*map(Code, values)], 20), ".")
     if sources := _sources(sheet.asset, found):
         sheet.say("Built from ", *sheet.inline(sources), ".")
     sheet.offer("Where it comes from", Intent.UPSTREAM)
@@ -130,7 +157,12 @@ def _like(sheet: Sheet, asset: Asset, wanted: set[str]) -> Line:
 RECIPES = (
     Recipe(Intent.COLUMNS, "Columns", columns, (Part.SCHEMA,), meaning="its columns"),
     Recipe(
-        Intent.COLUMN, "Column", columns, (Part.SCHEMA, Part.COLUMN_LINEAGE), column, column_search
+        Intent.COLUMN,
+        "Column",
+        columns,
+        (Part.SCHEMA, Part.COLUMN_LINEAGE, Part.SIGNALS),
+        column,
+        column_search,
     ),
     Recipe(
         Intent.COLUMN_SEARCH,

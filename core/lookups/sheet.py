@@ -55,6 +55,7 @@ class Sheet:
     route: Route = Route.LOOKUP
     is_cut: bool = False  # so "Show more" has something to show
     depends_on_time: bool = False
+    found_column: str = ""  # what "that column" means next, where the question named none
 
     @property
     def asset(self) -> Asset:

@@ -76,7 +76,9 @@ class Finder:
 
     def _may_name_column(self, draft: Clause) -> bool:
         known, message = language(), self.message
-        if draft.words & (known.columns | known.meaning | (known.generic - known.cues)):
+        if self._turn.context.column or draft.words & (
+            known.columns | known.meaning | (known.generic - known.cues)
+        ):
             return True
         single = [name for name in message.names if name.weight and name.end - name.start == 1]
         is_dotted = any(len(name.segments) > 1 for name in single)

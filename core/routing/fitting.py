@@ -16,7 +16,7 @@ GROUPINGS = (Kind.DOMAIN, Kind.DATA_PRODUCT)
 SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH, Intent.FIGURE)
 BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)  # with or without a subject
 MEANING = (Intent.COLUMN, Intent.DESCRIPTION, Intent.DEFINITION, Intent.COLUMNS, Intent.CARD)
-OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS)
+OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS, "tests")
 _OF_WHOLE_ASSETS = (Intent.FRESHNESS, Intent.USAGE, Intent.GROUPING, Intent.PROPERTIES)
 _OF_AN_ASSET: dict[str, str] = {
     Intent.OWNED_BY: Intent.OWNER,

@@ -61,7 +61,11 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
     if not named or len(message.whole.masked.split()) <= 5 or says("plan", named[0].masked):
         return False
     asking = [c for c in message.clauses if says("request", c.masked) and not says("why", c.masked)]
-    if named[0] in asking or (asking and ask.is_lookup and ask.confidence >= SURE):
+    if (
+        named[0] in asking
+        or says("plain_question", named[0].masked)
+        or (asking and ask.is_lookup and ask.confidence >= SURE)
+    ):
         return False
     if ask.label in CONCERNS:
         return ask.confidence < EVEN
@@ -105,6 +109,12 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
         # "X is late, what happened?" is about lateness: WRONG is the least specific concern.
         best = min(complaints, key=lambda ask: ask.label == Concern.WRONG)
         return [replace(best, clause=message.whole)]
+    # One clause that asks something says more than the whole, which its background blurs.
+    asked = [a for a in asks if a.is_lookup and says("request", a.clause.masked)]
+    if asked and (best := max(asked, key=lambda a: a.confidence)).confidence > max(
+        whole.confidence, EVEN
+    ):
+        return [_with_subject(best, asks, message.whole)]
     thanks = [ask for ask in asks if ask.is_thanks]
     is_thanks = thanks and not message.whole.is_named and whole.confidence < SURE
     return thanks[:1] if is_thanks else [whole]
@@ -123,7 +133,9 @@ def label(clause: Clause, rank: Rank) -> Ask:
     if words & {"X", "C"} and words <= {"X", "C", *language().words["again"]}:
         return Ask(AGAIN, clause)
     ranking = rank(clause.masked)
-    if ranking[0][0] != Intent.PATH or ranking[0][1] < SURE:
+    is_pointed_at = all(slot.mention.name.text.startswith("urn:") for slot in clause.slots)
+    is_list = len(clause.slots) > 2 or (is_pointed_at and ranking[0][1] < 1)
+    if ranking[0][0] != Intent.PATH or ranking[0][1] < SURE or is_list:
         ranking = rank(_as_one(clause.masked))
     if lead and lead.mention.is_data and lead.mention.name.weight is Weight.DELIBERATE:
         # "Is any of them broken?" is about these, and not about the whole catalogue.
@@ -133,7 +145,11 @@ def label(clause: Clause, rank: Rank) -> Ask:
         ranking = sorted(ranking, key=lambda pair: pair[0] == Intent.SEARCH)
     best, confidence = ranking[0]
     # Any concern starts an investigation, so doubt among them is no doubt about the route.
-    if (concerned := sum(p for other, p in ranking if other in CONCERNS)) >= confidence:
+    concerned = sum(p for other, p in ranking if other in CONCERNS)
+    is_plain_question = says("plain_question", clause.masked) and not says("why", clause.masked)
+    if is_plain_question and concerned < UNHEDGED:  # a report is no answer to it
+        best, confidence = next((pair for pair in ranking if pair[0] not in CONCERNS), ranking[0])
+    elif concerned >= confidence:
         best, confidence = next(other for other, _ in ranking if other in CONCERNS), concerned
     top = dict(ranking[:2])
     if (

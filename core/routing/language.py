@@ -75,6 +75,11 @@ class Language:
         written = re.findall(r"[a-z]{2,}", " ".join(text for _, _, text in corpus()).lower())
         return self._listed | frozenset(written)
 
+    def content(self, words: Iterable[str]) -> list[str]:
+        """Those that say what a question is about, as against how it is asked."""
+        idle = self._listed - self.generic - self.aspects["personal"]
+        return [word for word in words if word.removesuffix("s") not in idle and word not in idle]
+
     def belongs(self, word: str, labels: Iterable[str]) -> bool:
         """Whether it is a word with which these things are asked, or one that asks nothing."""
         return word in self._listed or any(word in self._wordings[each] for each in labels)

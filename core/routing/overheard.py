@@ -26,12 +26,14 @@ def is_request(text: str, asks: Sequence[Ask]) -> bool:
     return is_repeat or (ask.is_lookup and ask.is_clear)
 
 
-def is_understood(ask: Ask, is_expected: bool) -> bool:
+def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
     """`is_expected`: it comes from whoever was answered last, and so is likely to be for us."""
     clause = ask.clause
     if ask.label in (HELP, CHATTER):
         return False
-    is_asked = says("request", clause.masked)
+    is_asked = is_question or says("request", clause.masked)
+    if not (is_asked or clause.is_named or clause.column or ask.confidence == 1):
+        return ask.is_clear and ask.is_lookup  # most likely a remark
     if clause.is_named or clause.column or clause.refers_back:
         return ask.confidence >= (LIKELY if is_asked or is_expected else SURE)
     is_in_our_terms = clause.words.issuperset(clause.masked.split()) and all(

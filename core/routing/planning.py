@@ -39,6 +39,12 @@ _PREFERRED: dict[str, tuple[Kind, ...]] = {
 
 
 async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Plan | Answer:
+    if _is_about_its_columns(finder, ask):
+        clause = ask.clause
+        slots = tuple(
+            slot for slot in clause.slots if slot.mention.name.weight is Weight.DELIBERATE
+        )
+        ask = replace(ask, label=Intent.COLUMNS, clause=replace(clause, slots=slots, column=""))
     intent, clause = ask.label, ask.clause
     is_loose = intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE)
     need = Need(
@@ -54,11 +60,26 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Plan | 
     return fitted(found, ask)
 
 
+def _is_about_its_columns(finder: Finder, ask: Ask) -> bool:
+    """As "is there anything on refunds in it?", whose topic is no table's name."""
+    clause, known = ask.clause, language()
+    is_in_it = clause.refers_back or says("in_it", clause.masked)
+    is_search = ask.label in (Intent.COLUMNS, Intent.COLUMN_SEARCH, Intent.SEARCH, Intent.LABELLED)
+    has_topic = any(slot.mention.name.weight < Weight.DELIBERATE for slot in clause.slots)
+    wants_tables = any(word.removesuffix("s") in known.kinds for word in clause.masked.split())
+    return bool(
+        finder.message.has_subject and is_in_it and is_search and has_topic and not wants_tables
+    )
+
+
 def _keeps_column(turn: Turn, subject: Subject, ask: Ask, is_repeat: bool) -> bool:
     """In a thread about a column, "where does it come from?" is about the column too."""
     clause = ask.clause
-    if subject.column or title_of(subject.asset).casefold() != turn.context.name.casefold():
+    if subject.column or not turn.context.column:
         return False
+    if title_of(subject.asset).casefold() != turn.context.name.casefold():
+        is_meant = is_repeat or says("that_column", clause.masked)  # "and in X?", "does X have it?"
+        return bool(is_meant and subject.asset.column(turn.context.column))
     is_it = clause.refers_back and not clause.slots and not says("whole_table", clause.masked)
     return is_repeat or (is_it and ask.label in OF_A_COLUMN)
 

@@ -114,6 +114,12 @@ def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[
     subjects = [each for p in plans for each in (p.subject, p.other) if each]
     said = {word for token in message.tokens for word in words_of(token.word)}
     used = {word for each in plans for word in words_of(each.topic)}
+    named = {word for each in subjects for word in words_of(each.asset.name)}
+    typed = (t.word for t in message.tokens if t.word.isalpha() and t.word not in named)
+    sought = " ".join(language().content(typed))
+    plans = [
+        replace(p, topic=sought) if p.intent in (Intent.COLUMNS, Intent.CARD) else p for p in plans
+    ]
     for subject in subjects:
         asset = subject.asset
         caveat = text_of(subject.caveat)
@@ -127,7 +133,7 @@ def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[
         if ask.clause.lead
         for word in words_of(ask.clause.lead.mention.name.text)
     }
-    words = frozenset(said - {word for each in subjects for word in words_of(each.asset.name)})
+    words = frozenset(said - named)
     aspects = frozenset(name for name, cues in language().aspects.items() if cues & words)
     requests = (
         _lookup(turn, each).model_copy(update={"words": words, "aspects": aspects})

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from core.domain.phrases import words_of
 from core.domain.report import Report
 from core.domain.requests import Intent
 from core.domain.thread import ThreadContext
 from core.domain.urns import Kind, Urn, kind_of, platform_of
 from core.routing.language import PLATFORMS, language
+from core.routing.names import is_typo
 from core.routing.tokens import Shape, Token
 
 _MOST = 6
@@ -19,16 +21,63 @@ def with_references(
     """Each reference is replaced by the URNs that it means."""
     done: list[Token] = []
     index = 0
+    is_going_back = any(token.word in language().words["back"] for token in tokens)
     while index < len(tokens):
         end = _end_of_phrase(tokens, index)
         words = [token.word for token in tokens[index:end]]
         meant = _meant(words, context, report)[:_MOST] if words else []
+        if is_going_back and words and 1 in map(language().ordinals.get, words):
+            meant = [ref.urn for ref in context.visited[:1]]
+        if not words:
+            end, meant = _nicknamed(tokens, index, context)
         for number, urn in enumerate(meant):
             done += [Token("and", "and", Shape.FAMILIAR)] if number else []
             done.append(Token(urn, urn, Shape.URN))
-        done += [] if meant else [tokens[index]]
+        done += [] if meant else [_as_column(tokens, index, context)]
         index = end if meant else index + 1
     return done
+
+
+def _as_column(tokens: Sequence[Token], index: int, context: ThreadContext) -> Token:
+    """After a list of columns or tests, "the price one" is the price column."""
+    known, token = language(), tokens[index]
+    is_nickname = index > 1 and token.word == "one" and tokens[index - 2].word in known.articles
+    if is_nickname and context.intent in (Intent.COLUMNS, Intent.COLUMN, "tests"):
+        return Token("", "column", Shape.FAMILIAR)
+    return token
+
+
+def _nicknamed(
+    tokens: Sequence[Token], start: int, context: ThreadContext
+) -> tuple[int, list[Urn]]:
+    """A word or two of a name, as in "the staging one". Without "one", only an earlier subject."""
+    known, words = language(), [token.word for token in tokens[start + 1 : start + 5]] + [""]
+    if tokens[start].word not in known.words["pointers"]:
+        return start, []
+    size = next(
+        n
+        for n, word in enumerate(words)
+        if not word.isalpha() or word in known.stop or _is_noun(word)
+    )
+    is_one, has_noun = words[size] in known.words["ones"], _is_noun(words[size])
+    shown = {ref.urn: ref for ref in context.shown}
+    listed = [shown[urn] for urn in context.listed if urn in shown]
+    kind = _kind(words[size])
+
+    def has(name: str, word: str) -> bool:
+        stems = (known.abbreviations.get(word), word.removesuffix("s"))
+        return any(own.removesuffix("s") in stems or is_typo(word, own) for own in words_of(name))
+
+    for refs in (listed, context.visited, context.shown) if is_one else (context.visited,):
+        fits = [
+            r
+            for r in refs
+            if size and kind in (None, kind_of(r.urn)) and all(has(r.name, w) for w in words[:size])
+        ]
+        is_name = has_noun or known.cues.isdisjoint(words[:size])
+        if fits and is_name and (is_one or fits[0].urn != context.subject or has_noun):
+            return start + 1 + size + int(has_noun), [fits[0].urn]
+    return start, []
 
 
 def _end_of_phrase(tokens: Sequence[Token], start: int) -> int:

@@ -113,7 +113,9 @@ class Router:
             {part for each in labels & recipes().keys() for part in recipes()[each].parts}
         )
         asks = await asyncio.to_thread(read_asks, finder.message, self._rank)
-        if not question.addressed and not overheard.is_understood(asks[0], is_expected):
+        if not question.addressed and not overheard.is_understood(
+            asks[0], "?" in question.text, is_expected
+        ):
             return SILENCE
         read = await read_question(turn, finder, asks)
         is_quiet = isinstance(read, Answer) and not overheard.is_worth_saying(
@@ -137,6 +139,13 @@ class Router:
                 return replace(reply(Route.HELP, _FAREWELL), is_farewell=True)
             if ask.label == MORE and (is_for_us or ask.is_clear) and context.intent:
                 more = request_of(context.more) if context.more else None
+                if not more and context.subject and context.intent in recipes():
+                    return Lookup(
+                        intent=context.intent,
+                        asset=context.subject,
+                        column=context.column,
+                        expanded=True,
+                    )
                 return more or reply(Route.LOOKUP, "That was all of it.")
         if report:
             return follow_up(turn, draft.tokens, report, self.classifier, is_for_us)

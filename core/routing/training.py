@@ -25,7 +25,7 @@ _REGULARIZATION = 10  # scikit-learn's C
 _EMBEDDING_SCALE = 1.5  # against the n-grams, which have unit length too
 _UNCHANGED = ("help", "chatter", "card", "list", "leave", "more")
 _FRONTED = re.compile(r"(wh(?:at|ich|ere|en|o)(?: \w+)?) (does|did|is|was) X (\w+)(.*)")
-_OF_COLUMNS = ("upstream", "downstream", "labels", "wrong", "trust")
+_OF_COLUMNS = ("upstream", "downstream", "labels", "tests", "wrong", "trust")
 
 
 def examples() -> list[Example]:

@@ -16,6 +16,7 @@ from core.health.trends import (
 )
 
 _FACTOR = 3  # no change of price or of habit does this overnight
+_LEAP = 5
 _MIN_NEW_ROWS = 10  # the mean of fewer is one customer's whim
 _NEW_SHIFT, _WHOLE_SHIFT = 0.15, 0.02  # the least that is worth a mention
 
@@ -50,7 +51,10 @@ def _judge(patient: Patient, name: str, step: Step[Sample]) -> Sign | None:
     is_one_outlier = high > was_high and high >= step.excess / 2 > 0
     is_centred = abs(mean) < (old.column.deviation or 0) / 10  # a ratio to nearly 0 says nothing
     factor = fresh if gained >= _MIN_NEW_ROWS else whole
-    is_far = not (is_model or is_one_outlier or is_centred or 1 / _FACTOR < factor < _FACTOR)
+    is_moved = not (is_one_outlier or is_centred or 1 / _FACTOR < factor < _FACTOR)
+    # One outlier tells where a column has never had any, as in a table of rates.
+    has_leapt = 0 < _LEAP * was_high < high and was_high < mean + 3 * (old.column.deviation or 0)
+    is_far = not is_model and (is_moved or has_leapt)
     event, trend = ("values jumped", 1) if step.excess > 0 else ("values fell", -1)
     lead = Lead.FAIR if was_still else Lead.FAINT
     sign = step.sign(RULE, _words(patient, name, step), event, is_far, lead, name)

@@ -1,0 +1,58 @@
+"""The tests on a table or a column, and what they say of its key."""
+
+from core.domain.entities import Assertion, CheckKind, Part
+from core.domain.layout import Code, Line, Strong, joined
+from core.domain.phrases import counted
+from core.health.results import finished
+from core.lookups.prose import one_line
+from core.lookups.schema import column_name, known_column
+from core.lookups.sheet import Recipe, Sheet, named
+
+_OUTCOMES = {"SUCCESS": "passed", "WARN": "warned", "FAILURE": "failed", "ERROR": "could not run"}
+
+
+async def tests(sheet: Sheet) -> None:
+    if sheet.column and not known_column(sheet):
+        return
+    checks = [check for check in sheet.asset.checks if not check.is_mirror]
+    own = [c for c in checks if sheet.column.casefold() in map(str.casefold, c.columns)]
+    if sheet.column and not own:
+        sheet.say(*column_name(sheet), " has ", Strong("no test"), " of its own.")
+    checks, holder = (own, column_name(sheet)) if own else (checks, named(sheet.asset))
+    count = counted(len(checks), "test") if checks else "no tests"
+    sheet.say(*holder, " has ", Strong(count), ":" if checks else " recorded in DataHub.")
+    sheet.listing("", [*map(_described, checks)], room=15)
+
+
+def _described(check: Assertion) -> Line:
+    what = check.name if check.kind is CheckKind.OTHER else check.kind.value
+    on = (" on ", *joined(map(Code, check.columns))) if check.columns else ()
+    terms = ", ".join(check.values) or ".".join(check.references or ()) or check.limits
+    outcome = next((_OUTCOMES.get(r.status, "") for r in finished(check.results)), "never run")
+    name = f"{check.test}, " if check.test and check.kind is not CheckKind.OTHER else ""
+    return Strong(what), *on, f": {terms}" if terms else "", f" ({name}{outcome})"
+
+
+async def keys(sheet: Sheet) -> None:
+    asset = sheet.asset
+    declared = [Code(column.name) for column in asset.columns if column.is_key]
+    tested = dict.fromkeys(
+        c.columns for c in asset.checks if c.kind is CheckKind.UNIQUE and c.columns
+    )
+    if declared:
+        sheet.say("The primary key of ", *named(asset), " is ", *joined(declared), ".")
+    elif tested:
+        each = (joined(map(Code, columns), " + ") for columns in tested)
+        sheet.say(*named(asset), " is tested to be unique on ", *joined(each, "; "), ".")
+    else:
+        sheet.say(*named(asset), " has ", Strong("no key"), " declared, and no uniqueness test.")
+    if asset.description:
+        sheet.say("It is described as: ", one_line(asset.description, 300))
+    if len(key := declared or [Code(name) for columns in tested for name in columns]) == 1:
+        sheet.found_column = key[0].text
+
+
+RECIPES = (
+    Recipe("tests", "Tests", tests, (Part.SIGNALS,), tests, meaning="which tests it has"),
+    Recipe("keys", "Key and grain", keys, (Part.SCHEMA, Part.SIGNALS), meaning="its key or grain"),
+)
