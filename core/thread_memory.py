@@ -28,25 +28,18 @@ def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadCon
         pending=answer.pending or (None if request or answer.is_farewell else context.pending),
         has_left=answer.is_farewell or (context.has_left and bool(turn.question.action)),
         shown=tuple({ref.urn: ref for ref in (*links, *context.shown)}.values())[:_SHOWN_KEPT],
-        listed=_listed(turn, request, answer) or context.listed,
+        listed=_listed(answer) or context.listed,
         more=next(opens, None),
         asker=asker,
     )
     return _with_subject(turn, context, request, answer) if request else context
 
 
-def _listed(turn: Turn, request: Request | None, answer: Answer) -> tuple[Urn, ...]:
+def _listed(answer: Answer) -> tuple[Urn, ...]:
     if answer.report:
         return tuple(suspect.asset.urn for suspect in answer.report.suspects)
     if answer.pending:
         return tuple(answer.pending.options)
-    if (
-        isinstance(request, Lookup)
-        and request.intent == Intent.COLUMNS
-        and len(answer.subjects) == 1
-    ):
-        columns = turn.seen[request.asset][0].columns[:_SHOWN_KEPT]
-        return tuple(f"urn:li:schemaField:({request.asset},{column.name})" for column in columns)
     said = tuple(block for block in answer.body if isinstance(block, Paragraph | Bullets))
     urns = dict.fromkeys(s.urn for s in spans_in(said) if isinstance(s, EntityLink))
     subject = answer.subjects if len(answer.subjects) == 1 else ()
@@ -66,6 +59,12 @@ def _with_subject(
     if urn in turn.seen and kind_of(urn) not in (Kind.USER, Kind.GROUP, Kind.TAG):
         asset = turn.seen[urn][0]
         visited = tuple(dict.fromkeys((*context.visited, asset.ref)))[:_SHOWN_KEPT]
+        columns = asset.columns[:_SHOWN_KEPT] if context.intent == Intent.COLUMNS else ()
+        context = replace(context, columns=tuple(each.name for each in columns))
+        # "Same for X" makes a list of two, for "who owns them?".
+        is_repeat = context.intent == turn.context.intent and asset.urn not in context.listed
+        if is_repeat and context.subject not in (None, asset.urn) and not _listed(answer):
+            context = replace(context, listed=(str(context.subject), asset.urn))
         column = column or answer.column
         return replace(
             context, subject=asset.urn, name=title_of(asset), column=column, visited=visited

@@ -28,6 +28,7 @@ class ThreadContext:
     has_left: bool = False  # told to leave, and not mentioned since
     shown: tuple[Ref, ...] = ()  # for "that dashboard": the last answer's, then earlier ones'
     listed: tuple[Urn, ...] = ()  # for "the second one": the last list of assets, in its order
+    columns: tuple[str, ...] = ()  # those that the last answer listed
     visited: tuple[Ref, ...] = ()  # for "back to the first one": each subject, oldest first
     more: Action | None = None  # opens what the last answer left out
     asker: str = ""  # who was answered last, until they say something that is not for the bot

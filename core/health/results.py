@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
+from core.domain.assets import Asset
 from core.domain.entities import Result
 from core.health.signs import CHRONIC, RECENT
 
 _NEVER_PASSED = timedelta(days=3)  # chronic sooner, where no pass is on record
+_ONE_RUN = timedelta(hours=3)
 _FLAKY_SPELLS = 3  # separate spells of failure among the last ten results
 
 
@@ -46,3 +48,10 @@ def recovered(results: Sequence[Result], now: datetime) -> datetime | None:
     """The time of its latest recent failure. For a check or a job that passes now."""
     failures = (result.at for result in results if result.status not in ("SUCCESS", "WARN"))
     return next((at for at in failures if now - at <= RECENT), None)
+
+
+def was_skipped(asset: Asset) -> bool:
+    """dbt reports no run of a model that it skips, only the tests that it skipped with it."""
+    latest = [result for check in asset.checks for result in check.results[:1]]
+    built = max((run.at for run in asset.runs), default=None)
+    return any(r.status == "SKIPPED" and built and r.at - built > _ONE_RUN for r in latest)

@@ -6,6 +6,7 @@ from datetime import datetime
 from core.domain.assets import Asset
 from core.domain.urns import Urn
 from core.health.examination import Examination
+from core.health.results import was_skipped
 from core.health.signs import RECENT, Nature, Rule, Sign, Weight
 from core.investigation import tuning
 from core.investigation.graph import Graph
@@ -38,7 +39,7 @@ def left_out(
         if not later or now - (due := min(later)) > RECENT:
             continue
         above = [readings[each] for each in graph.ancestors(urn) if each in readings]
-        if _has_skipped_test(asset) or any(_stops_the_build(each, built) for each in above):
+        if was_skipped(asset) or any(_stops_the_build(each, built) for each in above):
             rule, summary = SKIPPED, "was skipped by the last dbt run"
         elif asset.is_view:
             continue  # it shows new rows without being built
@@ -64,10 +65,6 @@ def _keeps_pace(asset: Asset, times: list[datetime]) -> bool:
     return bool(shared) and all(
         any(abs(at - run) <= tuning.TOGETHER for run in own) for at in shared
     )
-
-
-def _has_skipped_test(asset: Asset) -> bool:
-    return any(result.status == "SKIPPED" for check in asset.checks for result in check.results[:1])
 
 
 def _stops_the_build(reading: Examination, since: datetime) -> bool:

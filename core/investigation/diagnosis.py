@@ -8,7 +8,7 @@ from itertools import product
 from core.domain.report import Concern, Health
 from core.domain.urns import Urn
 from core.health.rules import assertion, column, run, sql
-from core.health.signs import RECENT, Nature, Sign, Weight
+from core.health.signs import RECENT, Lead, Nature, Sign, Weight
 from core.investigation import builds, tuning
 from core.investigation.relevance import Faults, likeness, sift
 from core.investigation.survey import Survey
@@ -179,4 +179,5 @@ class Diagnosis(Survey):
         is_broad = not all(sign.is_narrow for sign in signs)
         link = (self.is_unbroken(urn), len(self.effects(urn)), is_broad)
         mention = named(self.graph.ref(urn).name)
-        return (self.is_firm(urn), fit, *link, mention, telling, len(signs), recency)
+        is_proven = any(sign.lead in (Lead.NONE, Lead.LIKELY) for sign in signs)
+        return (self.is_firm(urn), is_proven, fit, *link, mention, telling, len(signs), recency)

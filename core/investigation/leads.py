@@ -76,7 +76,8 @@ class Leads:
             )
             # A busy or a slow day moves every figure below it.
             is_weather = any(_is_weather(sign, effect) for sign in above)
-            if cause.lead is Lead.FAINT or is_weather:
+            is_echo = cause.rule is effect.rule is growth.RULE
+            if cause.lead is Lead.FAINT or is_weather or is_echo:
                 return False
         return self._can_cause(lead, witness)
 

@@ -48,8 +48,6 @@ async def keys(sheet: Sheet) -> None:
         sheet.say(*named(asset), " has ", Strong("no key"), " declared, and no uniqueness test.")
     if asset.description:
         sheet.say("It is described as: ", one_line(asset.description, 300))
-    if len(key := declared or [Code(name) for columns in tested for name in columns]) == 1:
-        sheet.found_column = key[0].text
 
 
 RECIPES = (

@@ -10,7 +10,7 @@ from core.domain.report import Concern
 from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
 from core.health.examination import examine
-from core.health.results import finished
+from core.health.results import finished, was_skipped
 from core.health.schedule import MISDATED, schedule
 from core.health.signs import Sign
 from core.lookups.properties import on_each_twin, values_of
@@ -46,11 +46,13 @@ async def freshness(sheet: Sheet) -> None:
     else:
         sheet.say(*named(asset), *written, *verdict)
         sheet.say("Freshness SLA: ", *sla or ["none recorded"], ".")
+    if was_skipped(asset):
+        sheet.say("But ", Strong("dbt skipped it"), " in its last run, after a failure upstream.")
     if (latest := asset.last_written()) and latest > turn.data_now + MISDATED:
         sheet.note(f"I ignored a write dated {timestamp(latest)}, which lies in the future.")
     checks = [a for a in asset.merged(lambda twin: twin.assertions) if _is_about_freshness(a)]
     sheet.listing("Freshness checks", [_last_result(sheet, check) for check in checks], room=3)
-    if timing.is_late:
+    if timing.is_late or was_skipped(asset):
         _offer_investigation(sheet, "Find out why", Concern.STALE)
 
 

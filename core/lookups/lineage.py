@@ -47,8 +47,9 @@ async def upstream(sheet: Sheet) -> None:
     reach = flow.reach(sheet.asset.urn, UP)
     direct = _neighbours(flow, sheet.asset.urn, UP)
     absent = sorted(flow.dead_ends.get((UP, flow.main(sheet.asset.urn)), ()))
+    shown = with_owners if sheet.asks("owner") else named
     if feeders := [
-        *map(with_owners if sheet.asks("owner") else named, direct),
+        *map(shown, direct),
         *map(_absent, absent),
     ]:
         sheet.say(*named(sheet.asset), " is fed by ", *sheet.inline(feeders, 15), ".")
@@ -60,8 +61,8 @@ async def upstream(sheet: Sheet) -> None:
     sources = [asset for asset in further if not flow.next_to(asset.urn, UP)]
     between = [asset for asset in further if flow.next_to(asset.urn, UP)]
     between.sort(key=lambda asset: asset.kind is Kind.JOB)
-    sheet.listing("Further upstream", [*map(named, between)], room=12)
-    sheet.listing("Where the data begins", [*map(named, sources)], room=12)
+    sheet.listing("Further upstream", [*map(shown, between)], room=12)
+    sheet.listing("Where the data begins", [*map(shown, sources)], room=12)
     if further:
         sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
     if sheet.asks("lineage"):  # which runs both ways

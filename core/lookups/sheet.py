@@ -103,7 +103,9 @@ class Sheet:
     def offer(self, label: str, intent: str, expanded: bool = False) -> None:
         changes = {
             "intent": intent,
-            "topic": shortened(self.lookup.topic, 200),
+            "topic": ""
+            if self.lookup.asset and not expanded
+            else shortened(self.lookup.topic, 200),
             "expanded": expanded,
         }
         self.buttons.append(self.lookup.model_copy(update=changes).button(label))

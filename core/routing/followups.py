@@ -10,7 +10,7 @@ from core.domain.requests import Intent, Investigate, Request, ShowReport, View
 from core.domain.urns import Urn, platform_of
 from core.routing.classifier import Classifier
 from core.routing.clauses import Clause, Message
-from core.routing.intents import EVEN, SURE, Ask, label
+from core.routing.intents import CONCERNS, EVEN, SURE, Ask, label
 from core.routing.language import language, says
 from core.routing.mentions import Mention, match_names
 from core.routing.names import Name, Weight, names_in
@@ -76,12 +76,13 @@ def _request(
         is_order = is_for_us or is_question or (ask.is_clear and not named)
         return again(turn, report, set(report.excluded)) if is_order else None
     view = _VIEWS.get(ask.label) if is_for_us or is_question or ask.is_clear else None
-    if is_current and not clause.slots and not turn.context.column:
+    is_of_a_column = turn.context.column and turn.context.intent not in CONCERNS
+    if is_current and not clause.slots and not is_of_a_column:
         if ask.label == Intent.DOWNSTREAM and not clause.words & {"it"}:
             view = "affected"
         elif (
             ask.label == Intent.OWNER
-            and clause.words & known.aspects["calling"]
+            and clause.words & (known.aspects["calling"] | known.words["origins"])
             and report.suspects
         ):
             view = "contacts"

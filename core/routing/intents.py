@@ -123,7 +123,10 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
 def _is_about_cause(ask: Ask) -> bool:
     """After a complaint, "where does it come from?" and "who do I call?" ask about the fault."""
     is_calling = ask.label == Intent.OWNER and ask.clause.words & language().aspects["calling"]
-    return bool(is_calling or ask.label == Intent.UPSTREAM) and not ask.clause.is_named
+    return (
+        bool(is_calling or ask.label in (Intent.UPSTREAM, Intent.FRESHNESS))
+        and not ask.clause.is_named
+    )
 
 
 def label(clause: Clause, rank: Rank) -> Ask:

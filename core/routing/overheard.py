@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.domain.conversation import Answer, Route
-from core.routing.intents import AGAIN, CHATTER, CONCERNS, HELP, LIKELY, SURE, Ask
+from core.routing.intents import AGAIN, CHATTER, CONCERNS, EVEN, HELP, LIKELY, SURE, Ask
 from core.routing.language import language, says
 
 
@@ -33,14 +33,15 @@ def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
         return False
     is_asked = is_question or says("request", clause.masked)
     if not (is_asked or clause.is_named or clause.column or ask.confidence == 1):
-        return ask.is_clear and ask.is_lookup  # most likely a remark
+        is_terse = is_expected and len(clause.masked.split()) <= 3 and ask.confidence >= EVEN
+        return ask.is_lookup and (ask.is_clear or is_terse)  # otherwise most likely a remark
     if clause.is_named or clause.column or clause.refers_back:
         return ask.confidence >= (LIKELY if is_asked or is_expected else SURE)
     is_in_our_terms = clause.words.issuperset(clause.masked.split()) and all(
         word in language().stop or word in language().cues for word in clause.words
     )
     if ask.label in CONCERNS and not is_in_our_terms:
-        return ask.is_clear and is_expected and is_asked
+        return ask.confidence >= EVEN and is_expected and is_asked
     return ask.confidence >= (LIKELY if is_expected and is_asked else SURE)
 
 

@@ -80,6 +80,8 @@ def _keeps_column(turn: Turn, subject: Subject, ask: Ask, is_repeat: bool) -> bo
     if title_of(subject.asset).casefold() != turn.context.name.casefold():
         is_meant = is_repeat or says("that_column", clause.masked)  # "and in X?", "does X have it?"
         return bool(is_meant and subject.asset.column(turn.context.column))
+    if clause.words & language().aspects["owner"]:  # columns have none
+        return False
     is_it = clause.refers_back and not clause.slots and not says("whole_table", clause.masked)
     return is_repeat or (is_it and ask.label in OF_A_COLUMN)
 
@@ -98,7 +100,8 @@ async def _complete(
         return await _path(turn, finder, lookup, clause, need)
     if turn.question.subject:
         return _about(lookup, await finder.subject_of(clause, need))
-    if intent in SEARCHES and _is_search(intent, clause):
+    is_pointed_at = lead and lead.mention.name.text.startswith("urn:")
+    if intent in SEARCHES and _is_search(intent, clause) and not is_pointed_at:
         column = clause.column or (lead.mention.column if lead else "")
         column = column or (lead.mention.name.text if lead and lead.is_column else "")
         column = column or (turn.context.column if clause.refers_back and not lead else "")

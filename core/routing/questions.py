@@ -135,6 +135,8 @@ def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[
     }
     words = frozenset(said - named)
     aspects = frozenset(name for name, cues in language().aspects.items() if cues & words)
+    if turn.context.intent == Intent.OWNER and words & language().fillers:  # "I meant its source"
+        aspects |= {"owner"}
     requests = (
         _lookup(turn, each).model_copy(update={"words": words, "aspects": aspects})
         for each in plans

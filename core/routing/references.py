@@ -21,12 +21,13 @@ def with_references(
     """Each reference is replaced by the URNs that it means."""
     done: list[Token] = []
     index = 0
-    is_going_back = any(token.word in language().words["back"] for token in tokens)
+    said = {token.word for token in tokens}
+    is_going_back = said & language().words["back"] and 1 in map(language().ordinals.get, said)
     while index < len(tokens):
         end = _end_of_phrase(tokens, index)
         words = [token.word for token in tokens[index:end]]
         meant = _meant(words, context, report)[:_MOST] if words else []
-        if is_going_back and words and 1 in map(language().ordinals.get, words):
+        if is_going_back and words and not any(t.shape is Shape.URN for t in done):
             meant = [ref.urn for ref in context.visited[:1]]
         if not words:
             end, meant = _nicknamed(tokens, index, context)
@@ -86,6 +87,8 @@ def _end_of_phrase(tokens: Sequence[Token], start: int) -> int:
     words = [token.word for token in tokens[start : start + 6]] + [""]
     if _is_noun(words[0]) and words[1] in lists["trailing_pointers"]:
         return start + 2
+    if words[0] in known.people and words[1] in known.aspects["owner"]:
+        return start
     if words[0] == "that" and words[1] in ("", "?"):
         return start + 1
     if words[0] not in lists["pointers"] | lists["plural_pointers"]:
@@ -132,8 +135,10 @@ def _meant(words: list[str], context: ThreadContext, report: Report | None) -> l
     if words == ["that"]:  # one more step along the lineage
         is_walking = context.intent == Intent.UPSTREAM and context.subject not in listed
         return listed[:1] if is_walking else []
-    if not (number or said & lists["last"]):  # only an ordinal picks among columns
-        listed = [urn for urn in listed if not urn.startswith("urn:li:schemaField:")]
+    if context.columns and not kind and (number or said & lists["last"]):
+        return [
+            f"urn:li:schemaField:({context.subject},{c})" for c in context.columns[number - 1 :][:1]
+        ]
     others = [urn for urn in listed if urn != context.subject]
     if said & lists["causes"]:
         suspects = [suspect.asset.urn for suspect in report.suspects] if report else []

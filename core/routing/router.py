@@ -112,10 +112,9 @@ class Router:
         await finder.search(
             {part for each in labels & recipes().keys() for part in recipes()[each].parts}
         )
+        is_asked = "?" in question.text or any(says("request", c.masked) for c in draft.clauses)
         asks = await asyncio.to_thread(read_asks, finder.message, self._rank)
-        if not question.addressed and not overheard.is_understood(
-            asks[0], "?" in question.text, is_expected
-        ):
+        if not question.addressed and not overheard.is_understood(asks[0], is_asked, is_expected):
             return SILENCE
         read = await read_question(turn, finder, asks)
         is_quiet = isinstance(read, Answer) and not overheard.is_worth_saying(

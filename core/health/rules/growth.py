@@ -15,6 +15,7 @@ _SURE_GAIN = 8  # a table that gains fewer rows gains none now and then, by chan
 _PART_LOAD = 0.65  # of the usual gain; half a load falls under it, and a slow day does not
 _PAST_LOAD = 0.5
 _DIP, _SURGE = 0.85, 1.4  # worth a mention, though quiet and busy days do this too
+_FEW = 5  # new rows, which a list of suppliers or products gains now and then
 _SHRINK = 0.02  # of its rows: less is an ordinary clean-up
 
 
@@ -48,7 +49,7 @@ def _judge(step: Step[int], is_latest: bool) -> Sign | None:
     if not (step.stands_out(2.5, noise=sqrt(usual) if step.spread else 0) or _is_far_under(step)):
         return None
     gained = f"gained {counted(gain, 'row')}, where it usually gains {usual:,.0f}"
-    if gain > _SURGE * usual:
+    if gain > max(_SURGE * usual, usual + min(_FEW, step.old / 4)):
         return sign(gained, "rows jumped")
     if gain < _DIP * usual:
         # Some tables show a weekend days late, so one that has come back needs a deeper dip.

@@ -21,7 +21,7 @@ def _brief(request):
         return getattr(request, "verb", type(request).__name__)
     ends = [_named(request.asset, request.column) if request.asset else ""]
     ends += [_named(request.other) if request.other else ""]
-    return " ".join(filter(None, [request.intent, *ends, request.topic]))
+    return " ".join(filter(None, [request.intent, *ends, "" if request.asset else request.topic]))
 
 
 class Conversation:
