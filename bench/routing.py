@@ -42,8 +42,8 @@ async def measure() -> str:
     return "\n".join(
         [
             "## Intent classifier\n",
-            f"{_FOLDS}-fold cross-validation on the model-labelled corpus, with no patterns in "
-            "front. The four kinds of investigation count as one label.\n",
+            f"{_FOLDS}-fold cross-validation on the model-labelled corpus. "
+            "The four kinds of investigation count as one label.\n",
             "| Language | Method | Wordings | Right | In the top three | Wrong and sure |",
             "|---|---|--:|--:|--:|--:|",
             *lines,

@@ -277,7 +277,7 @@ class Message:
     def _is_content(self, index: int) -> bool:
         token = self.tokens[index]
         if token.shape is Shape.UNFAMILIAR:
-            return _corrected(token.word) == token.word
+            return corrected(token.word) == token.word
         return token.shape is Shape.FAMILIAR and token.word in language().generic
 
     def _tail(self, start: int, end: int) -> list[int]:
@@ -309,12 +309,12 @@ class Message:
                 continue
             if token.shape is not Shape.MARK:
                 is_unfamiliar = token.shape is Shape.UNFAMILIAR
-                words.append(_corrected(token.word) if is_unfamiliar else token.word[:40])
+                words.append(corrected(token.word) if is_unfamiliar else token.word[:40])
             index += 1
         return unpadded(" ".join(words))
 
 
-def _corrected(word: str) -> str:
+def corrected(word: str) -> str:
     """`onws` is `owns`. Short words have too many neighbours, so only a swap counts in them."""
     if len(word) < 4:
         return word

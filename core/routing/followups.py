@@ -78,11 +78,14 @@ def _request(
     view = _VIEWS.get(ask.label) if is_for_us or is_question or ask.is_clear else None
     is_of_a_column = turn.context.column and turn.context.intent not in CONCERNS
     if is_current and not clause.slots and not is_of_a_column:
-        if ask.label == Intent.DOWNSTREAM and not clause.words & {"it"}:
+        is_about_cause = "who" in clause.words and clause.words & known.words["origins"]
+        if is_about_cause and report.suspects:
+            view = "contacts"
+        elif ask.label == Intent.DOWNSTREAM and not clause.words & {"it"}:
             view = "affected"
         elif (
             ask.label == Intent.OWNER
-            and clause.words & (known.aspects["calling"] | known.words["origins"])
+            and clause.words & known.aspects["calling"]
             and report.suspects
         ):
             view = "contacts"

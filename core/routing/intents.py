@@ -152,6 +152,7 @@ def label(clause: Clause, rank: Rank) -> Ask:
     is_plain_question = says("plain_question", clause.masked) and not says("why", clause.masked)
     if is_plain_question and concerned < UNHEDGED:  # a report is no answer to it
         best, confidence = next((pair for pair in ranking if pair[0] not in CONCERNS), ranking[0])
+        confidence = min(confidence / (1 - concerned), max(confidence, SURE))
     elif concerned >= confidence:
         best, confidence = next(other for other, _ in ranking if other in CONCERNS), concerned
     top = dict(ranking[:2])

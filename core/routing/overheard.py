@@ -32,6 +32,8 @@ def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
     if ask.label in (HELP, CHATTER):
         return False
     is_asked = is_question or says("request", clause.masked)
+    if is_asked and is_expected:
+        return True
     if not (is_asked or clause.is_named or clause.column or ask.confidence == 1):
         is_terse = is_expected and len(clause.masked.split()) <= 3 and ask.confidence >= EVEN
         return ask.is_lookup and (ask.is_clear or is_terse)  # otherwise most likely a remark
@@ -40,15 +42,13 @@ def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
     is_in_our_terms = clause.words.issuperset(clause.masked.split()) and all(
         word in language().stop or word in language().cues for word in clause.words
     )
-    if ask.label in CONCERNS and not is_in_our_terms:
-        return ask.confidence >= EVEN and is_expected and is_asked
-    return ask.confidence >= (LIKELY if is_expected and is_asked else SURE)
+    return ask.confidence >= SURE and (is_in_our_terms or ask.label not in CONCERNS)
 
 
-def is_worth_saying(answer: Answer, ask: Ask, is_expected: bool) -> bool:
+def is_worth_saying(answer: Answer, ask: Ask) -> bool:
     """Of "which one?" and "not found": only where a name was surely meant."""
     lead = ask.clause.lead
     if answer.route is Route.HELP or not lead:
-        return is_expected and ask.is_clear
-    is_called = ask.is_clear and ask.label != AGAIN and (lead.kind or is_expected)
+        return False
+    is_called = ask.is_clear and ask.label != AGAIN and lead.kind
     return bool(ask.clause.is_named or lead.mention.assets or is_called)

@@ -1,12 +1,14 @@
 """Words that point at something an answer showed: "that job", "the second one", "them"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from core.domain.phrases import words_of
 from core.domain.report import Report
 from core.domain.requests import Intent
 from core.domain.thread import ThreadContext
 from core.domain.urns import Kind, Urn, kind_of, platform_of
+from core.routing.clauses import corrected
 from core.routing.language import PLATFORMS, language
 from core.routing.names import is_typo
 from core.routing.tokens import Shape, Token
@@ -19,6 +21,7 @@ def with_references(
     tokens: list[Token], context: ThreadContext, report: Report | None
 ) -> list[Token]:
     """Each reference is replaced by the URNs that it means."""
+    tokens = [_spelled(token) for token in tokens]
     done: list[Token] = []
     index = 0
     said = {token.word for token in tokens}
@@ -37,6 +40,11 @@ def with_references(
         done += [] if meant else [_as_column(tokens, index, context)]
         index = end if meant else index + 1
     return done
+
+
+def _spelled(token: Token) -> Token:
+    word = corrected(token.word) if token.shape is Shape.UNFAMILIAR else ""
+    return replace(token, word=word, shape=Shape.FAMILIAR) if _kind(word) else token
 
 
 def _as_column(tokens: Sequence[Token], index: int, context: ThreadContext) -> Token:

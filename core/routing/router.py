@@ -117,10 +117,9 @@ class Router:
         if not question.addressed and not overheard.is_understood(asks[0], is_asked, is_expected):
             return SILENCE
         read = await read_question(turn, finder, asks)
-        is_quiet = isinstance(read, Answer) and not overheard.is_worth_saying(
-            read, asks[0], is_expected
-        )
-        return SILENCE if is_quiet and not question.addressed else read
+        if question.addressed or (is_expected and is_asked) or not isinstance(read, Answer):
+            return read
+        return read if overheard.is_worth_saying(read, asks[0]) else SILENCE
 
     def _about_thread(
         self, turn: Turn, draft: Message, report: Report | None, is_for_us: bool

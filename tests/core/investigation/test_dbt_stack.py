@@ -176,6 +176,17 @@ def test_sources_that_all_dip_together_had_a_slow_day():
     assert suspects(report(source(profiles=slow), source("other"), both)) == ["raw"]
 
 
+def test_a_dip_that_a_test_outlived_does_not_explain_its_failure():
+    dipped = source(profiles=counted([5000, 5210, 5405, 5600, 5812, 5942, 6150, 6350]))
+    found = report(dipped, source("other"), model("mart", "stg", "other", runs=results(".......x")))
+    assert suspects(found) == ["mart"]
+
+
+def test_a_short_list_that_gains_a_row_is_no_cause():
+    grown = counted([40] * 7 + [41])
+    assert suspects(report(source(profiles=grown), model("mart", "stg", profiles=grown))) == []
+
+
 def test_without_profiles_it_cannot_tell_and_names_the_setting():
     found = report(source(profiles=()), model("mart", "stg", profiles=()))
     assert found.verdict.startswith("I cannot tell whether mart is right")

@@ -150,3 +150,8 @@ TEXT = st.text(min_size=1, max_size=20)
 )
 def test_a_button_gives_back_the_request_that_it_carries(wanted):
     assert request_of(wanted.action) == wanted
+
+
+async def test_the_askers_next_question_is_never_met_with_silence(thread):
+    assert await thread("who owns fct_trips?", "which of the blue things does it stack on?")
+    assert await thread("who owns fct_trips?", "ha, that figures") == ""
