@@ -75,6 +75,8 @@ def next_steps(diagnosis: Diagnosis) -> tuple[str, ...]:
     graph, origins = diagnosis.graph, diagnosis.origins
     subject = graph.ref(graph.subject).name
     if not origins:
+        if diagnosis.readings[graph.subject].asset.deprecation is not None:
+            return (f"Use the replacement of {subject}, or ask its owner for one.",)
         if diagnosis.case.concern is Concern.TRUST:
             return ("Before a decision rests on it, compare one figure with its source.",)
         verb = "Query" if kind_of(graph.subject) is Kind.DATASET else "Open"

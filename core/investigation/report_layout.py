@@ -179,7 +179,7 @@ def _evidence(suspect: Suspect, report: Report) -> Iterator[Block]:
     if rest:
         more = f"; and {len(rest) - 2} more" if len(rest) > 2 else ""
         also = "; it ".join(dated(each, report.as_of) for each in rest[:2])
-        yield paragraph(Strong("Evidence: "), f"it also {also}{more}")
+        yield paragraph(Strong("More evidence: "), f"it {also}{more}")
     if caught := suspect.catch:
         said = (f" {caught.evidence.summary}", *log_link([caught.evidence]))
         yield paragraph(Strong("Caught at: "), link(caught.asset), ", which", *said)

@@ -58,6 +58,8 @@ async def list_assets(turn: Turn, request: ListAssets) -> Answer:
     count = counted(len(lines), noun) if lines else f"no {noun}s"
     sheet.say("I found ", Strong(count), " " if said else "", *joined(said), ":" if lines else ".")
     sheet.listing("", lines, room=15)
+    if lines and any(kind_of(urn) in (Kind.TAG, Kind.TERM) for urn in lacking):
+        sheet.note("A missing label is no proof: nobody may have looked.")
     if total > len(read):
         sheet.say(f"That is among {len(read):,} of {total:,}. Name a domain or a tag to narrow it.")
     if sheet.is_cut and not request.expanded:

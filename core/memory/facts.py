@@ -72,7 +72,7 @@ async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: dat
     urns = asset.urns if asset else None
     past = await with_ledger(db, lambda ledger: browse(ledger, urns, at=moment, limit=_SHOWN + 1))
     lines = [
-        (f"{finding.subject.name}: ",) * (not asset) + claim_line(Freshness(finding), turn.now)
+        ("" if asset else f"{finding.subject.name}: ", *claim_line(Freshness(finding), turn.now))
         for finding in past[:_SHOWN]
     ]
     lead = f"On {timestamp(moment)} I believed {'this' if past else 'nothing'}"

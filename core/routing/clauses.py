@@ -238,7 +238,7 @@ class Message:
 
         def likelihood(slot: Slot) -> tuple[int, ...]:
             is_named = slot.mention in named
-            return (slot.prominence + 2 * is_named, slot.mention.name.weight, slot.start)
+            return (slot.prominence + (2 if is_named else 0), slot.mention.name.weight, slot.start)
 
         return sorted(candidates, key=likelihood)[-1:]
 

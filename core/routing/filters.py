@@ -46,7 +46,7 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[ListAssets, set[str
         used |= {word, negation}
         negation = ""
     filters = sum(map(len, found.values()))
-    is_plain = filters == len(found["having"]) == 1 or (
+    is_plain = (filters == len(found["having"]) == 1 and kind in (None, Kind.DATASET)) or (
         found["failing"] and ask.label not in (LIST, Intent.HEALTH)
     )
     if (

@@ -18,6 +18,7 @@ from core.routing.reading import Subject
 from core.routing.slots import Slot
 from core.turn import Turn
 
+_ALSO_MEANT = {Kind.DASHBOARD: [Kind.CHART], Kind.FLOW: [Kind.JOB], Kind.JOB: [Kind.FLOW]}
 _GUESS_PARTS = frozenset({Part.UPSTREAMS})  # a guess has many hits, so it reads little of each
 
 
@@ -104,9 +105,7 @@ async def _guess(turn: Turn, slot: Slot, name: Name) -> Guesses:
     readings = [name]
     if not slot.mention.assets and name.weight is Weight.PLAIN and len(name.text.split()) > 1:
         readings.append(Name(name.text.rpartition(" ")[0], Weight.PLAIN))  # "ordrs flatlined"
-    kinds = [slot.kind] if slot.kind else []
-    kinds += [Kind.CHART] * (slot.kind is Kind.DASHBOARD) + [Kind.JOB] * (slot.kind is Kind.FLOW)
-    kinds += [Kind.FLOW] * (slot.kind is Kind.JOB)
+    kinds = (slot.kind, *_ALSO_MEANT.get(slot.kind, ())) if slot.kind else ()
     return await guess(turn.catalog, readings, kinds, _GUESS_PARTS)
 
 
@@ -140,7 +139,7 @@ async def _choose(
     asset = assets[0]
     caveat = _caveat(slot, asset, others, is_hedged)
     if column and key_of(corrected := corrected_column(asset, column)) != key_of(column):
-        caveat += (" " * bool(caveat), "I read ", Code(column), " as ", Code(corrected), ".")
+        caveat += (" " if caveat else "", "I read ", Code(column), " as ", Code(corrected), ".")
     return Subject(
         asset,
         mention.parts,

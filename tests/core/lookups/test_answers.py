@@ -9,7 +9,7 @@ from blocks.text import to_text
 from core.domain.conversation import Question, Route
 from core.domain.entities import Direction, Part
 from core.domain.layout import Action, Mention, buttons_in, spans_in
-from core.domain.requests import Intent
+from core.lookups.recipes import recipes
 from tests.support import metadata as m
 
 NOW = datetime(2026, 5, 6, 12, tzinfo=UTC)
@@ -80,7 +80,7 @@ async def test_the_answer_is_on_the_first_line(make_assistant, sample, question,
     assert answer.cost.catalog_requests <= 4 and answer.cost.model_calls == 0
 
 
-@pytest.mark.parametrize("intent", Intent)
+@pytest.mark.parametrize("intent", recipes())
 async def test_every_lookup_copes_with_every_kind_of_bare_entity(
     make_assistant, make_catalog, intent
 ):

@@ -100,6 +100,7 @@ async def test_a_shortened_answer_opens_in_words(thread, first, opened):
         ("which tables are not certified?", "not labelled Certified", "dim_riders"),
         ("tables in Fleet without an owner", "weather_hourly", "fct_trips"),
         ("which tables does Maya own that are not in finance?", "outside Finance", "daily_revenue"),
+        ("which dashboards does Kenji own?", "1 dashboard", "fct_trips"),
         ("what is broken right now?", "load_payments", "fct_trips"),
         (
             "what breaks if I drop dim_riders.email and dim_riders.plan_code?",
