@@ -25,6 +25,7 @@ class Request(BaseModel):
     # Posted buttons hold these names for ever, so none may change.
     model_config = ConfigDict(
         frozen=True,
+        defer_build=True,  # a command uses one or two of them
         populate_by_name=True,
         alias_generator=lambda name: "urn" if name == "asset" else name,
     )
