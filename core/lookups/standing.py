@@ -1,0 +1,69 @@
+"""Which table people should use: its layer in the project, and the care that it is given."""
+
+from enum import StrEnum
+from math import log10
+
+from core.domain.assets import Asset
+from core.domain.phrases import counted, words_of
+from core.domain.urns import id_of
+
+
+class Layer(StrEnum):
+    TEMPORARY = "temporary"
+    RAW = "raw"
+    STAGING = "staging"
+    INTERMEDIATE = "intermediate"
+    MART = "mart"
+
+
+# The conventions of dbt and of medallion warehouses, in names and in schemas.
+_MARKS = {
+    Layer.TEMPORARY: {"tmp", "temp", "scratch", "sandbox", "backup", "bak", "old"},
+    Layer.RAW: {"raw", "landing", "bronze", "src"},
+    Layer.STAGING: {"stg", "staging", "base"},
+    Layer.INTERMEDIATE: {"int", "intermediate", "silver", "bld", "prep"},
+    Layer.MART: {"mart", "marts", "fct", "fact", "dim", "gold", "rpt"},
+}
+_SOURCE_PLATFORMS = {"kafka", "s3", "gcs", "abs", "hdfs", "file", "mongodb", "dynamodb"}
+_WORTH = {
+    Layer.TEMPORARY: 0.0,
+    Layer.RAW: 0.15,
+    Layer.INTERMEDIATE: 0.25,
+    Layer.STAGING: 0.35,
+    Layer.MART: 0.7,
+}
+
+
+def layer_of(asset: Asset) -> Layer:
+    """By what dbt calls it, then by its name, then by its schema's. Unmarked, it is a mart."""
+    if asset.dbt and asset.dbt.type in ("source", "seed"):
+        return Layer.RAW
+    *places, name = map(words_of, id_of(asset.urn).split(".")[-2:])
+    if _MARKS[Layer.TEMPORARY].intersection(name[-1:]):
+        return Layer.TEMPORARY
+    for words in (name[:1], *places):
+        if found := [layer for layer, marks in _MARKS.items() if marks.intersection(words)]:
+            return found[0]
+    if asset.dbt and asset.dbt.materialization == "ephemeral":
+        return Layer.INTERMEDIATE
+    return Layer.RAW if asset.main.platform in _SOURCE_PLATFORMS else Layer.MART
+
+
+def merit(asset: Asset) -> float:
+    """From 0 to 1; below 0 where it is deprecated."""
+    care = 0.1 * bool(asset.description.strip()) + 0.05 * bool(asset.checks)
+    use = min(0.15, 0.05 * log10(1 + asset.popularity))
+    return _WORTH[layer_of(asset)] + care + use - (asset.deprecation is not None) * 1.01
+
+
+def merits(asset: Asset) -> list[str]:
+    """What `merit` rests on, in words."""
+    tests = sum(not check.is_mirror for check in asset.checks)
+    said = [
+        "deprecated" if asset.deprecation is not None else "",
+        f"{layer_of(asset)} layer",
+        "documented" if asset.description.strip() else "no description",
+        counted(tests, "test") if tests else "",
+        f"{counted(asset.popularity, 'query', 'queries')} in 30 days" if asset.popularity else "",
+    ]
+    return [*filter(None, said)]
