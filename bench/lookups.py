@@ -11,7 +11,7 @@ from blocks.blockkit import to_message
 from bot.settings import Settings
 from bot.wiring import open_services
 from core.domain.conversation import Question, Route
-from core.routing.encoder import model_files
+from core.matching.encoder import model_files
 
 _ROUNDS = 5
 _TABLES = ("fct_trips", "daily revenue", "dim_riders", "raw.payments", "trips", "stg_riders")

@@ -5,8 +5,8 @@ import random
 from collections import Counter
 from functools import cache
 
+from core.matching.encoder import load_encoder, model_files
 from core.routing.classifier import rank_with
-from core.routing.encoder import load_encoder, model_files
 from core.routing.intents import CONCERNS, UNHEDGED
 from core.routing.training import examples, train
 

@@ -22,7 +22,7 @@ from bench.soak_traffic import PIPELINES, STEPS, Outcome, Traffic, records
 from bot.sandbox.workspace import Workspace
 from bot.settings import Settings
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.routing.encoder import model_files
+from core.matching.encoder import model_files
 from tests.support.deployment import API_TOKEN, MANIFEST
 from tests.support.gms import Gms, serve_gms
 from tests.support.provider import Provider, serve_provider

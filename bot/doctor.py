@@ -35,7 +35,7 @@ from core.domain.errors import MyceliumError
 from core.domain.phrases import counted
 from core.domain.urns import Kind, id_of
 from core.llm.protocol import ModelError
-from core.routing.encoder import MISSING, model_files
+from core.matching.encoder import MISSING, model_files
 from core.store.database import StoreError
 from core.store.migrate import MIGRATIONS
 

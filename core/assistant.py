@@ -98,6 +98,7 @@ class Assistant:
             cost=cost,
             now=self.clock(),
             conventions=self.conventions,
+            meanings=self.router.classifier.meanings,
         )
 
     async def sweep(self, key: str = "") -> list[Answer]:

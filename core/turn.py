@@ -13,6 +13,7 @@ from core.domain.thread import ThreadContext
 from core.domain.urns import Urn
 from core.health.signs import Patient
 from core.llm.protocol import Model
+from core.matching.meanings import Meanings
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Turn:
     cost: Cost
     now: datetime  # the real time: for expiry, decay and records
     conventions: Conventions
+    meanings: Meanings = field(default_factory=Meanings)
     seen: dict[Urn, tuple[Asset, frozenset[Part]]] = field(default_factory=dict)
 
     @property

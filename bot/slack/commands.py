@@ -14,7 +14,7 @@ from core.domain.layout import Bullets, Code
 from core.domain.phrases import counted, timestamp
 from core.domain.requests import Intent, ListProposals, Lookup, Review
 from core.domain.requests import Request as Wanted
-from core.routing.encoder import MISSING, model_files
+from core.matching.encoder import MISSING, model_files
 from core.store.jobs import Jobs
 
 COMMANDS = {

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import threading
 import zlib
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -11,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.routing.encoder import Encoder, load_encoder, model_files
+from core.matching.encoder import Encoder
+from core.matching.meanings import Meanings
 from core.routing.language import language
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _MAX_WORDS = 60
-_EXIT_WAIT_SECONDS = 2
 
 
 def features(masked: str) -> list[int]:
@@ -43,26 +41,20 @@ def fingerprint_of(masked: str) -> int:
     return zlib.crc32(" ".join(words).encode())
 
 
-class Classifier:
-    """Uses MiniLM whenever it is on disk, so that every way in gives the same answer."""
+def spoken(masked: str) -> str:
+    """MiniLM knows what "the table" is, and not what "X" is."""
+    return " ".join({"X": "the table", "C": "the column"}.get(w, w) for w in masked.split())
 
+
+class Classifier:
     def __init__(self) -> None:
-        self._loading = threading.Lock()
-        self._encoder: Encoder | None = None
-        self._has_looked = False
+        self.meanings = Meanings()
         self._rank = lru_cache(maxsize=512)(
-            lambda masked: rank_with(_weights(), masked, self._encoder)
+            lambda masked, encoder: rank_with(_weights(), masked, encoder)
         )
 
     def warm_up(self) -> None:
-        """Never waits for the network: MiniLM joins in once it has arrived."""
-        if not self._load():
-            # A daemon, so that a stalled download cannot hold up the bot's exit. It must not load
-            # the model too: a process that ends with a thread inside onnxruntime aborts.
-            download = threading.Thread(target=self._download, name="minilm", daemon=True)
-            download.start()
-            # OpenSSL is torn down at exit, which crashes a thread that is loading certificates.
-            atexit.register(download.join, _EXIT_WAIT_SECONDS)
+        self.meanings.warm_up()
         self.rank("")
 
     def rank(self, masked: str, among: Callable[[str], bool] = bool) -> list[tuple[str, float]]:
@@ -75,23 +67,10 @@ class Classifier:
             if len(certain) == 1:
                 return [(certain[0], 1.0)]
             among = certain.__contains__
-        self._load()
-        allowed = [(label, p) for label, p in self._rank(masked) if among(label)]
+        ranking = self._rank(masked, self.meanings.encoder)
+        allowed = [(label, p) for label, p in ranking if among(label)]
         total = sum(p for _, p in allowed)
         return [(label, p / total) for label, p in allowed]
-
-    def _load(self) -> Encoder | None:
-        with self._loading:
-            if not self._has_looked:
-                self._has_looked, self._encoder = (
-                    True,
-                    load_encoder(model_files(may_download=False)),
-                )
-                self._rank.cache_clear()
-        return self._encoder
-
-    def _download(self) -> None:
-        self._has_looked = not model_files(may_download=True)
 
 
 @cache
@@ -117,7 +96,7 @@ def rank_with(
     scores = weights[head][rows].astype(np.float32).sum(axis=0) / np.sqrt(len(hashes))
     scores += weights[f"{head}_bias"]
     if encoder:
-        scores += encoder.encode(masked) @ weights["embedding"]
+        scores += encoder.encode(spoken(masked)) @ weights["embedding"]
     odds = np.exp(scores - scores.max())
     ranked = zip(weights["labels"].tolist(), (odds / odds.sum()).tolist(), strict=True)
     return sorted(ranked, key=lambda pair: -pair[1])

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from core.routing.classifier import WEIGHTS, features, fingerprint_of
+from core.matching.encoder import Encoder, load_encoder, model_files
+from core.routing.classifier import WEIGHTS, features, fingerprint_of, spoken
 from core.routing.clauses import Message
-from core.routing.encoder import Encoder, load_encoder, model_files
 from core.routing.language import corpus
 from core.routing.slots import column_extent
 from core.routing.tokens import tokenize
@@ -88,7 +88,7 @@ def train(originals: Iterable[Example], encoder: Encoder | None) -> dict[str, ND
     weights = {"hashes": np.array(vectorizer.feature_names_, dtype=np.uint32)}
     inputs = {"ngram": grams}
     if encoder:
-        embedded = _EMBEDDING_SCALE * np.array([encoder.encode(text) for text in texts])
+        embedded = _EMBEDDING_SCALE * np.array([encoder.encode(spoken(text)) for text in texts])
         inputs["joint"] = hstack([grams, embedded]).tocsr()
     for head, matrix in inputs.items():
         model = LogisticRegression(C=_REGULARIZATION, max_iter=300, class_weight="balanced")

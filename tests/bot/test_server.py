@@ -173,11 +173,11 @@ async def test_metrics_outlast_the_database(live, monkeypatch):
 def test_the_exit_waits_for_a_download_that_is_about_to_end():
     script = """
 import atexit, threading
-from core.routing import classifier
+from core.matching import meanings
 exiting = threading.Event()
-classifier.model_files = lambda may_download: (may_download and exiting.wait()) and None
+meanings.model_files = lambda may_download: (may_download and exiting.wait()) and None
 atexit.register(lambda: print(threading.active_count()))
-classifier.Classifier().warm_up()
+meanings.Meanings().warm_up()
 atexit.register(exiting.set)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1\n"

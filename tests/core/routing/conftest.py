@@ -30,6 +30,10 @@ class Conversation:
     def __init__(self, assistant):
         self.assistant, self._thread = assistant, uuid.uuid4().hex
 
+    @property
+    def classifier(self):
+        return self.assistant.router.classifier
+
     async def route(self, turn):
         self.read = await self.assistant.router.route(turn)
         return self.read

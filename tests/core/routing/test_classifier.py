@@ -6,8 +6,9 @@ import threading
 import numpy as np
 import pytest
 
+from core.matching import meanings
+from core.matching.encoder import load_encoder
 from core.routing import classifier, training
-from core.routing.encoder import load_encoder
 from core.routing.intents import CONCERNS
 from core.routing.language import language
 
@@ -35,7 +36,7 @@ def test_a_missing_or_damaged_model_is_done_without(tmp_path):
 def test_warming_up_does_not_wait_for_the_download(monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(
-        classifier, "model_files", lambda may_download: (may_download and release.wait()) and None
+        meanings, "model_files", lambda may_download: (may_download and release.wait()) and None
     )
     subject = classifier.Classifier()
     subject.warm_up()
@@ -46,7 +47,7 @@ def test_warming_up_does_not_wait_for_the_download(monkeypatch):
 def test_minilm_is_used_with_no_warming_up_once_it_is_on_disk():
     script = """
 from core.routing.classifier import Classifier
-from core.routing.encoder import model_files
+from core.matching.encoder import model_files
 import sys
 label = Classifier().rank("X is inaccurate")[0][0]
 print(bool(model_files(may_download=False)), "onnxruntime" in sys.modules, label)
@@ -55,7 +56,7 @@ print(bool(model_files(may_download=False)), "onnxruntime" in sys.modules, label
         [sys.executable, "-c", script], text=True, env=OUTSIDE
     ).split()
     if printed[0] == "False" and not OUTSIDE.get("MYCELIUM_TEST_MINILM"):
-        pytest.skip("MiniLM is not on disk: run `python -m core.routing.encoder`")
+        pytest.skip("MiniLM is not on disk: run `python -m core.matching.encoder`")
     assert printed[1] == "True"
     assert printed[2] in CONCERNS
 

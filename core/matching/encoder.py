@@ -1,10 +1,12 @@
-"""MiniLM's sentence embeddings, run with onnxruntime. Routing works without them."""
+"""MiniLM's sentence embeddings, run with onnxruntime. Everything works without them."""
 
 from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,10 +16,11 @@ _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the one that the weights were trained on
 MISSING = (
     "MiniLM is not on this machine, so unusual wordings are understood less well."
-    " Fetch it (23 MB) with `python -m core.routing.encoder`; `serve` also does so."
+    " Fetch it (23 MB) with `python -m core.matching.encoder`; `serve` also does so."
 )
 _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MAX_TOKENS = 64
+_MAX_PIECES = 4  # of one word
 log = logging.getLogger(__name__)
 
 # Both libraries report usage to their makers unless this is set before they are imported.
@@ -36,16 +39,33 @@ class Encoder:
         self._session = onnxruntime.InferenceSession(model_path, options)
         self._tokenizer = Tokenizer.from_file(tokenizer_path).compile()
 
-    def encode(self, masked: str) -> NDArray[Any]:
+    def encode(self, text: str) -> NDArray[Any]:
         import numpy as np
 
-        # The model knows what "the table" is, and not what "X" is.
-        spoken = {"X": "the table", "C": "the column"}
-        encoding = self._tokenizer.encode(" ".join(spoken.get(w, w) for w in masked.split()))
-        ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), _MAX_TOKENS)]], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        mean = self._run(self._pieces(text)[:_MAX_TOKENS]).mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean))
+
+    def encode_words(self, words: Sequence[str]) -> NDArray[Any]:
+        """A row for each word, as it is meant in this sentence."""
+        import numpy as np
+
+        first, *_, last = self._pieces("")
+        pieces = [self._pieces(word)[1:-1][:_MAX_PIECES] or [last] for word in words]
+        rows = self._run([first, *chain.from_iterable(pieces), last])
+        ends = accumulate(map(len, pieces), initial=1)
+        return np.array([rows[start:end].mean(axis=0) for start, end in pairwise(ends)])
+
+    def _pieces(self, text: str) -> list[int]:
+        encoding = self._tokenizer.encode(text)
+        return list(encoding.ids[: sum(encoding.attention_mask)])
+
+    def _run(self, pieces: list[int]) -> NDArray[Any]:
+        """One text at a time: in a batch, the quantized model's results depend on the others."""
+        import numpy as np
+
+        ids = np.array([pieces], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return np.asarray(self._session.run(None, inputs)[0][0])
 
 
 def model_files(may_download: bool) -> list[str] | None:
