@@ -29,6 +29,11 @@ def dbt_node(properties: Mapping[str, str]) -> DbtNode | None:
     return node if node.id or node.materialization else None
 
 
+def not_nullable(urn: Urn) -> bool | None:
+    """What `nullable: false` means. dbt's connector writes it when it does not know."""
+    return None if platform_of(urn) == "dbt" else False
+
+
 def missing(urn: Urn) -> Entity:
     return Entity(urn, id_of(urn) if is_urn(urn) else urn, exists=False)
 

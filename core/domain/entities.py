@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Literal
 
 from core.domain import urns
 from core.domain.urns import Kind, Urn
@@ -28,6 +29,7 @@ class Part(StrEnum):
     UPSTREAMS = "upstreams"
     COLUMN_LINEAGE = "column lineage"
     ALARM = "alarm"
+    CHECKS = "checks"  # assertions without their results; SIGNALS has both
     SIGNALS = "health signals"
     DOCUMENTS = "documents"
     SQL = "SQL"
@@ -71,7 +73,7 @@ class Column:
     type: str = ""
     ingested_description: str = ""  # else the field's propagated documentation
     edited_description: str | None = None
-    nullable: bool = True
+    nullable: bool | None = True  # None where the connector does not know
     is_key: bool = False
     tags: tuple[Ref, ...] = ()
     terms: tuple[Ref, ...] = ()
@@ -83,6 +85,13 @@ class Column:
     @property
     def description(self) -> str:
         return _shown(self.edited_description, self.ingested_description)
+
+
+@dataclass(frozen=True, slots=True)
+class ForeignKey:
+    columns: tuple[str, ...]
+    parent: Urn
+    parent_columns: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -284,6 +293,7 @@ class Entity:
     twins: tuple[Entity, ...] = ()  # siblings, read with the same parts; theirs is empty
 
     columns: tuple[Column, ...] = ()  # SCHEMA
+    foreign_keys: tuple[ForeignKey, ...] = ()  # SCHEMA: those that the warehouse declares
     upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: one hop, jobs and twins included, sorted
     lost_upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: datasets that are deleted or never ingested
     # COLUMN_LINEAGE: edges into a dataset, through a job, or into a chart's or dashboard's fields
@@ -291,7 +301,7 @@ class Entity:
     alarmed: bool = False  # ALARM: an active incident, or an assertion that last did not pass
     operations: tuple[Operation, ...] = ()  # SIGNALS, and the next five
     profiles: tuple[Profile, ...] = ()
-    assertions: tuple[Assertion, ...] = ()
+    assertions: tuple[Assertion, ...] = ()  # or CHECKS
     incidents: tuple[Incident, ...] = ()  # active and resolved; for an incident's URN, itself
     runs: tuple[Result, ...] = ()  # of a job, or of a dbt model
     tests: tuple[MetadataTest, ...] = ()
@@ -362,8 +372,13 @@ class Query:
     domains: tuple[Urn, ...] = ()
     columns: tuple[str, ...] = ()  # has a column of this name
     sources: tuple[Urn, ...] = ()  # has a column that is built from one of these datasets
+    materializations: tuple[str, ...] = ()  # dbt's, such as "incremental"
+    # Each twin is judged alone by these three.
+    failing: bool = False  # an active incident, or an assertion or a run that last did not pass
+    deprecated: bool = False
+    lacking: frozenset[Literal["owner", "description"]] = frozenset()  # all of them
 
-    limit: int = 50
+    limit: int = 50  # up to 5,000
 
 
 @dataclass(frozen=True, slots=True)

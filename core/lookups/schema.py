@@ -94,9 +94,7 @@ async def column(sheet: Sheet) -> None:
     if not (found := known_column(sheet)):
         return
     traits = [found.type or "type not recorded", *(["primary key"] if found.is_key else [])]
-    if (
-        found.nullable or sheet.asset.schema_twin.platform != "dbt"
-    ):  # dbt says no when it does not know
+    if found.nullable is not None:
         traits.append("nullable" if found.nullable else "not null")
     about = sheet.excerpt(plain(found.description), 600) or "It has no description recorded."
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")

@@ -149,6 +149,7 @@ def _schema(entity: Entity) -> FacetState:
 
 
 def _type(column: Column) -> str:
+    # Unknown is hashed as "not null", as it is in the digests that are already stored.
     not_null = "" if column.nullable else " not null"
     key = " key" if column.is_key else ""
     return f"{column.type}{not_null}{key}".strip()

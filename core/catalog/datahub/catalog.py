@@ -7,6 +7,7 @@ from functools import partial
 from itertools import product
 from typing import TypeVar
 
+from core.catalog.datahub import bulk
 from core.catalog.datahub.client import GmsClient, InvalidQuery, Json, Limits
 from core.catalog.datahub.entities import RESTRICTED
 from core.catalog.datahub.nodes import items
@@ -91,7 +92,8 @@ class DataHubCatalog:
 async def _search(queries: Sequence[Query], reading: Reading) -> list[Hits]:
     asked = dict(zip("abc", queries, strict=False))
     kinds = {slot: kinds_for(query, reading.documents) for slot, query in asked.items()}
-    inputs = {s: found for s, query in asked.items() if (found := search_input(query, kinds[s]))}
+    failing = await bulk.failing(reading.client) if any(q.failing for q in queries) else ()
+    inputs = {s: found for s, q in asked.items() if (found := search_input(q, kinds[s], failing))}
     urns: dict[str, list[Urn]] = {slot: [] for slot in asked}
     totals = dict.fromkeys(asked, 0)
 

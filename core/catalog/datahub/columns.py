@@ -2,9 +2,10 @@
 
 from urllib.parse import unquote
 
+from core.catalog import connectors
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.nodes import items, tags, terms, text
-from core.domain.entities import Column, ColumnEdge, ColumnRef
+from core.domain.entities import Column, ColumnEdge, ColumnRef, ForeignKey
 from core.domain.urns import column_name, key_of
 
 _FIELD_URN = "urn:li:schemaField:("
@@ -28,13 +29,24 @@ def read_columns(node: Json) -> tuple[Column, ...]:
                 text(field, "nativeDataType"),
                 next(filter(None, texts), ""),
                 edit.get("description"),
-                field["nullable"],
+                field["nullable"] or connectors.not_nullable(node["urn"]),
                 bool(field["isPartOfKey"]) or path in keys,
                 tuple(dict.fromkeys(tags(field) + tags(edit))),
                 tuple(dict.fromkeys(terms(field) + terms(edit))),
             )
         )
     return tuple(columns)
+
+
+def read_foreign_keys(node: Json) -> tuple[ForeignKey, ...]:
+    def names(key: Json, side: str) -> tuple[str, ...]:
+        return tuple(column_name(unquote(field["fieldPath"])) for field in items(key, side))
+
+    return tuple(
+        ForeignKey(names(key, "sourceFields"), parent, names(key, "foreignFields"))
+        for key in items(node, "schemaMetadata", "foreignKeys")
+        if (parent := text(key, "foreignDataset", "urn"))
+    )
 
 
 def read_edges(node: Json) -> tuple[ColumnEdge, ...]:

@@ -134,7 +134,10 @@ def _upstreams(node: Json) -> dict[str, Any]:
 def _part(node: Json, part: Part) -> dict[str, Any]:
     match part:
         case Part.SCHEMA:
-            return {"columns": columns.read_columns(node)}
+            return {
+                "columns": columns.read_columns(node),
+                "foreign_keys": columns.read_foreign_keys(node),
+            }
         case Part.UPSTREAMS:
             return _upstreams(node)
         case Part.COLUMN_LINEAGE:
@@ -156,7 +159,7 @@ def _part(node: Json, part: Part) -> dict[str, Any]:
             }
         case Part.MEMBERS:
             return {"members": tuple(map(ref, related(node, "members")))}
-        case Part.CARD | Part.QUERIES | Part.HISTORY:  # always read, or by a request of their own
+        case Part.CARD | Part.CHECKS | Part.QUERIES | Part.HISTORY:  # by requests of their own
             return {}
         case _:
             assert_never(part)

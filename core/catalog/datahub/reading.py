@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from core.catalog.connectors import missing
-from core.catalog.datahub import history
+from core.catalog.datahub import bulk, history
 from core.catalog.datahub.client import GmsClient, Json, Response
 from core.catalog.datahub.entities import may_be_stub, to_entity, twin_urns, unreadable
 from core.catalog.datahub.nodes import at, items, text
@@ -87,6 +87,12 @@ class Reading:
             self._add(Part.QUERIES, tables, await self._saved_queries(tables))
         if Part.HISTORY in self.parts:
             self._add(Part.HISTORY, tables, await self._history(tables))
+        if Part.CHECKS in self.parts and Part.SIGNALS not in self.parts and tables:
+            checks: dict[Urn, dict[str, Any]] = {}
+            with suppress(CatalogError):
+                found = await bulk.checks_on(self.client, tables)
+                checks = {urn: {"assertions": tuple(found.get(urn, ()))} for urn in tables}
+            self._add(Part.CHECKS, tables, checks)
         await self._settle_stubs()
         return {urn: self._whole(urn) for urn in urns}
 

@@ -1,13 +1,13 @@
 """A `Query` as the input of DataHub's search."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import product
 
 from core.catalog.datahub.client import Json
 from core.catalog.datahub.queries import TYPES
 from core.domain.entities import Query
 from core.domain.phrases import SEARCH_TERM
-from core.domain.urns import Kind, kind_of
+from core.domain.urns import Kind, Urn, kind_of
 
 _MAX_TEXT = 500  # characters; DataHub rejects more
 # The indexed fields that hold a name. An entity with no properties is named by its key.
@@ -24,6 +24,11 @@ _NAME_FIELDS = {
     Kind.GROUP: ("displayName", "name", "email"),
 }
 _FLAGS = {"fulltext": True, "skipAggregates": True, "skipHighlighting": True, "skipCache": True}
+# A filter on `description` covers the edited one too.
+_LACKING = {
+    what: {"field": field, "values": [], "condition": "EXISTS", "negated": True}
+    for what, field in (("owner", "owners"), ("description", "description"))
+}
 _PUBLISHED = {"field": "state", "values": ["UNPUBLISHED"], "condition": "EQUAL", "negated": True}
 
 
@@ -35,10 +40,10 @@ def kinds_for(query: Query, documents: bool) -> list[Kind]:
     return [kind for kind in kinds if documents or kind is not Kind.DOCUMENT]
 
 
-def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
+def search_input(query: Query, kinds: Sequence[Kind], failing: Collection[Urn] = ()) -> Json | None:
     """None when nothing can match."""
     text = _full_text(query.phrases) if query.phrases else "*"
-    if not text or not kinds or query.checks:
+    if not text or not kinds or query.checks or (query.failing and not failing):
         return None
     platforms = [f"urn:li:dataPlatform:{name.rpartition(':')[2]}" for name in query.platforms]
     tags = [urn for urn in query.labels if kind_of(urn) is Kind.TAG]
@@ -53,6 +58,12 @@ def search_input(query: Query, kinds: Sequence[Kind]) -> Json | None:
         _rule("fieldPaths", "IEQUAL", query.columns)
         + _rule("fieldPaths", "END_WITH", [f"].{c.rpartition('.')[2]}" for c in query.columns]),
         _rule("fineGrainedUpstreams", "START_WITH", fields),
+        _rule(
+            "customProperties", "EQUAL", [f"materialization={m}" for m in query.materializations]
+        ),
+        _rule("urn", "EQUAL", sorted(failing) if query.failing else ()),
+        _rule("deprecated", "EQUAL", ["true"] if query.deprecated else ()),
+        *([_LACKING[what]] for what in sorted(query.lacking)),
         [_PUBLISHED] if Kind.DOCUMENT in kinds else [],
     ]
     choices = [*filter(None, filters)]

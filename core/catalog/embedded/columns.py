@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from core.catalog.embedded.shapes import Aspects, Field
+from core.catalog import connectors
 from core.catalog.embedded.store import Store
-from core.domain.entities import Column, ColumnEdge, ColumnRef, Ref
+from core.catalog.stored.shapes import Aspects, Field
+from core.domain.entities import Column, ColumnEdge, ColumnRef, ForeignKey, Ref
 from core.domain.urns import Urn, column_name, id_of, key_of
 
 _UNEDITED = Field("")
@@ -26,18 +27,21 @@ def read_columns(
     )
     fields = store.aspects([field for found in documented.values() for field in found])
     return {
-        urn: _columns(aspects, {id_of(f): documentation(fields[f]) for f in documented[urn]}, ref)
+        urn: _columns(
+            urn, aspects, {id_of(f): documentation(fields[f]) for f in documented[urn]}, ref
+        )
         for urn, aspects in held.items()
     }
 
 
 def _columns(
-    held: Aspects, propagated: dict[str, str], ref: Callable[[Urn], Ref]
+    urn: Urn, held: Aspects, propagated: dict[str, str], ref: Callable[[Urn], Ref]
 ) -> tuple[Column, ...]:
     edited = held.editable_schema_metadata.editable_schema_field_info
     # An edit outlives a later ingestion that spells its column's path differently.
     edits = {column_name(field.field_path).casefold(): field for field in edited}
     edits |= {field.field_path: field for field in edited}
+    not_nullable = connectors.not_nullable(urn)
     columns = []
     for field in held.schema_metadata.fields:
         path = field.field_path
@@ -50,13 +54,24 @@ def _columns(
                 field.native_data_type,
                 field.description or propagated.get(path, ""),
                 edit.description,
-                field.nullable,
+                field.nullable or not_nullable,
                 field.is_part_of_key or path in held.schema_metadata.primary_keys,
                 tuple(dict.fromkeys(ref(tag.tag) for tag in tags)) if tags else (),
                 tuple(dict.fromkeys(ref(term.urn) for term in terms)) if terms else (),
             )
         )
     return tuple(columns)
+
+
+def foreign_keys(held: Aspects) -> tuple[ForeignKey, ...]:
+    def names(fields: tuple[Urn, ...]) -> tuple[str, ...]:
+        return tuple(found[1] for found in map(_column_ref, fields) if found)
+
+    return tuple(
+        ForeignKey(names(key.source_fields), key.foreign_dataset, names(key.foreign_fields))
+        for key in held.schema_metadata.foreign_keys
+        if key.foreign_dataset
+    )
 
 
 def column_edges(urn: Urn, held: Aspects) -> tuple[ColumnEdge, ...]:

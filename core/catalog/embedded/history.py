@@ -6,8 +6,8 @@ from itertools import takewhile
 from typing import TypeVar
 
 from core.catalog import connectors
-from core.catalog.embedded.shapes import Definition, Schema
 from core.catalog.embedded.store import Store
+from core.catalog.stored.shapes import Definition, Schema
 from core.domain.clock import moment
 from core.domain.entities import HISTORY_KEPT, VERSIONS_KEPT, SchemaChange, SqlChange
 from core.domain.urns import Urn, column_name

@@ -5,10 +5,11 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from core.catalog.embedded.shapes import Aspects, destinations
 from core.catalog.embedded.store import Store, json_list
+from core.catalog.stored.naming import description_of, links_of, name_of, platform_for
+from core.catalog.stored.shapes import Aspects
 from core.domain.entities import DbtNode
-from core.domain.urns import Kind, Urn, column_name, id_of, key_of, kind_of, platform_of
+from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
 
 # A person or a label is also found by the id in its URN.
 _KNOWN_BY_ID = frozenset({Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM})
@@ -21,26 +22,6 @@ _LINKED = """upstreamLineage dataJobInputOutput chartInfo dashboardInfo assertio
 documentInfo dataProductProperties querySubjects dataProcessInstanceRelationships groupMembership
 nativeGroupMembership"""
 LINKED_ASPECTS = frozenset(_LINKED.split())
-
-
-def name_of(urn: Urn, held: Aspects) -> str:
-    info = held.info
-    return (
-        held.edits.display_name
-        or info.display_name
-        or info.full_name
-        or info.name
-        or (info.title if kind_of(urn) is not Kind.USER else "")  # a person's is their job
-        or id_of(urn)
-    )
-
-
-def description_of(held: Aspects) -> str:
-    return held.info.description or held.info.definition or held.info.contents.text
-
-
-def platform_for(urn: Urn, held: Aspects) -> str:
-    return platform_of(urn) or held.data_platform_instance.platform.rpartition(":")[2]
 
 
 @lru_cache(maxsize=8192)
@@ -87,7 +68,7 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
             test := held.assertion_info.custom_properties.get("dbt_unique_id")
         ):
             names.append((number, "check", DbtNode(str(test)).name.casefold(), 0))
-        links.extend((urn, role, to) for role, targets in _links(urn, kind, held) for to in targets)
+        links.extend((urn, role, to) for role, targets in links_of(urn, held) for to in targets)
         if live and kind in SEARCHABLE:
             name, key = name_of(urn, held), id_of(urn)
             names.extend((number, *form, uses) for form in _names(kind, name, key, held))
@@ -98,39 +79,6 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
     db.executemany(
         "INSERT INTO words (rowid, name, text, columns, facets) VALUES (?, ?, ?, ?, ?)", words
     )
-
-
-def _links(urn: Urn, kind: Kind, held: Aspects) -> Iterator[tuple[str, Sequence[Urn]]]:
-    info = held.info
-    if kind is Kind.DATASET:
-        yield "reads", [upstream.dataset for upstream in held.upstream_lineage.upstreams]
-    elif kind is Kind.JOB:
-        job = held.data_job_input_output
-        yield "reads", destinations(job.input_datasets, job.input_dataset_edges)
-        yield "reads", destinations(job.input_datajobs, job.input_datajob_edges)
-        yield "writes", destinations(job.output_datasets, job.output_dataset_edges)
-        yield "joins", key_of(urn)[:1]
-    elif kind is Kind.CHART:
-        inputs = (item if isinstance(item, str) else item.get("string", "") for item in info.inputs)
-        yield "reads", destinations(tuple(inputs), info.input_edges)
-    elif kind is Kind.DASHBOARD:
-        yield "reads", destinations(info.charts, info.chart_edges)
-        yield "reads", destinations(info.datasets, info.dataset_edges + info.dashboards)
-    elif kind is Kind.USER:
-        yield "joins", held.group_membership.groups + held.native_group_membership.native_groups
-    elif kind is Kind.DOCUMENT:
-        yield "describes", [related.asset for related in info.related_assets]
-    elif kind is Kind.INCIDENT:
-        yield "affects", info.entities
-    elif kind is Kind.DATA_PRODUCT:
-        yield "offers", destinations((), info.assets)
-    elif held.assertion_info:
-        yield "checks", [held.assertion_info.check.dataset or held.assertion_info.check.entity]
-    else:
-        yield "reads", info.sources + info.ml_features + info.training_jobs
-        yield "queries", [subject.entity for subject in held.query_subjects.subjects]
-        if template := held.data_process_instance_relationships.parent_template:
-            yield "runs", [template]
 
 
 def _names(kind: Kind, name: str, key: str, held: Aspects) -> Iterator[tuple[str, str]]:
@@ -162,4 +110,10 @@ def _words(held: Aspects) -> tuple[str, str, str]:
         terms += field.glossary_terms.terms
     facets += [facet("label", urn) for urn in {*(t.tag for t in tags), *(t.urn for t in terms)}]
     text = f"{description_of(held)} {held.edits.description or ''}"
+    if held.deprecation.deprecated:
+        facets.append(facet("is", "deprecated"))
+    if materialization := held.info.custom_properties.get("materialization"):
+        facets.append(facet("materialization", str(materialization)))
+    present = {"owner": held.ownership.owners, "description": text.strip()}
+    facets += [facet("lacks", what) for what, value in present.items() if not value]
     return text, " ".join(columns), " ".join(facets)

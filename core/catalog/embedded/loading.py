@@ -15,9 +15,9 @@ from core.catalog.embedded.records import (
     changes_in,
     checked,
 )
-from core.catalog.embedded.shapes import Event
 from core.catalog.embedded.store import Store
 from core.catalog.embedded.twins import pair_twins
+from core.catalog.stored.shapes import Event
 from core.domain.clock import system_clock, to_millis
 from core.domain.urns import Urn
 

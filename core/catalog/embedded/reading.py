@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from core.catalog import connectors
 from core.catalog.embedded import history, signals
-from core.catalog.embedded.columns import column_edges, documentation, read_columns
-from core.catalog.embedded.index import description_of, name_of, platform_for
-from core.catalog.embedded.shapes import Aspects
+from core.catalog.embedded.columns import column_edges, documentation, foreign_keys, read_columns
 from core.catalog.embedded.store import Store
+from core.catalog.stored.naming import description_of, name_of, platform_for
+from core.catalog.stored.shapes import Aspects
 from core.domain.clock import moment
 from core.domain.entities import (
     QUERIES_KEPT,
@@ -145,6 +145,7 @@ class Reader:
         yield "products", self._each(store.referrers(held, "offers"), self._ref)
         if Part.SCHEMA in parts:
             yield "columns", read_columns(store, held, self._ref)
+            yield "foreign_keys", {urn: foreign_keys(each) for urn, each in held.items()}
         if Part.UPSTREAMS in parts:
             yield "upstreams", {u: tuple(up) for u, up in store.neighbours(held, True).items()}
             lost = store.neighbours(held, True, "live IS NOT 1 AND urn LIKE 'urn:li:dataset:%'")
@@ -153,6 +154,8 @@ class Reader:
             yield "column_edges", {urn: column_edges(urn, each) for urn, each in held.items()}
         if parts & {Part.ALARM, Part.SIGNALS}:
             yield from self._health(held)
+        if Part.CHECKS in parts and Part.SIGNALS not in parts:
+            yield "assertions", signals.read_assertions(store, held, results=0)
         if Part.DOCUMENTS in parts:
             yield "documents", self._each(store.referrers(held, "describes"), self._document)
             yield "links", {urn: _links(aspects) for urn, aspects in held.items()}

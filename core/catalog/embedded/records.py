@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from core.catalog.embedded.shapes import Aspects, Event
+from core.catalog.stored.shapes import Aspects, Event
 from core.domain.urns import Urn, is_urn
 
 Json = dict[str, Any]

@@ -14,6 +14,20 @@ _MOST_NAMES = 5  # of one entity
 _RANGES = """WITH ranges AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS wanted,
     json_extract(value, '$[1]') AS low, json_extract(value, '$[2]') AS high
     FROM json_each(:ranges))"""
+_FAILING = """SELECT id FROM entities WHERE urn IN (
+    SELECT target FROM entities CROSS JOIN links USING (urn) CROSS JOIN aspects USING (urn)
+    WHERE kind = 'incident' AND live AND aspect = 'incidentInfo'
+        AND json_extract(json, '$.status.state') = 'ACTIVE'
+    UNION SELECT target FROM entities CROSS JOIN links USING (urn)
+    WHERE kind = 'other' AND live AND role = 'checks' AND (
+        SELECT json_extract(json, '$.result.type') FROM series
+        WHERE urn = links.urn AND aspect = 'assertionRunEvent' AND shown
+        ORDER BY at DESC, identity DESC LIMIT 1) IN ('FAILURE', 'ERROR')
+    UNION SELECT target FROM (
+        SELECT target, max(at), json_extract(json, '$.result.type') AS result
+        FROM entities CROSS JOIN links USING (urn) CROSS JOIN series USING (urn)
+        WHERE kind = 'other' AND live AND role = 'runs' AND result NOT NULL GROUP BY target)
+    WHERE result = 'FAILURE')"""
 
 
 def search(store: Store, query: Query) -> _Found:
@@ -25,6 +39,9 @@ def search(store: Store, query: Query) -> _Found:
         _any([facet("domain", urn) for urn in query.domains]),
         _any([facet("source", urn) for urn in query.sources]),
         _any([facet("column", name.casefold()) for name in query.columns]),
+        _any([facet("materialization", name) for name in query.materializations]),
+        facet("is", "deprecated") if query.deprecated else "",
+        *(facet("lacks", what) for what in query.lacking),
     )
     if query.phrases:
         terms = map(SEARCH_TERM.findall, query.phrases)
@@ -76,6 +93,8 @@ def _by_kind(store: Store, query: Query) -> _Found:
     rows = "entities WHERE live AND kind IN (SELECT value FROM json_each(:kinds))"
     if query.platforms:
         rows += " AND platform IN (SELECT value FROM json_each(:platforms))"
+    if query.failing:
+        rows += f" AND id IN ({_FAILING})"
     args = _arguments(query, kinds=json_list(query.kinds or SEARCHABLE))
     best = f"SELECT id, 0 AS score FROM {rows} ORDER BY uses DESC, id LIMIT :limit"
     return _ranked(store, best, args), store.value(f"SELECT count(*) FROM {rows}", args)
@@ -93,6 +112,8 @@ def _allowed(query: Query, id_column: str) -> str:
     if query.platforms:
         condition += f""" AND (SELECT platform FROM entities WHERE id = {id_column})
             IN (SELECT value FROM json_each(:platforms))"""
+    if query.failing:
+        condition += f" AND +{id_column} IN ({_FAILING})"
     return condition
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 from core.catalog import connectors
 from core.catalog.assertions import check_result, read_assertion
-from core.catalog.embedded.shapes import Aspects, Event
 from core.catalog.embedded.store import Store
+from core.catalog.stored.shapes import Aspects, Event
 from core.domain.clock import from_millis, moment
 from core.domain.entities import (
     OPERATIONS_KEPT,

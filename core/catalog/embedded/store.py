@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from core.catalog.embedded.records import Json, to_json
-from core.catalog.embedded.shapes import Aspects, Event
+from core.catalog.stored.shapes import Aspects, Event
 from core.domain.urns import Urn
 
 # Part of the file's name. Raise it when the tables, or what is put in them, change.
-FORMAT = 4
+FORMAT = 5
 T = TypeVar("T")
 
 _TABLES = """

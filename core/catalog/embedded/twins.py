@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from core.catalog.embedded.records import to_json
-from core.catalog.embedded.shapes import Aspects
 from core.catalog.embedded.store import Store, json_list
+from core.catalog.stored.shapes import Aspects
 from core.domain.urns import Urn, id_of
 
 _DATASET = "urn:li:dataset:(urn:li:dataPlatform:"

@@ -113,8 +113,9 @@ def kind(urn):
 class Snapshot:
     """Every aspect at one moment."""
 
-    def __init__(self, aspects):
+    def __init__(self, aspects, last_results):
         self._aspects = aspects
+        self.last_results = last_results  # by assertion, as its search document has it
         self.search_documents = {}
 
     @property
@@ -180,13 +181,21 @@ class Storage:
                 if text not in self._parsed:
                     self._parsed[text] = json.loads(text)
                 aspects.setdefault(urn, {})[name] = self._parsed[text]
-            self._version, self._snapshot = version, Snapshot(aspects)
+            results = self._db.execute(
+                """SELECT urn, json_extract(json, '$.result.type') FROM series
+                WHERE aspect = 'assertionRunEvent' ORDER BY at"""
+            )
+            self._version, self._snapshot = version, Snapshot(aspects, dict(results))
         return self._snapshot
 
     def series(self, urn, aspect):
         """Newest first."""
         sql = "SELECT json FROM series WHERE urn = ? AND aspect = ? ORDER BY at DESC, identity DESC"
         return [json.loads(text) for (text,) in self._db.execute(sql, [urn, aspect])]
+
+    def everyones(self, aspect, count):
+        sql = "SELECT urn, json FROM series WHERE aspect = ? ORDER BY at DESC LIMIT ?"
+        return [(urn, json.loads(text)) for urn, text in self._db.execute(sql, [aspect, count])]
 
     def versions(self, urn, aspect):
         """Each with its time, oldest first. Only schemas and SQL have more than one."""

@@ -196,7 +196,15 @@ def _schema(gms, urn, **_):
         _column(c) | {"schemaFieldEntity": Node(field_urn(urn, c["fieldPath"]))}
         for c in schema["fields"]
     ]
-    return schema | {"fields": columns}
+    keys = [
+        {"foreignDataset": Node(key["foreignDataset"])}
+        | {
+            side: [{"fieldPath": key_of(each)[1]} for each in key[side]]
+            for side in ("sourceFields", "foreignFields")
+        }
+        for key in schema.get("foreignKeys") or ()
+    ]
+    return schema | {"fields": columns, "foreignKeys": keys}
 
 
 def field_urn(urn, path):

@@ -49,7 +49,7 @@ def _page(results, input):
     }
 
 
-@root("Query.searchAcrossEntities")
+@root("Query.searchAcrossEntities", "Query.scrollAcrossEntities")
 def _search(gms, input):
     types = input.get("types") or [entity_type for _, entity_type, _ in list(KINDS.values())[:15]]
     fulltext = input.get("searchFlags", {}).get("fulltext")

@@ -29,6 +29,7 @@ _TYPES = {
     "Query": """entity(urn: String!): Entity entities(urns: [String!]!): [Entity]
         entityExists(urn: String!): Boolean me: AuthenticatedUser appConfig: AppConfig
         searchAcrossEntities(input: SearchAcrossEntitiesInput!): SearchResults
+        scrollAcrossEntities(input: ScrollAcrossEntitiesInput!): ScrollResults
         searchAcrossLineage(input: SearchAcrossLineageInput!): SearchAcrossLineageResults
         listQueries(input: ListQueriesInput!): ListQueriesResult
         getGrantedPrivileges(input: GetGrantedPrivilegesInput!): Privileges""",
@@ -91,7 +92,8 @@ _TYPES = {
     "QueryEntity implements Entity": f"{_ENTITY} properties: QueryProperties",
     "DataPlatform implements Entity": _ENTITY,
     "OwnershipTypeEntity implements Entity": f"{_ENTITY} info: OwnershipTypeInfo",
-    "SchemaFieldEntity implements Entity": f"{_ENTITY} documentation: Documentation",
+    "SchemaFieldEntity implements Entity": f"{_ENTITY} documentation: Documentation "
+    "fieldPath: String!",
     "StructuredPropertyEntity implements Entity": f"""{_ENTITY}
         definition: StructuredPropertyDefinition!""",
     "DatasetProperties": f"{_NAMED} qualifiedName: String externalUrl: String "
@@ -143,7 +145,8 @@ _TYPES = {
     "EntityRelationship": "entity: Entity",
     "EntityLineageResult": "total: Int filtered: Int relationships: [LineageRelationship!]!",
     "LineageRelationship": "entity: Entity",
-    "SchemaMetadata": "primaryKeys: [String!] fields: [SchemaField!]!",
+    "SchemaMetadata": "primaryKeys: [String!] fields: [SchemaField!]! "
+    "foreignKeys: [ForeignKeyConstraint]",
     "SchemaField": """fieldPath: String! nativeDataType: String description: String
         nullable: Boolean! isPartOfKey: Boolean tags: GlobalTags glossaryTerms: GlossaryTerms
         schemaFieldEntity: SchemaFieldEntity""",
@@ -184,6 +187,9 @@ _TYPES = {
     "QueryProperties": "name: String statement: QueryStatement!",
     "QueryStatement": "value: String!",
     "SearchResults": "total: Int! searchResults: [SearchResult!]!",
+    "ScrollResults": "total: Int! searchResults: [SearchResult!]!",
+    "ForeignKeyConstraint": """sourceFields: [SchemaFieldEntity] foreignDataset: Dataset
+        foreignFields: [SchemaFieldEntity]""",
     "SearchResult": "entity: Entity!",
     "SearchAcrossLineageResults": "total: Int! searchResults: [SearchAcrossLineageResult!]!",
     "SearchAcrossLineageResult": "degree: Int! entity: Entity!",
@@ -195,6 +201,8 @@ _TYPES = {
 _SUBRESOURCE = "subResourceType: SubResourceType subResource: String"
 _INPUTS = {
     "SearchAcrossEntitiesInput": f"{_SEARCH.format('!')} searchFlags: SearchFlags",
+    "ScrollAcrossEntitiesInput": """query: String! count: Int types: [EntityType!]
+        orFilters: [AndFilterInput!] searchFlags: SearchFlags""",
     "SearchAcrossLineageInput": f"""{_SEARCH.format("")} searchFlags: SearchFlags urn: String
         direction: LineageDirection!""",
     "SearchFlags": """fulltext: Boolean skipCache: Boolean skipAggregates: Boolean
@@ -236,7 +244,7 @@ _ENUMS = {
         MLFEATURE_TABLE MLPRIMARY_KEY DATA_PROCESS_INSTANCE INCIDENT ASSERTION RESTRICTED""",
     "OwnershipType": """TECHNICAL_OWNER BUSINESS_OWNER DATA_STEWARD NONE CUSTOM DATAOWNER
         DEVELOPER DELEGATE PRODUCER STAKEHOLDER CONSUMER""",
-    "FilterOperator": "EQUAL IEQUAL CONTAIN START_WITH END_WITH",
+    "FilterOperator": "EQUAL IEQUAL CONTAIN START_WITH END_WITH EXISTS",
     "RelationshipDirection": "INCOMING OUTGOING",
     "LineageDirection": "UPSTREAM DOWNSTREAM",
     "HealthStatusType": "INCIDENTS ASSERTIONS",

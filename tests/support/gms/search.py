@@ -9,6 +9,7 @@ from tests.support.gms.data import EDITABLE, KINDS, GmsError, kind
 _CONDITIONS = {
     "EQUAL": "^({})$",
     "IEQUAL": "(?i)^({})$",
+    "EXISTS": ".",
     "CONTAIN": "(?i)({})",
     "START_WITH": "(?i)^({})",
     "END_WITH": "(?i)({})$",
@@ -23,6 +24,7 @@ _KEY_FIELDS = {
     "corpuser": "ldap",
     "corpGroup": "name",
 }
+_STATED = ("document", "incident")
 _NAMES = ("name", "title", "displayName", "fullName", "qualifiedName", "email")
 
 
@@ -76,6 +78,10 @@ def _document(index, urn):
         fields.setdefault(key_field, []).append(key_of(urn)[:2][-1])
     names = _tokens(" ".join(value for values in fields.values() for value in values))
     fields |= {
+        "urn": [urn],
+        "deprecated": ["true" if listed("deprecation", "deprecated") else "false"],
+        "description": [held.get("description") or "" for held in (info, edits)],
+        "type": [index.last_results.get(urn) or ""],
         "platform": [f"urn:li:dataPlatform:{platform}"],
         "owners": [owner["owner"] for owner in listed("ownership", "owners")],
         "domains": listed("domains", "domains"),
@@ -88,7 +94,7 @@ def _document(index, urn):
         ],
         "fieldPaths": [column["fieldPath"] for column in columns],
         "customProperties": [f"{k}={v}" for k, v in info.get("customProperties", {}).items()],
-        "state": [info.get("status", {}).get("state", "")] if kind(urn) == "document" else [],
+        "state": [info.get("status", {}).get("state", "")] if kind(urn) in _STATED else [],
     }
     texts = [held.get("description", "") for held in (info, edits, *annotated)]
     texts += [info.get("definition", ""), info.get("contents", {}).get("text", "")]

@@ -226,6 +226,17 @@ class Gms:
     def _openapi(self, http, entities):
         if http.path in ("/aspects", "/entities"):
             return self._restli(entities)
+        name = http.path.rpartition("/")[2]
+        if http.path.startswith("/openapi/v3/relationship/"):
+            edges = [
+                {"source": {"urn": urn}, "destination": {"urn": other}}
+                for urn in self.indexed.urns
+                for other in self.indexed.neighbours(urn, [name], "OUTGOING")
+            ]
+            return web.json_response({"results": edges})
+        if http.path.startswith("/openapi/v2/timeseries/"):
+            events = self.storage.everyones(name, int(http.query["count"]))
+            return web.json_response({"results": [{"urn": u, "event": e} for u, e in events]})
         if not (http.path.startswith("/openapi/v3/entity/") and entities):
             return web.Response(status=404)
         asked = [(e["urn"], name, e[name]) for e in entities for name in e if name != "urn"]

@@ -8,6 +8,7 @@ from core.domain.entities import (
     ColumnEdge,
     ColumnRef,
     Direction,
+    ForeignKey,
     Owner,
     Part,
     Query,
@@ -199,3 +200,59 @@ async def test_lineage_shows_a_new_edge_and_survives_a_cycle(site):
     await site.ingest(m.lineage(RAW, [ORDERS]))
     upstream = (await site.catalog.lineage([RAW], [Direction.UPSTREAM])).upstream
     assert set(upstream) == {JOB, ORDERS, MODEL}
+
+
+async def test_checks_are_definitions_without_results(site):
+    await site.ingest(m.assertion(MODEL, "myc unique", [(NOW, "FAILURE")], "myc_id"))
+    [hits] = await site.catalog.search([Query(ids=("shop.myc_orders",))], [Part.CHECKS])
+    checks = {e.urn: [(c.name, c.columns, c.results) for c in e.assertions] for e in hits.entities}
+    assert checks == {MODEL: [("myc unique", ("myc_id",), ())], ORDERS: []}
+
+
+async def test_a_search_finds_what_last_failed(site):
+    before, mine = m.daily(NOW, 2)[0], {"prefixes": ("myc",), "failing": True}
+    await site.ingest(
+        [
+            *m.assertion(RAW, "myc mended", [(before, "FAILURE"), (NOW, "SUCCESS")]),
+            *m.runs(JOB, [(before, "FAILURE"), (NOW, "SUCCESS")]),
+            *m.incident(CHART, "Myc over", before, resolved=NOW),
+        ]
+    )
+    assert await site.found(**mine) == set()
+    await site.ingest(
+        [
+            *m.assertion(ORDERS, "myc broken", [(before, "SUCCESS"), (NOW, "FAILURE")]),
+            *m.runs(MODEL, [(before, "SUCCESS"), (NOW, "FAILURE")]),
+            *m.incident(BOARD, "Myc blank", NOW),
+        ]
+    )
+    assert await site.found(**mine) == {ORDERS, MODEL, BOARD}
+    assert await site.found(owners=(ADA,), failing=True) == {ORDERS}
+    assert await site.found(kinds=(Kind.DASHBOARD,), failing=True) >= {BOARD}
+
+
+async def test_filters_on_what_is_lacking_deprecated_or_materialized(site):
+    properties = {"name": "myc_orders", "customProperties": {"materialization": "incremental"}}
+    await site.ingest(m.record(MODEL, "datasetProperties", properties))
+    await site.ingest(m.record(ORDERS, "editableDatasetProperties", {"description": "Edited."}))
+    mine = {"kinds": (Kind.DATASET,), "prefixes": ("myc_",)}
+    assert await site.found(**mine, deprecated=True) == {RAW}
+    assert await site.found(**mine, materializations=("incremental", "view")) == {MODEL}
+    assert await site.found(**mine, lacking=frozenset({"owner"})) == {RAW, MODEL}
+    assert await site.found(**mine, lacking=frozenset({"owner", "description"})) == {MODEL}
+
+
+async def test_a_schema_has_its_foreign_keys_and_dbt_does_not_know_what_is_nullable(site):
+    [schema] = m.schema(ORDERS, ["myc_id"])
+    schema["aspect"]["json"]["foreignKeys"] = [
+        {
+            "name": "myc_fk",
+            "sourceFields": [m.field_urn(ORDERS, "myc_id")],
+            "foreignDataset": RAW,
+            "foreignFields": [m.field_urn(RAW, "myc_cents")],
+        }
+    ]
+    await site.ingest([schema, *m.schema(MODEL, ["myc_id"])])
+    orders = await site.one(ORDERS, Part.SCHEMA)
+    assert orders.foreign_keys == (ForeignKey(("myc_id",), RAW, ("myc_cents",)),)
+    assert (orders.columns[0].nullable, orders.twins[0].columns[0].nullable) == (False, None)

@@ -118,9 +118,16 @@ class Field(_Shape):
     glossary_terms: _Terms = _Terms()
 
 
+class _ForeignKey(_Shape):
+    source_fields: tuple[Urn, ...] = ()
+    foreign_dataset: Urn = ""
+    foreign_fields: tuple[Urn, ...] = ()
+
+
 class Schema(_Shape):
     fields: tuple[Field, ...] = ()
     primary_keys: tuple[str, ...] = ()
+    foreign_keys: tuple[_ForeignKey, ...] = ()
     last_modified: Stamp = Stamp()
 
 
