@@ -131,6 +131,12 @@ class Settings(BaseSettings):
         "auto", "`none`, `anthropic`, `openai`, `deepseek`, or `auto`: the first with a key."
     )
     mycelium_llm_model: str = _about("", "The model's name. Unset, the provider's small one.")
+    mycelium_llm_use: Annotated[Literal["full", "narrow"], BeforeValidator(_lower)] = _about(
+        "full", "`narrow` lets the model only word what rules found: it fetches nothing."
+    )
+    mycelium_llm_seconds: float = _about(
+        90, "How long the model may work on a question. One call has a third of it.", gt=0
+    )
     mycelium_llm_daily_calls: int = _about(2000, "Model calls allowed in one UTC day.", ge=0)
     anthropic_api_key: SecretStr | None = _about(None, "The key for Anthropic.")
     anthropic_base_url: Url = _about("", "Another server that speaks Anthropic's API.")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blocks.markdown import to_markdown
 from bot.settings import Settings, SettingsError, secret
+from core.agent.agent import Agent
 from core.approvers import ApprovalPolicy
 from core.assistant import Assistant
 from core.catalog.protocol import Catalog
@@ -19,6 +20,7 @@ from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
 from core.llm.protocol import Model
+from core.memory.answers import KeptAnswers
 from core.memory.handlers import Memory
 from core.routing.router import Router
 from core.store.database import Database
@@ -84,6 +86,11 @@ def build_assistant(
         settings.mycelium_quality_property,
         settings.mycelium_escalation_property,
     )
+    agent = None
+    if model and settings.mycelium_llm_use == "full":
+        agent = Agent(
+            memory, investigator, writeback, KeptAnswers(db), settings.mycelium_llm_seconds
+        )
     return Assistant(
         catalog=catalog,
         model=model,
@@ -95,6 +102,7 @@ def build_assistant(
         reports=reports,
         memory=memory,
         writeback=writeback,
+        agent=agent,
     )
 
 
@@ -169,5 +177,6 @@ def open_model(settings: Settings, db: Database, clock: Clock) -> Model | None:
     from core.llm.providers import connect
 
     urls = {"anthropic": settings.anthropic_base_url, "openai": settings.openai_base_url}
-    model = connect(provider, keys[provider], settings.mycelium_llm_model, urls.get(provider, ""))
+    name, seconds = settings.mycelium_llm_model, settings.mycelium_llm_seconds / 3
+    model = connect(provider, keys[provider], name, urls.get(provider, ""), seconds)
     return BudgetedModel(model, db, settings.mycelium_llm_daily_calls, clock)

@@ -7,6 +7,7 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from core.agent.agent import Agent
 from core.catalog.protocol import Catalog, CatalogError
 from core.domain.assets import Conventions
 from core.domain.clock import Clock
@@ -22,6 +23,7 @@ from core.domain.requests import (
     MemoryRequest,
     Request,
     ShowReport,
+    ThinkHarder,
     WriteRequest,
 )
 from core.domain.thread import ThreadContext
@@ -59,6 +61,7 @@ class Assistant:
     reports: Reports
     memory: Memory
     writeback: WriteBack
+    agent: Agent | None = None  # None with no model, and where its use is narrow
 
     async def ask(self, question: Question) -> Answer:
         """Raises `InputError` past a limit, and `StoreError`; a catalogue outage is an answer."""
@@ -70,13 +73,18 @@ class Assistant:
         started = time.perf_counter()
         context = await self.threads.load(question.thread) if question.thread else None
         turn = self.begin(question, context)
-        request = None
+        request: Request | None = None
+        requests: tuple[Request, ...]
         try:
-            if isinstance(read := await self.router.route(turn), Answer):
-                answer = read
+            # The agent does more with an unclear question than routing's own use of a model.
+            read = await self.router.route(replace(turn, model=None) if self.agent else turn)
+            if isinstance(read, Answer):
+                answer, requests = read, ()
             else:
-                request = read.requests[-1]
-                answer = accounted(await self.handle(turn, *read.requests), read)
+                request, requests = read.requests[-1], read.requests
+                answer = accounted(await self.handle(turn, *requests), read)
+            if self.agent:
+                answer = await self.agent.improve(turn, requests, answer)
         except Gone as error:
             answer = reply(Route.NOT_FOUND, str(error))
         except CatalogError as error:
@@ -84,7 +92,7 @@ class Assistant:
             answer = reply(Route.ERROR, f"I could not read DataHub, so I have no answer. {error}")
         await self._remember(turn, request, answer, is_new_thread=context is None)
         turn.cost.ms = round((time.perf_counter() - started) * 1000, 1)
-        if answer.route is Route.INVESTIGATION and answer.report:
+        if answer.is_worked_out or (answer.route is Route.INVESTIGATION and answer.report):
             answer = replace(answer, body=(*answer.body, note(_cost_footer(turn.cost))))
         return replace(answer, cost=turn.cost)
 
@@ -99,6 +107,7 @@ class Assistant:
             now=self.clock(),
             conventions=self.conventions,
             meanings=self.router.classifier.meanings,
+            is_model_narrow=not self.agent,
         )
 
     async def sweep(self, key: str = "") -> list[Answer]:
@@ -108,6 +117,8 @@ class Assistant:
         """
         turn = self.begin(Question(key=key))
         await self.threads.prune(turn.now - THREADS_KEPT)
+        if self.agent:
+            await self.agent.kept.prune(turn.now)
         drifts = await self.memory.verify(turn)
         return await self.writeback.sweep(turn, drifts)
 
@@ -128,6 +139,11 @@ class Assistant:
                     Route.NOT_FOUND, "I no longer have that report. Ask again.", private=True
                 )
             return Answer(Route.LOOKUP, view_of(report, request), (report.subject.urn,))
+        if isinstance(request, ThinkHarder):
+            if not self.agent:
+                return reply(Route.HELP, "I no longer have a model to ask.", private=True)
+            report = await self.reports.load(request.report) if request.report else None
+            return await self.agent.think_harder(turn, request, report)
         if isinstance(request, MemoryRequest):
             return await self.memory.handle(turn, request)
         if isinstance(request, WriteRequest):
@@ -145,7 +161,7 @@ class Assistant:
         await self.reports.save(turn, report := investigation.report)
         if turn.question.pointer and (line := await turn.question.pointer(report)):
             return Answer(Route.INVESTIGATION, line, pointed_to=report.id)
-        if turn.model and not investigation.from_memory:
+        if turn.model and not self.agent and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
         proposals = await self.writeback.offer(turn, investigation)
         return replace(present(investigation), proposals=proposals)

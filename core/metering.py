@@ -9,7 +9,7 @@ from core.domain.conversation import Cost
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
 from core.domain.urns import Urn
 from core.domain.writes import Write
-from core.llm.protocol import Model, Reply, Shape, Tool, count_tokens
+from core.llm.protocol import Model, Reply, Shape, Tool, tokens_sent
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,18 @@ class MeteredModel:
         return self.inner.name
 
     async def complete(self, system: str, prompt: str, tools: Sequence[Tool] = ()) -> Reply:
-        self._count(system, prompt, *map(str, tools))
-        return await self.inner.complete(system, prompt, tools)
+        self._count(estimate := tokens_sent(system, prompt, tools))
+        reply = await self.inner.complete(system, prompt, tools)
+        self.cost.context_tokens += (reply.input_tokens or estimate) - estimate
+        return reply
 
     async def structured(self, system: str, prompt: str, shape: type[Shape]) -> Shape:
-        self._count(system, prompt)
+        self._count(tokens_sent(system, prompt))
         return await self.inner.structured(system, prompt, shape)
 
     async def close(self) -> None:
         """The model outlives the turn."""
 
-    def _count(self, *texts: str) -> None:
+    def _count(self, tokens: int) -> None:
         self.cost.model_calls += 1
-        self.cost.context_tokens += sum(map(count_tokens, texts))
+        self.cost.context_tokens += tokens

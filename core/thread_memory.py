@@ -32,6 +32,10 @@ def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadCon
         more=next(opens, None),
         asker=asker,
     )
+    if answer.is_worked_out and not answer.report:
+        # Whatever the rules had made of the question, "it" is now what the model spoke of.
+        request = Lookup(intent=Intent.DESCRIPTION, asset=next(iter(answer.subjects), ""))
+        context = replace(context, pending=None)
     return _with_subject(turn, context, request, answer) if request else context
 
 

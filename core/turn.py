@@ -27,6 +27,7 @@ class Turn:
     conventions: Conventions
     meanings: Meanings = field(default_factory=Meanings)
     seen: dict[Urn, tuple[Asset, frozenset[Part]]] = field(default_factory=dict)
+    is_model_narrow: bool = False  # so it is sent no SQL
 
     @property
     def data_now(self) -> datetime:
@@ -53,6 +54,10 @@ class Turn:
 
     def patient(self, asset: Asset) -> Patient:
         return Patient(asset, self.data_now, self.conventions)
+
+    async def show_progress(self, doing: str) -> None:
+        if self.question.on_progress:
+            await self.question.on_progress(doing)
 
     async def expect_slow_work(self) -> None:
         if self.question.on_slow_work:

@@ -18,8 +18,19 @@ from bot.worker import step_aside
 from core.domain.clock import from_millis
 from core.domain.conversation import Answer, Route
 from core.domain.errors import InputError
-from core.domain.layout import Action, Button, Buttons, Link, Mention, joined, note, paragraph
+from core.domain.layout import (
+    Action,
+    Button,
+    Buttons,
+    Layout,
+    Link,
+    Mention,
+    joined,
+    note,
+    paragraph,
+)
 from core.domain.report import Report
+from core.domain.requests import ThinkHarder
 from core.domain.thread import ThreadContext
 from core.store.jobs import Job, Jobs
 
@@ -71,7 +82,9 @@ class Delivery:
         # What a private report offers for approval waits until the report is shared.
         credit = note("Shared by ", Mention("a colleague", person_id=request.user))
         context = await self._assistant.threads.load(request.conversation)
-        shared = Outcome(await render((*body, credit)), False, cards, picture, context=context)
+        shared = Outcome(
+            await render((*_without_question(body), credit)), False, cards, picture, context=context
+        )
         share = Buttons((Button("Share to channel", Action("slack.share", {"job": job.key})),))
         return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
 
@@ -183,6 +196,15 @@ class Delivery:
                 await self._poster.upload(place, png, "Lineage", report.verdict)
         except Exception:  # the report stands without it
             log.warning("The lineage picture was not posted", exc_info=True)
+
+
+def _without_question(body: Layout) -> Layout:
+    """Only the answer is shared, and "Think harder" carries the words that were asked."""
+    return tuple(
+        block
+        for block in body
+        if not (isinstance(block, Buttons) and block.buttons[0].action.name == ThinkHarder.wire)
+    )
 
 
 @lru_cache(maxsize=8)  # in an incident, many people ask about the same asset

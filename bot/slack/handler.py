@@ -30,6 +30,7 @@ from core.store.database import StoreError
 from core.store.jobs import Job, Jobs
 
 PROGRESS_AFTER_SECONDS = 1.0
+UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
 _SLOW_AT_ONCE = 8
 _GIVE_UP_SECONDS = 600
 _WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE)
@@ -56,6 +57,7 @@ class SlackHandler:
         self._cards = Cards(services.db)
         self._watches = Watches(services.db)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
+        self._give_up_seconds = _GIVE_UP_SECONDS + services.settings.mycelium_llm_seconds
 
     async def run(self, job: Job) -> None:
         request = request_of(job)
@@ -129,22 +131,45 @@ class SlackHandler:
         answered, due = asyncio.Event(), time.monotonic() + PROGRESS_AFTER_SECONDS
         progress: list[asyncio.Task[bool]] = []
 
-        async def show_progress() -> bool:
+        doing = "Looking into it…"
+
+        async def is_still_working(seconds: float) -> bool:
             with suppress(TimeoutError):
-                await asyncio.wait_for(answered.wait(), due - time.monotonic())
-            return not answered.is_set() and await self._post_progress(job, request, slot)
+                await asyncio.wait_for(answered.wait(), seconds)
+            return not answered.is_set()
+
+        async def show_progress() -> bool:
+            if not await is_still_working(due - time.monotonic()):
+                return False
+            is_shown = await self._post_progress(job, request, slot, said := doing)
+            # A private message can be replaced only four times, so it is left as it is.
+            while is_shown and not request.is_private and await is_still_working(UPDATE_SECONDS):
+                if doing != said:
+                    await self._post_progress(job, request, slot, said := doing)
+            return is_shown
 
         async with AsyncExitStack() as held:
 
+            def begin_progress() -> None:
+                step_aside()
+                progress.append(asyncio.create_task(show_progress()))
+
             async def on_slow_work() -> None:
                 if not progress:
-                    step_aside()
-                    progress.append(asyncio.create_task(show_progress()))
+                    begin_progress()
                     await held.enter_async_context(self._slow_work)
 
+            async def on_progress(text: str) -> None:
+                nonlocal doing
+                doing = text
+                await held.aclose()  # waiting for a model keeps no investigation waiting
+                if not progress:
+                    begin_progress()
+
+            question = replace(question, on_slow_work=on_slow_work, on_progress=on_progress)
             try:
-                async with asyncio.timeout(_GIVE_UP_SECONDS):
-                    answer = await self._ask(replace(question, on_slow_work=on_slow_work))
+                async with asyncio.timeout(self._give_up_seconds):
+                    answer = await self._ask(question)
             except InputError as error:
                 answer = reply(Route.ERROR, str(error))
             finally:
@@ -184,10 +209,10 @@ class SlackHandler:
         await self._assistant.threads.save(question.thread, ThreadContext(), now)
         return await self._commands.read(request, question)
 
-    async def _post_progress(self, job: Job, request: Request, slot: Slot) -> bool:
+    async def _post_progress(self, job: Job, request: Request, slot: Slot, text: str) -> bool:
         if request.kind is Kind.ALERT or not request.place.channel:
             return False
-        message = await self._poster.line("Looking into it…")
+        message = await self._poster.line(text)
         try:
             if request.is_private:
                 await self._poster.whisper(request, message)

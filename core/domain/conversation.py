@@ -36,6 +36,8 @@ class Question:
     transcript: Callable[[], Awaitable[Sequence[Utterance]]] | None = None
     # Awaited when the work turns out to be an investigation or to need a model, before it begins.
     on_slow_work: Callable[[], Awaitable[None]] | None = None
+    # Told, in a few words, what the model is doing now.
+    on_progress: Callable[[str], Awaitable[None]] | None = None
     # Gives a line to answer with instead, where an earlier report has already said the same.
     pointer: Callable[[Report], Awaitable[Layout]] | None = None
     is_alert_new: bool = False  # pasted into this message, so it outranks the thread's asset
@@ -89,6 +91,8 @@ class Answer:
     pointed_to: str = ""  # the id of a report that it only points to
     column: str = ""  # one that it found, where the question named none
     is_farewell: bool = False
+    is_courtesy: bool = False  # help that was asked for, or thanks: there is nothing to work out
+    is_worked_out: bool = False  # by a model, now or earlier
 
 
 def reply(route: Route, *spans: Span, private: bool = False) -> Answer:

@@ -1,6 +1,7 @@
 """Everything that can be asked of Mycelium. Words, buttons and tools all become these.
 
 An `asset` is a URN. A field that is `_unsent` is known only while a message is being answered.
+A model reads the docstrings and the fields' comments of the requests that are its tools.
 """
 
 from contextlib import suppress
@@ -149,6 +150,16 @@ class Reread(Request):
     asset: Urn = ""
     text: str | None = None  # None where it was too long for a button, and waits in the thread
     investigate: bool = False
+
+
+class ThinkHarder(Request):
+    """A question for the model, whose first answer was not enough."""
+
+    wire = "ask.think"
+    text: str
+    asset: Urn = ""
+    report: str = ""
+    kept: str = ""  # the key of the model's own earlier answer, which is then dropped
 
 
 class Remember(Request):

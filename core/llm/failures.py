@@ -1,12 +1,11 @@
-"""What both providers share: how long to wait, and how a failure is worded."""
+"""What both providers share: how long a reply may be, and how a failure is worded."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from core.llm.protocol import ModelError
 
-TIMEOUT_SECONDS = 20  # with no retry: a report must not wait long for its optional prose
-MAX_REPLY_TOKENS = 1500  # thinking counts against it too
+MAX_REPLY_TOKENS = 4000  # thinking counts against it too
 
 _BY_STATUS = {
     401: "The model's provider refused the API key.",
@@ -15,6 +14,7 @@ _BY_STATUS = {
     429: "The model's provider is rate-limiting this key.",
 }
 REFUSED = "The model declined to answer."
+TOO_SLOW = "The model did not answer in time."
 CUT_OFF = "The model's reply was cut off."
 UNREADABLE = "The model's reply could not be read."
 
@@ -25,7 +25,7 @@ def worded(sdk_error: type[Exception], timeout: type[Exception]) -> Iterator[Non
     try:
         yield
     except timeout as error:
-        raise ModelError(f"The model did not answer within {TIMEOUT_SECONDS} seconds.") from error
+        raise ModelError(TOO_SLOW) from error
     except sdk_error as error:
         if not (status := getattr(error, "status_code", None)):
             raise ModelError("The model's provider could not be reached.") from error

@@ -1,27 +1,29 @@
-"""Chat Completions: OpenAI, DeepSeek, and any server that is compatible with them."""
+"""Chat Completions: DeepSeek, compatible servers, and those OpenAI models that do not reason."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import openai
-from openai.types.chat import ChatCompletion, ChatCompletionMessage
+from openai.types.chat import ChatCompletion
 
 from core.llm import failures
-from core.llm.protocol import ModelError, Reply, Shape, Tool, ToolCall
+from core.llm.openai_names import can_stop_reasoning, is_openai, reasons
+from core.llm.protocol import ModelError, Reply, Shape, Tool, tool_call
 
 DEEPSEEK_URL = "https://api.deepseek.com"
 
 
 class OpenAIModel:
-    def __init__(self, key: str, name: str, base_url: str, is_deepseek: bool = False) -> None:
+    def __init__(
+        self, key: str, name: str, base_url: str, seconds: float, is_deepseek: bool
+    ) -> None:
         self.name = name
         self._is_deepseek = is_deepseek
         self._client = openai.AsyncOpenAI(
             api_key=key,
             base_url=base_url or (DEEPSEEK_URL if is_deepseek else None),
-            timeout=failures.TIMEOUT_SECONDS,
+            timeout=seconds,
             max_retries=0,
         )
         self._options = _dialect(name, base_url, is_deepseek)
@@ -39,13 +41,15 @@ class OpenAIModel:
             for t in tools
         ]
         with failures.worded(openai.OpenAIError, openai.APITimeoutError):
-            message = await self._send(system, prompt, tools=offered or openai.omit)
+            completion = await self._send(system, prompt, tools=offered or openai.omit)
+            message = completion.choices[0].message
             calls = (
-                ToolCall(call.function.name, dict(json.loads(call.function.arguments)))
+                tool_call(call.function.name, call.function.arguments)
                 for call in message.tool_calls or ()
                 if call.type == "function"
             )
-            return Reply(message.content or "", tuple(calls))
+            sent = getattr(completion.usage, "prompt_tokens", 0) or 0
+            return Reply(message.content or "", tuple(calls), sent)
 
     async def structured(self, system: str, prompt: str, shape: type[Shape]) -> Shape:
         strict = openai.pydantic_function_tool(shape)["function"]["parameters"]
@@ -55,13 +59,13 @@ class OpenAIModel:
             form = {"type": "json_object"}
             system += f"\nReply with JSON that fits this schema: {json.dumps(strict)}"
         with failures.worded(openai.OpenAIError, openai.APITimeoutError):
-            message = await self._send(system, prompt, response_format=form)
-            return shape.model_validate_json(message.content or "")
+            completion = await self._send(system, prompt, response_format=form)
+            return shape.model_validate_json(completion.choices[0].message.content or "")
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _send(self, system: str, prompt: str, **options: Any) -> ChatCompletionMessage:
+    async def _send(self, system: str, prompt: str, **options: Any) -> ChatCompletion:
         completion: ChatCompletion = await self._client.chat.completions.create(
             model=self.name,
             messages=[{"role": "system", "content": system}, {"role": "user", "content": prompt}],
@@ -73,15 +77,15 @@ class OpenAIModel:
             raise ModelError(failures.REFUSED)
         if choice.finish_reason == "length":
             raise ModelError(failures.CUT_OFF)
-        return choice.message
+        return completion
 
 
 def _dialect(name: str, base_url: str, is_deepseek: bool) -> dict[str, Any]:
     limit = failures.MAX_REPLY_TOKENS
     if is_deepseek:
         return {"max_tokens": limit, "extra_body": {"thinking": {"type": "disabled"}}}
-    if name.startswith(("gpt-5.", "gpt-6")):  # their tools work here only without reasoning
+    if can_stop_reasoning(name):  # and must, for its tools to work here
         return {"max_completion_tokens": limit, "store": False, "reasoning_effort": "none"}
-    if not base_url or urlsplit(base_url).hostname == "api.openai.com":
+    if is_openai(base_url) or reasons(name):
         return {"max_completion_tokens": limit, "store": False}
     return {"max_tokens": limit}  # the only limit that every compatible server knows

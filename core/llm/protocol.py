@@ -1,5 +1,6 @@
 """The little that Mycelium asks of a language model. Every call stands alone, with no history."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,13 +29,14 @@ class Tool:
 @dataclass(frozen=True, slots=True)
 class ToolCall:
     name: str
-    arguments: Mapping[str, Any]
+    arguments: Mapping[str, Any] | None  # None where they were not a JSON object
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
     calls: tuple[ToolCall, ...] = ()
+    input_tokens: int = 0  # as the provider counted them, cached ones too; 0 where it did not say
 
 
 class Model(Protocol):
@@ -46,6 +48,23 @@ class Model(Protocol):
     async def structured(self, system: str, prompt: str, shape: type[Shape]) -> Shape: ...
 
     async def close(self) -> None: ...
+
+
+def tool_call(name: str, arguments: object) -> ToolCall:
+    """From an object or its JSON. A garbled call is the model's to correct, not a failure."""
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments or "{}")
+        except (ValueError, RecursionError):
+            arguments = None
+    return ToolCall(str(name), arguments if isinstance(arguments, dict) else None)
+
+
+def tokens_sent(system: str, prompt: str, tools: Sequence[Tool] = ()) -> int:
+    offered = (
+        json.dumps([t.name, t.description, t.parameters], separators=(",", ":")) for t in tools
+    )
+    return sum(map(count_tokens, (system, prompt, *offered)))
 
 
 def count_tokens(text: str) -> int:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from core.llm.openai_names import needs_responses
 from core.llm.protocol import Model, Reply, Shape, Tool
 
 _SMALL_MODELS = {
@@ -13,8 +14,11 @@ _SMALL_MODELS = {
 }
 
 
-def connect(provider: str, key: str, model: str = "", base_url: str = "") -> Model:
-    return _OnFirstUse(provider, key, model or _SMALL_MODELS[provider], base_url)
+def connect(
+    provider: str, key: str, model: str = "", base_url: str = "", seconds: float = 30
+) -> Model:
+    """A call has `seconds`, and is not retried."""
+    return _OnFirstUse(provider, key, model or _SMALL_MODELS[provider], base_url, seconds)
 
 
 @dataclass
@@ -23,6 +27,7 @@ class _OnFirstUse:
     key: str = field(repr=False)
     name: str
     base_url: str
+    seconds: float
     _model: Model | None = None
     _loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -42,10 +47,15 @@ class _OnFirstUse:
             return self._model
 
     def _load(self) -> Model:
+        settings = self.key, self.name, self.base_url, self.seconds
         if self.provider == "anthropic":
             from core.llm.anthropic_model import AnthropicModel
 
-            return AnthropicModel(self.key, self.name, self.base_url)
+            return AnthropicModel(*settings)
+        if self.provider == "openai" and needs_responses(self.name, self.base_url):
+            from core.llm.responses_model import ResponsesModel
+
+            return ResponsesModel(*settings)
         from core.llm.openai_model import OpenAIModel
 
-        return OpenAIModel(self.key, self.name, self.base_url, self.provider == "deepseek")
+        return OpenAIModel(*settings, self.provider == "deepseek")

@@ -63,7 +63,7 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     if turn.question.investigate or (is_about_alert and not ask.is_thanks):
         return await _investigate(turn, finder, ask)
     if ask.is_thanks:
-        return reply(Route.HELP, "Any time.")
+        return replace(reply(Route.HELP, "Any time."), is_courtesy=True)
     if not turn.question.subject and (listed := listing(turn, message, ask)):
         return Reading((listed[0],), unused=unused_words(message, asks, listed[1]))
     is_repeat = ask.label == AGAIN and bool(context.intent)

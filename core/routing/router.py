@@ -107,7 +107,9 @@ class Router:
             return SILENCE
         has_task = finder.alert or question.subject or question.investigate
         if not has_task and all(ask.label == HELP and ask.confidence == 1 for ask in drafts):
-            return replies.help_answer() if question.addressed else SILENCE
+            return (
+                replace(replies.help_answer(), is_courtesy=True) if question.addressed else SILENCE
+            )
         labels = {turn.context.intent if ask.label == AGAIN else ask.label for ask in drafts}
         await finder.search(
             {part for each in labels & recipes().keys() for part in recipes()[each].parts}

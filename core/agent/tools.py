@@ -1,0 +1,120 @@
+"""The model's tools, generated from the requests and the lookups' recipes."""
+
+import inspect
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from core.domain.requests import Intent, Investigate, ListAssets, Lookup, ProposeDescription
+from core.domain.urns import Urn
+from core.llm.protocol import Tool
+from core.lookups.recipes import recipes
+from core.lookups.sheet import Recipe
+
+MAX_ASSETS = 25  # in one call
+Fact = Literal["owners", "labels", "columns", "tests", "health", "sources", "about", "usage"]
+
+
+class Survey(BaseModel):
+    """One line for each of many assets, to filter, count or rank them. With no asset: every table
+    and dashboard."""
+
+    asset: Urn = ""
+    along: Literal["upstream", "downstream"] | None = None  # list all that lies that way instead
+    show: tuple[Fact, ...] = ("owners",)  # columns and tests are counts; labels include columns'
+
+
+class Zoom(BaseModel):
+    """The evidence on an asset: its faults, error messages and recent SQL diffs."""
+
+    asset: Urn
+
+
+@dataclass(frozen=True)
+class Offer:
+    request: type[BaseModel]
+    hidden: tuple[str, ...] = ()
+    takes_many: bool = False  # `asset` is a list
+    writes: bool = False
+
+
+OFFERS = {
+    "lookup": Offer(Lookup, ("expanded",), takes_many=True),
+    "survey": Offer(Survey, takes_many=True),
+    "list_assets": Offer(ListAssets, ("expanded",)),
+    "investigate": Offer(Investigate, ("afresh",)),
+    "zoom": Offer(Zoom, takes_many=True),
+    "propose_description": Offer(ProposeDescription, ("manner", "remark"), writes=True),
+}
+_WINDOW = {
+    "find": {"type": "string", "description": "only lines with one of these words"},
+    "from_line": {"type": "integer"},
+}
+_NAMES = {"type": "array", "items": {"type": "string"}}
+_FOR_PEOPLE = (Intent.CARD, Intent.FIGURE)  # they only say that the rules cannot answer
+
+
+@cache
+def tools(may_propose: bool) -> tuple[Tool, ...]:
+    return tuple(_tool(name, o) for name, o in OFFERS.items() if may_propose or not o.writes)
+
+
+def intents() -> dict[str, Recipe]:
+    return {name: recipe for name, recipe in recipes().items() if name not in _FOR_PEOPLE}
+
+
+@cache
+def fields_of(offer: Offer) -> dict[str, str]:
+    """Each field that a model may set, with its line of source."""
+    source = inspect.getsource(offer.request)
+    lines = dict(re.findall(r"(?m)^    (\w+): (.*)$", source))
+    fields = offer.request.model_fields.items()
+    return {n: lines[n] for n, info in fields if not info.exclude and n not in offer.hidden}
+
+
+def holds_urn(line: str) -> bool:
+    return line.startswith("Urn")
+
+
+def holds_urns(line: str) -> bool:
+    """Whether it is a field of the same form as `having`."""
+    return "URNs" in line
+
+
+def _tool(name: str, offer: Offer) -> Tool:
+    schema = offer.request.model_json_schema(by_alias=False)
+    schema = {**schema.get("$defs", {}).get(offer.request.__name__, {}), **schema}
+    properties = {}
+    for field, line in fields_of(offer).items():
+        is_list = holds_urns(line) or (field == "asset" and offer.takes_many)
+        shape = _NAMES if is_list else _plain(schema["properties"][field], schema.get("$defs", {}))
+        comment = line.partition("  # ")[2].replace("URN", "name").replace(", a line each", "")
+        properties[field] = shape | ({"description": comment} if comment else {})
+    about = " ".join(schema["description"].split())
+    if offer.request is Lookup:
+        properties["intent"] = {"type": "string", "enum": list(map(str, intents()))}
+        about += " Intents: " + "; ".join(map(_meaning, intents().values()))
+    if offer.takes_many or offer.request is ListAssets:
+        properties |= _WINDOW
+    required = [field for field in schema.get("required", ()) if field in properties]
+    return Tool(name, about, {"type": "object", "properties": properties, "required": required})
+
+
+def _meaning(recipe: Recipe) -> str:
+    also = [word for word in ("column", "topic") if getattr(recipe, f"about_{word}")]
+    meaning = recipe.meaning or recipe.label.lower()
+    said = "" if meaning == recipe.intent else f": {meaning}"
+    return recipe.intent + (f" [{', '.join(also)}]" if also else "") + said
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without references, titles and nulls, which cost tokens and which some servers refuse."""
+    if "anyOf" in schema:
+        return _plain(next(s for s in schema["anyOf"] if s.get("type") != "null"), definitions)
+    if "$ref" in schema:
+        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    plain = {key: schema[key] for key in ("type", "enum") if key in schema}
+    return plain | ({"items": _plain(schema["items"], definitions)} if "items" in schema else {})
