@@ -135,12 +135,20 @@ class Agent:
         self.passages.append(Passage(urn, _compact(value)))
 
     async def _call(self, tool: str, **arguments: Any) -> Any:
-        self._host.stdin.write(json.dumps([tool, arguments]).encode() + b"\n")
-        if not (line := await self._host.stdout.readline()):
-            raise RuntimeError(f"The agent tools stopped in {tool}; their error is above.")
-        result = json.loads(line)
-        self.tokens += count_tokens(_compact(result))
+        result = await call(self._host, tool, arguments)
+        self.tokens += tokens_of(result)
         return result
+
+
+async def call(host: asyncio.subprocess.Process, tool: str, arguments: dict | None) -> Any:
+    host.stdin.write(json.dumps([tool, arguments]).encode() + b"\n")
+    if not (line := await host.stdout.readline()):
+        raise RuntimeError(f"The agent tools stopped in {tool}; their error is above.")
+    return json.loads(line)
+
+
+def tokens_of(result: Any) -> int:
+    return count_tokens(_compact(result))
 
 
 def _compact(value: Any) -> str:

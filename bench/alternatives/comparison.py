@@ -42,7 +42,7 @@ served and says little about DataHub's speed.
 
 - **Mycelium** has an empty memory for each investigation, which is then asked again. Its evidence
   must be in the answer that a person reads. Its tokens are the system prompt, tools and prompt for
-  a scripted model that answers at once; a model that zooms in adds up to three such calls.
+  a scripted model in narrow use that answers at once; zooming in adds up to three such calls.
 - **Agent tools** are `{PACKAGE}` {VERSION}, driven by a script that follows their documentation:
   search, batched details, lineage, then checks and incidents only where health is flagged. The
   script is given the table's name, the right hit and the right tool, and ends a lookup as soon as
@@ -82,7 +82,9 @@ class _Narrator(ScriptedModel):
 async def _mycelium(gms: FullGms, live: Catalog) -> AsyncIterator[Assistant]:
     """With an empty memory, at the moment that the catalogue describes."""
     with tempfile.TemporaryDirectory() as folder:
-        settings = Settings.model_construct(mycelium_data_dir=Path(folder))
+        settings = Settings.model_construct(
+            mycelium_data_dir=Path(folder), mycelium_llm_use="narrow"
+        )
         db = await open_database(settings)
         try:
             now = gms.catalog.as_of

@@ -1,4 +1,7 @@
-"""Runs in the agent tools' own environment: a call on each line in, its result on a line out."""
+"""Runs in the agent tools' own environment: a call on each line in, its result on a line out.
+
+A call with null for its arguments gives the tool's description.
+"""
 
 import json
 import sys
@@ -10,4 +13,6 @@ from datahub_agent_context.context import DataHubContext
 with DataHubContext(DataHubClient(server=sys.argv[1], token=sys.argv[2])):
     for line in sys.stdin:
         tool, arguments = json.loads(line)
-        print(json.dumps(getattr(mcp_tools, tool)(**arguments)), flush=True)
+        function = getattr(mcp_tools, tool)
+        result = function.__doc__ if arguments is None else function(**arguments)
+        print(json.dumps(result), flush=True)

@@ -140,8 +140,8 @@ class Toolbox:
             starts = [subject.asset for subject in subjects]
             body = await survey(self._aside(), Survey.model_validate(given), starts)
             return [Answer(Route.LOOKUP, body), *unknown]
-        requests = [(offer.request.model_validate(given | _about(s, given)), s) for s in subjects]
-        asked = requests or [(offer.request.model_validate(given), None)]
+        about: list[Subject | None] = [*subjects] or [None]
+        asked = [(offer.request.model_validate(given | _about(s, given)), s) for s in about]
         turn = await self._prepared(asked[0][0], subjects)
         answers = await asyncio.gather(*(self._answer(self._aside(turn), *each) for each in asked))
         return [*answers, *unknown]
@@ -231,8 +231,10 @@ class Toolbox:
         )
 
 
-def _about(subject: Subject, given: Mapping[str, Any]) -> dict[str, Any]:
+def _about(subject: Subject | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """`table.column` names both."""
+    if not subject:
+        return {}
     return {"asset": subject.asset.urn, "column": given.get("column") or subject.column}
 
 

@@ -85,7 +85,7 @@ async def _converse(model: Model, case: Case, report: Report, chunks: list[Chunk
 
 def _use_tool(call: ToolCall, held: WorkingSet, chunks: list[Chunk]) -> None:
     """Only what was already read: the model cannot make the bot fetch anything."""
-    name = str(call.arguments.get("asset", "")).strip().casefold()
+    name = str((call.arguments or {}).get("asset", "")).strip().casefold()
     if call.name == "recall" and held.recall(name):
         return
     if found := [c for c in chunks if name in (c.name.casefold(), c.urn.casefold())]:
