@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from core.agent.agent import Agent
+from core.agent.handover import is_doubted
 from core.catalog.protocol import Catalog, CatalogError
 from core.domain.assets import Conventions
 from core.domain.clock import Clock
@@ -82,6 +83,7 @@ class Assistant:
                 answer, requests = read, ()
             else:
                 request, requests = read.requests[-1], read.requests
+                turn.is_doubted = bool(self.agent) and is_doubted(turn, read)
                 answer = accounted(await self.handle(turn, *requests), read)
             if self.agent:
                 answer = await self.agent.improve(turn, requests, answer)
@@ -163,7 +165,7 @@ class Assistant:
             return Answer(Route.INVESTIGATION, line, pointed_to=report.id)
         if turn.model and not self.agent and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
-        proposals = await self.writeback.offer(turn, investigation)
+        proposals = () if turn.is_doubted else await self.writeback.offer(turn, investigation)
         return replace(present(investigation), proposals=proposals)
 
     async def _remember(

@@ -3,49 +3,40 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from core.agent import prompt
 from core.agent.handover import Need, need_of, with_think_harder
 from core.agent.loop import work_out
+from core.agent.presenting import presented
 from core.agent.results import Result, fitted
 from core.agent.symptoms import findings
 from core.agent.toolbox import Toolbox
-from core.agent.wording import checked, laid_out
-from core.catalog.protocol import CatalogError
 from core.domain.conversation import Answer, Route, reply
-from core.domain.entities import Ref
-from core.domain.errors import Gone
 from core.domain.layout import (
-    Buttons,
     Code,
-    EntityLink,
+    Folded,
     Layout,
     Strong,
     above_buttons,
-    joined,
     link,
     note,
     paragraph,
     spans_in,
 )
-from core.domain.phrases import ago, counted, shortened
+from core.domain.phrases import shortened
 from core.domain.report import Report
 from core.domain.requests import Request, ThinkHarder
-from core.domain.urns import kind_of
 from core.investigation.investigator import Investigator
 from core.llm import failures
 from core.llm.protocol import ModelError, ToolCall
 from core.memory.answers import KeptAnswer, KeptAnswers
 from core.memory.findings import digest_of
 from core.memory.handlers import Memory
-from core.routing.mentions import DATA_KINDS
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
 _RULES_TOKENS = 600
-_CITED = 6
 log = logging.getLogger(__name__)
 
 
@@ -61,6 +52,7 @@ class _Task:
 class _Worked:
     answer: Answer
     key: str = ""  # under which it is kept
+    keeps_report: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,16 +88,20 @@ class Agent:
             return reply(Route.ERROR, f"{error} The earlier answer stands.")
 
     async def _improved(self, turn: Turn, first: Answer, need: Need) -> _Worked:
-        report, is_hypothesis = first.report, need is Need.HYPOTHESIS
-        known = findings(report) if report else () if first.route is Route.HELP else first.body
-        asked = turn.question.text.strip() or "What is the cause?"
-        worked = await self._work(turn, _Task(asked, known, prompt.HYPOTHESIS * is_hypothesis))
+        report, asked = first.report, turn.question.text.strip() or "What is the cause?"
+        task = _Task(asked, () if first.route is Route.HELP else first.body)
+        if report:
+            instruction = prompt.HYPOTHESIS if need is Need.HYPOTHESIS else prompt.DOUBTED
+            task = _Task(asked, findings(report), instruction)
+        worked = await self._work(turn, task)
         answer = worked.answer
-        if report and (is_hypothesis or report.suspects):
-            heading = paragraph(Strong("A model's hypothesis"), ", which changes nothing above:")
-            added = (heading, *answer.body) if is_hypothesis and answer.body else answer.body
-            body = above_buttons(first.body, added) if is_hypothesis else (*added, *first.body)
-            proposals = (*first.proposals, *answer.proposals)
+        if report and (need is Need.HYPOTHESIS or worked.keeps_report):
+            title = "A model's hypothesis" if need is Need.HYPOTHESIS else "A model adds"
+            added = (paragraph(Strong(title), ":"), *answer.body) if answer.body else ()
+            body, proposals = (
+                _under_summary(first.body, added),
+                (*first.proposals, *answer.proposals),
+            )
             answer = replace(first, body=body, proposals=proposals, is_worked_out=True)
         elif not answer.subjects and first.route in (Route.HELP, Route.NOT_FOUND):
             answer = replace(answer, route=first.route)
@@ -129,11 +125,12 @@ class Agent:
                 error if isinstance(error, ModelError) else ModelError(failures.TOO_SLOW)
             ) from None
         fresh = KeptAnswer(text, turn.model.name, turn.now, tuple(toolbox.reads))
-        answer = await _presented(toolbox, task, fresh)
+        answer = await presented(toolbox, fresh)
         if task.is_afresh or answer.hedged or toolbox.proposals or toolbox.has_gap:
-            return _Worked(answer)
-        await self.kept.keep(key, fresh)
-        return _Worked(answer, key)
+            key = ""
+        else:
+            await self.kept.keep(key, fresh)
+        return _Worked(answer, key, text.startswith(prompt.REPORT))
 
     async def _recall(self, turn: Turn, task: _Task, thread: str) -> _Worked | None:
         """Makes the model's calls again, and serves its answer if every result is the same."""
@@ -148,7 +145,8 @@ class Agent:
                 r.name.casefold() in task.question.casefold() for r in toolbox.opened.values()
             )
             if tuple(toolbox.reads) == kept.reads and (heard == thread or is_named):
-                return _Worked(await _presented(toolbox, task, kept, is_recalled=True), key)
+                answer = await presented(toolbox, kept, is_recalled=True)
+                return _Worked(answer, key, kept.text.startswith(prompt.REPORT))
         return None
 
     def _begin(self, turn: Turn, task: _Task, thread: str) -> tuple[Toolbox, list[str]]:
@@ -177,43 +175,6 @@ def _key(opening: Sequence[str]) -> str:
     return digest_of([prompt.SYSTEM, *(part.encode(errors="replace") for part in opening)])
 
 
-async def _presented(
-    toolbox: Toolbox, task: _Task, worked: KeptAnswer, is_recalled: bool = False
-) -> Answer:
-    turn = toolbox.turn
-    if task.instruction == prompt.HYPOTHESIS and worked.text.rstrip(".") == prompt.NOTHING:
-        return Answer(Route.LOOKUP)
-    said = await asyncio.to_thread(checked, worked.text, toolbox.evidence)
-    if not said.text and not toolbox.proposals:
-        raise ModelError("The model's answer went beyond what it had read, so it was dropped.")
-    body = laid_out(said.text, toolbox.names)
-    links = (span for span in spans_in(body) if isinstance(span, EntityLink))
-    named = {s.urn: Ref(s.urn, s.text) for s in links if kind_of(s.urn) in DATA_KINDS}
-    cited = list((named or toolbox.opened).values())
-    if said.removed:
-        removed = counted(said.removed, "statement")
-        body += (note(f"I removed {removed} that the catalogue did not bear out."),)
-    if hearsay := toolbox.evidence.hearsay(said.text):
-        body += (
-            note("Not confirmed by the catalogue: ", *joined(map(Code, hearsay[:_CITED])), "."),
-        )
-    more = f" and {len(cited) - _CITED} more" if len(cited) > _CITED else ""
-    sources = (" from ", *joined(map(link, cited[:_CITED])), more) if cited else ()
-    when = f", {ago(worked.at, turn.now)}; nothing that it read has changed" if is_recalled else ""
-    body += (
-        note(f"Worked out by the model {worked.model}", *sources, f"{when}. It can be wrong."),
-    )
-    if toolbox.investigated:
-        body += (Buttons((toolbox.investigated.button("Full report"),)),)
-    if turn.question.thread:  # so that "it" can mean this next
-        with suppress(Gone, CatalogError):
-            await turn.assets([ref.urn for ref in cited[:1]])
-    return Answer(
-        Route.LOOKUP,
-        body,
-        tuple(ref.urn for ref in cited),
-        from_memory=is_recalled,
-        proposals=toolbox.proposals,
-        hedged=bool(said.removed),
-        is_worked_out=True,
-    )
+def _under_summary(report: Layout, added: Layout) -> Layout:
+    end = next((n for n, block in enumerate(report) if isinstance(block, Folded)), len(report))
+    return (*report[:end], *added, *report[end:])

@@ -21,6 +21,7 @@ from core.domain.urns import Kind, kind_of
 from core.health.rules import assertion, run
 from core.llm.checking import CODE_LIKE
 from core.routing.commands import parse
+from core.routing.reading import Reading
 from core.turn import Turn
 
 _PLAIN_WORDS = 6  # a question this short has one step
@@ -42,20 +43,28 @@ class Need(Enum):
     HYPOTHESIS = auto()
 
 
+def _is_for_model(turn: Turn) -> bool:
+    """Neither people's talk among themselves nor an alert that nobody asked about."""
+    question = turn.question
+    return question.addressed or bool(question.asker and question.asker.id == turn.context.asker)
+
+
+def is_doubted(turn: Turn, reading: Reading) -> bool:
+    """Whether an investigation may not be what was asked for."""
+    if not isinstance(reading.requests[0], Investigate) or turn.question.alert:
+        return False
+    is_unsure = reading.is_guess or _is_involved(turn, reading.requests)
+    return _is_for_model(turn) and _is_typed(turn) and is_unsure
+
+
 def need_of(turn: Turn, requests: Sequence[Request], answer: Answer) -> Need:
     question = turn.question
-    is_expected = bool(question.asker and question.asker.id == turn.context.asker)
-    is_ours = not (answer.private or answer.is_courtesy or answer.is_farewell or answer.pointed_to)
-    if not (is_ours and (question.addressed or is_expected)):
+    is_settled = answer.private or answer.is_courtesy or answer.is_farewell or answer.pointed_to
+    if is_settled or not _is_for_model(turn) or not all(isinstance(r, _ASKABLE) for r in requests):
         return Need.NONE
-    if not all(isinstance(request, _ASKABLE) for request in requests):
-        return Need.NONE
-    is_typed = bool(question.text.strip()) and not (question.action or question.investigate)
-    if answer.report:
-        if is_typed and not question.alert and (answer.hedged or _is_involved(turn, requests)):
-            return Need.ANSWER
+    if answer.report and not turn.is_doubted:
         return Need.HYPOTHESIS if _is_unsettled(answer.report) else Need.NONE
-    if not is_typed or (not requests and parse(question.text, question.addressed)):
+    if not _is_typed(turn) or (not requests and parse(question.text, question.addressed)):
         return Need.NONE
     if answer.route is Route.LOOKUP:
         is_declined = any(isinstance(r, Lookup) and r.intent == Intent.FIGURE for r in requests)
@@ -63,15 +72,23 @@ def need_of(turn: Turn, requests: Sequence[Request], answer: Answer) -> Need:
     elif answer.route is Route.CLARIFY:  # only the asker knows which namesake they mean
         is_needed = len(question.text.split()) > _PLAIN_WORDS
     else:
-        is_needed = answer.route in (Route.HELP, Route.NOT_FOUND)
+        is_needed = answer.route in (Route.HELP, Route.NOT_FOUND, Route.INVESTIGATION)
     return Need.ANSWER if is_needed else Need.NONE
+
+
+def _is_typed(turn: Turn) -> bool:
+    question = turn.question
+    return bool(question.text.strip()) and not (question.action or question.investigate)
 
 
 def _is_involved(turn: Turn, requests: Sequence[Request]) -> bool:
     text = turn.question.text
+    asked = set(words_of(" ".join(request.model_dump_json() for request in requests)))
+    # The rules know no language that is written in other letters.
+    if any(word.isalpha() and not word.isascii() for word in set(words_of(text)) - asked):
+        return True
     if len(text.split()) <= _PLAIN_WORDS:
         return False
-    asked = set(words_of(" ".join(request.model_dump_json() for request in requests)))
     has_other_name = any(set(words_of(name)) - asked for name in CODE_LIKE.findall(text))
     # A complaint is often long, and says no more for that.
     is_long = len(text.split()) > _LONG_WORDS and not isinstance(requests[0], Investigate)

@@ -32,12 +32,17 @@ calculate; you may count what you list.
 - A cause that no result states is a hypothesis: say so, and give one SELECT that tests it, in a \
 ``` block. Never contradict a report's suspects, severity or owners."""
 
+REPORT = "REPORT"
 HYPOTHESIS = (
     "The report in <rules> is shown to the asker, and does not settle the cause. Read the SQL, "
     "diffs and errors that bear on it, then give one hypothesis and its query. Do not repeat the "
-    "report. If nothing suggests a cause, reply only: NONE"
+    f"report. If nothing suggests a cause, reply only: {REPORT}"
 )
-NOTHING = "NONE"
+DOUBTED = (
+    f"If the asker does report a fault in that asset, begin with the line {REPORT}: the whole "
+    "report is then shown, and you add only what it lacks, such as the rest of the question, its "
+    "gist in their language, or a hypothesis. If not, just answer."
+)
 AGAIN = "The first answer to this was not enough. Look deeper."
 LAST_STEP = "There are no more tools. Answer from what you have, and say what is missing."
 

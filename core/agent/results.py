@@ -18,10 +18,10 @@ from core.domain.layout import (
     text_of,
     unfolded,
 )
-from core.domain.phrases import words_of
 from core.llm.protocol import BYTES_PER_TOKEN
 
-_ITEM = "- "
+_ITEM = "• "
+_AROUND = range(-4, 3)  # the lines of code or prose that go with a match
 _ITEM_WIDTHS = (200, 120, 80, 50)
 
 
@@ -54,9 +54,15 @@ def lines_of(layout: Layout, names: Names, omitted: Collection[str] = ()) -> Ite
 
 def windowed(result: Result, find: str, from_line: int) -> Result:
     lines = result.lines
-    if wanted := [word for word in find.casefold().replace(",", " ").split() if words_of(word)]:
-        found = [line for line in lines[1:] if any(word in line.casefold() for word in wanted)]
-        lines = (*lines[:1], *found, f"[{len(found)} other lines match]")
+    if wanted := [phrase.strip() for phrase in find.casefold().split(",") if phrase.strip()]:
+        hits = [n for n, line in enumerate(lines) if any(p in line.casefold() for p in wanted)]
+        near = {n + step for n in hits if not lines[n].startswith(_ITEM) for step in _AROUND}
+        kept = (
+            line
+            for n, line in enumerate(lines)
+            if not n or n in hits or (n in near and not line.startswith(_ITEM))
+        )
+        lines = (*kept, f"[{sum(map(bool, hits))} of these lines match; the rest are hidden]")
     start = max(from_line, 1)
     return replace(result, lines=lines[start - 1 :], first_line=start)
 

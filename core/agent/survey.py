@@ -31,7 +31,7 @@ async def survey(turn: Turn, request: Survey, starts: Sequence[Asset]) -> Layout
     places: dict[Urn, str] = {asset.urn: "" for asset in starts}
     opening: Line = ()
     if request.along and starts:
-        places, gaps = await _along(turn, starts, Direction(request.along.upper()))
+        places, gaps = await _along(turn, starts, request)
         opening = (f" {request.along} of ", *joined(map(link, starts)), gaps)
     if starts:
         assets, total = await turn.assets(list(places)[:MAX_SURVEYED], parts), len(places)
@@ -52,9 +52,10 @@ async def survey(turn: Turn, request: Survey, starts: Sequence[Asset]) -> Layout
 
 
 async def _along(
-    turn: Turn, starts: Sequence[Asset], direction: Direction
+    turn: Turn, starts: Sequence[Asset], request: Survey
 ) -> tuple[dict[Urn, str], str]:
     """Each asset with how far it lies, nearest first, and what the walk may have missed."""
+    direction = Direction(str(request.along).upper())
     urns = [urn for asset in starts for urn in asset.urns]
     flow = await walk(turn.catalog, urns, [direction], limit=NODES)
     reaches = [(start, flow.reach(start.urn, direction)) for start in starts]
@@ -69,10 +70,13 @@ async def _along(
         which = "" if len(starts) == 1 else " from all"
         if len(near) < len(starts):
             which = f" from {listed(near)}"
-        end = "" if flow.next_to(urn, direction) else ", last"
+        end = "" if flow.next_to(urn, direction) else ", where the lineage ends"
         return f" {'direct' if hops(urn) == 1 else f'{hops(urn)} hops'}{which}{end}"
 
     found = sorted({urn: None for _, reach in reaches for urn in reach}, key=hops)
+    found = [urn for urn in found if not request.hops or hops(urn) <= request.hops]
+    if request.is_shared:
+        found = [urn for urn in found if all(urn in reach for _, reach in reaches)]
     gaps = "; there may be more" if flow.omitted or flow.is_unread else ""
     return {urn: place(urn) for urn in found}, gaps
 
@@ -84,12 +88,13 @@ def _facts(turn: Turn, asset: Asset, wanted: Sequence[Fact]) -> Iterator[str]:
     if asset.deprecation is not None:
         yield "deprecated"
     if "owners" in wanted:
-        yield _or_none("owner", (owner.name for owner in asset.owners))
+        yield _or_none("owner", (o.name + " (team)" * o.is_group for o in asset.owners))
     if "columns" in wanted:
         bare = sum(not column.description for column in asset.columns)
         yield counted(len(asset.columns), "column") + (f", {bare} undescribed" if bare else "")
     if "tests" in wanted:
-        yield counted(sum(not check.is_mirror for check in asset.checks), "test")
+        own = sum(not check.is_mirror for check in asset.checks)
+        yield counted(own, "test") if own else "no tests"
     if "labels" in wanted:
         groups = (ref.name for t in asset.twins for ref in (t.domain, *t.products) if ref)
         yield from [f"in {names}"] if (names := ", ".join(dict.fromkeys(groups))) else []

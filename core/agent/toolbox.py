@@ -13,7 +13,6 @@ from core.agent.results import Result, lines_of, windowed
 from core.agent.survey import survey
 from core.agent.symptoms import findings, leaf
 from core.agent.tools import (
-    MAX_ASSETS,
     OFFERS,
     Offer,
     Survey,
@@ -46,6 +45,8 @@ from core.routing.reading import Subject
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
+_MOST_FILTERS = 10
+
 
 class _Window(BaseModel):
     find: str = ""
@@ -73,7 +74,7 @@ class Toolbox:
 
     async def run(self, call: ToolCall) -> list[Result]:
         """One result for each asset. A mistake is a result too, so that it can be corrected."""
-        arguments = {k: v for k, v in (call.arguments or {}).items() if v not in (None, "", [])}
+        arguments = {k: v for k, v in (call.arguments or {}).items() if v not in (None, "")}
         title = shortened(f"{call.name} {json.dumps(arguments, ensure_ascii=False)}", 240)
         try:
             window = _Window.model_validate(arguments)
@@ -114,7 +115,7 @@ class Toolbox:
         sought = arguments.values()
         echoed = [str(name) for each in sought for name in _listed(each)]
         is_borne_out = arguments.get("intent") in (Intent.COLUMN, Intent.COLUMN_SEARCH) and (
-            answer.subjects and "asset" not in arguments
+            answer.subjects and not arguments.get("asset")
         )
         return Result(title, self.admit(answer.body, () if is_borne_out else echoed))
 
@@ -127,8 +128,8 @@ class Toolbox:
         if strange := arguments.keys() - fields_of(offer).keys() - _Window.model_fields.keys():
             raise InputError(f"It takes {', '.join(fields_of(offer))}; not {min(strange)[:40]}.")
         names = _listed(arguments.get("asset", []))
-        if len(names) > (most := MAX_ASSETS if offer.takes_many else 1):
-            raise InputError(f"Give at most {most} in `asset`.")
+        if len(names) > offer.most_assets:
+            raise InputError(f"Give at most {offer.most_assets} in `asset`.")
         given = await self._with_urns(offer, arguments)
         found = await asyncio.gather(*(self.names.resolve(self._aside(), n) for n in names))
         subjects = [each for each in found if isinstance(each, Subject)]
@@ -153,7 +154,7 @@ class Toolbox:
                 continue
             given[name] = arguments[name]
             if holds_urn(line) or holds_urns(line):
-                wanted = _listed(given[name])[: MAX_ASSETS if holds_urns(line) else 1]
+                wanted = _listed(given[name])[: _MOST_FILTERS if holds_urns(line) else 1]
                 given[name] = "\n".join(
                     [await self._urn(each, holds_urns(line)) for each in wanted]
                 )

@@ -10,11 +10,11 @@ from pydantic import BaseModel
 
 from core.domain.requests import Intent, Investigate, ListAssets, Lookup, ProposeDescription
 from core.domain.urns import Urn
+from core.investigation.zoom import MAX_LEAVES
 from core.llm.protocol import Tool
 from core.lookups.recipes import recipes
 from core.lookups.sheet import Recipe
 
-MAX_ASSETS = 25  # in one call
 Fact = Literal["owners", "labels", "columns", "tests", "health", "sources", "about", "usage"]
 
 
@@ -24,6 +24,8 @@ class Survey(BaseModel):
 
     asset: Urn = ""
     along: Literal["upstream", "downstream"] | None = None  # list all that lies that way instead
+    hops: int = 0  # how far along; 1 for direct neighbours
+    is_shared: bool = False  # only what lies along from every one of the assets
     show: tuple[Fact, ...] = ("owners",)  # columns and tests are counts; labels include columns'
 
 
@@ -37,20 +39,23 @@ class Zoom(BaseModel):
 class Offer:
     request: type[BaseModel]
     hidden: tuple[str, ...] = ()
-    takes_many: bool = False  # `asset` is a list
+    most_assets: int = 1
     writes: bool = False
 
 
 OFFERS = {
-    "lookup": Offer(Lookup, ("expanded",), takes_many=True),
-    "survey": Offer(Survey, takes_many=True),
+    "lookup": Offer(Lookup, ("expanded",), most_assets=25),
+    "survey": Offer(Survey, most_assets=100),
     "list_assets": Offer(ListAssets, ("expanded",)),
     "investigate": Offer(Investigate, ("afresh",)),
-    "zoom": Offer(Zoom, takes_many=True),
+    "zoom": Offer(Zoom, most_assets=MAX_LEAVES),
     "propose_description": Offer(ProposeDescription, ("manner", "remark"), writes=True),
 }
 _WINDOW = {
-    "find": {"type": "string", "description": "only lines with one of these words"},
+    "find": {
+        "type": "string",
+        "description": "only lines with one of these phrases, comma-separated",
+    },
     "from_line": {"type": "integer"},
 }
 _NAMES = {"type": "array", "items": {"type": "string"}}
@@ -89,7 +94,7 @@ def _tool(name: str, offer: Offer) -> Tool:
     schema = {**schema.get("$defs", {}).get(offer.request.__name__, {}), **schema}
     properties = {}
     for field, line in fields_of(offer).items():
-        is_list = holds_urns(line) or (field == "asset" and offer.takes_many)
+        is_list = holds_urns(line) or (field == "asset" and offer.most_assets > 1)
         shape = _NAMES if is_list else _plain(schema["properties"][field], schema.get("$defs", {}))
         comment = line.partition("  # ")[2].replace("URN", "name").replace(", a line each", "")
         properties[field] = shape | ({"description": comment} if comment else {})
@@ -97,7 +102,7 @@ def _tool(name: str, offer: Offer) -> Tool:
     if offer.request is Lookup:
         properties["intent"] = {"type": "string", "enum": list(map(str, intents()))}
         about += " Intents: " + "; ".join(map(_meaning, intents().values()))
-    if offer.takes_many or offer.request is ListAssets:
+    if offer.most_assets > 1 or offer.request is ListAssets:
         properties |= _WINDOW
     required = [field for field in schema.get("required", ()) if field in properties]
     return Tool(name, about, {"type": "object", "properties": properties, "required": required})

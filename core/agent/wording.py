@@ -17,6 +17,7 @@ from core.domain.layout import (
     Preformatted,
     Span,
 )
+from core.domain.urns import platform_of
 from core.llm.checking import CODE_LIKE, FENCED, MARKED, Evidence
 
 _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
@@ -46,12 +47,25 @@ def checked(text: str, evidence: Evidence) -> Checked:
 
 def laid_out(text: str, names: Names) -> Layout:
     blocks: list[Block] = []
+    text = _told_apart(text, names)
     for is_item, parts in groupby(_parts(text), lambda p: not p[0] and bool(_ITEM.match(p[1]))):
         if is_item:
             blocks.append(Bullets(tuple(_line(_bare(part), names) for _, part in parts)))
         else:
             blocks += [Preformatted(p) if code else Paragraph(_line(p, names)) for code, p in parts]
     return tuple(blocks)
+
+
+def _told_apart(text: str, names: Names) -> str:
+    """A namesake's number means nothing to a reader, so its platform is given."""
+
+    def with_platform(found: re.Match[str]) -> str:
+        ref = names.get(found[1])
+        platform = platform_of(ref.urn) if ref and "#" in found[1] else ""
+        is_said = platform in text[found.end() : found.end() + 30].casefold().replace(" ", "")
+        return found[0] if is_said else f"{found[0]} ({platform})"
+
+    return MARKED.sub(with_platform, text)
 
 
 def _parts(text: str) -> Iterator[tuple[bool, str]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 FENCED = re.compile(r"(?ms)^[ \t]*```[\w+-]*[ \t]*\n(.*?)(?:\n[ \t]*```[ \t]*$|\Z)")
 MARKED = re.compile(r"`+([^`\n]+)`+")
@@ -18,6 +19,7 @@ _FIGURE = re.compile(
     re.ASCII,
 )
 _TITLES = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ]+(?: [A-ZÀ-Þ][a-zß-ÿ]+)+\b")
+_CAPITALISES_NOUNS = re.compile(r"\b(?:der|die|das|und|ist|wird|sind|keine?)\b")  # German
 _NUMBERING = re.compile(r"(?m)^\s*\d+[.)] |\(\d\)")
 _WRITES = re.compile(
     r"(?i)\b(?:drop|truncate|alter|create|grant|revoke)\s|\b(?:delete\s+from|insert\s+into"
@@ -74,14 +76,21 @@ class Evidence:
             faults += self._unsupported_in_code(code)
         prose = _NUMBERING.sub("", FENCED.sub("", text))
         aliases = {alias for code in FENCED.findall(whole) for alias in _aliases(code)}
-        faults += [n for n in _names(prose) if not self._knows(n) and n.casefold() not in aliases]
+        faults += [
+            n for n in _names(prose, whole) if not self._knows(n) and n.casefold() not in aliases
+        ]
         faults += [code for code in MARKED.findall(prose) if _WRITES.match(code)]
-        # A model may count what it lists.
-        listed = len(set(_names(FENCED.sub("", whole))))
-        figures = self.found.figures | self.heard.figures | set(map(str, range(listed + 2)))
-        unnamed = CODE_LIKE.sub("", MARKED.sub(lambda m: m[1] if m[1][0].isdigit() else "", prose))
-        faults += [each for each in _FIGURE.findall(unnamed) if _value(each) not in figures]
+        allowed = self._allowed_figures(whole)
+        faults += [figure for figure in _figures(prose) if _value(figure) not in allowed]
         return list(dict.fromkeys(faults))
+
+    def _allowed_figures(self, whole: str) -> set[str]:
+        """A model may count what it lists, and add or subtract two figures that it states."""
+        prose = _NUMBERING.sub("", FENCED.sub("", whole))
+        counts = range(len(set(_names(prose, whole))) + 2)
+        given = self.found.figures | self.heard.figures | set(map(str, counts))
+        stated = [int(v) for v in map(_value, _figures(prose)) if v in given and v.isdigit()][:12]
+        return given | {str(n) for a, b in combinations(stated, 2) for n in (a + b, abs(a - b))}
 
     def hearsay(self, text: str) -> list[str]:
         """The names in it that people used, and that the catalogue did not bear out."""
@@ -108,13 +117,22 @@ class Evidence:
         return [name for name in names if name.casefold() not in own and not self._knows(name)]
 
 
-def _names(prose: str) -> Iterator[str]:
+def _names(prose: str, whole: str) -> Iterator[str]:
     yield from (name.strip() for name in MARKED.findall(prose))
     unmarked = MARKED.sub("`", prose)
     yield from (name.strip("*") for name in CODE_LIKE.findall(unmarked))
+    if _CAPITALISES_NOUNS.search(whole):
+        return
     for title in _TITLES.finditer(unmarked):  # a person, perhaps
         opens_sentence = not re.search(r"[\w,`] $", unmarked[: title.start()])
         yield from title[0].split()[opens_sentence:]
+
+
+def _figures(prose: str) -> list[str]:
+    """Not the digits inside a name."""
+    return _FIGURE.findall(
+        CODE_LIKE.sub("", MARKED.sub(lambda code: code[1] if code[1][0].isdigit() else "", prose))
+    )
 
 
 def _aliases(code: str) -> set[str]:
