@@ -62,7 +62,7 @@ def _scores(trials: list[Trial], model: str) -> str:
         "Invented names": sum(len(trial.invented) for trial in trials),
     }
     misses = [
-        f"- {t.case.get('id', t.case['text'])} ({'model' if t.sent else 'rules'}): {'; '.join(found)}"
+        f"- {t.title} ({'model' if t.sent else 'rules'}): {'; '.join(found)}"
         for t in trials
         if (found := t.faults(t.answer) + [f"invents {name}" for name in t.invented])
     ]
@@ -85,7 +85,7 @@ def _tokens(trials: list[Trial], theirs: list[Spent]) -> str:
 
 def _transcript(trial: Trial) -> str:
     calls = [f"> {call.name} {json.dumps(call.arguments)}" for step in trial.steps for call in step]
-    title = f"## {trial.case.get('id', '')} {trial.case['text']}"
+    title = f"## {trial.title}"
     return "\n".join([title, *calls, to_text(trial.answer.body), *trial.faults(trial.answer)])
 
 

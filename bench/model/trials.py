@@ -16,6 +16,7 @@ from core.domain.layout import Note, Preformatted
 from core.llm.protocol import Model, Reply, Shape, Tool, ToolCall, tokens_sent
 
 _NAME = re.compile(r"\b[A-Za-z]\w*_\w*[A-Za-z0-9]\b(?![*_])", re.ASCII)
+_ALIAS = re.compile(r"(?i)(?:\bas|\)) +(\w+)")
 
 
 @dataclass
@@ -26,6 +27,10 @@ class Trial:
     steps: list[tuple[ToolCall, ...]] = field(default_factory=list)  # one for each model call
     sent: list[int] = field(default_factory=list)  # estimated, as the agent tools' tokens are
     invented: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.case.get('id', '')} {self.case['text']}".strip()
 
     def faults(self, answer: Answer) -> list[str]:
         """`say` is groups of words, one of each to be said; `never` is words not to be."""
@@ -73,7 +78,8 @@ async def run_trials(
         # A query gives names of its own, and the small print names the model.
         prose = tuple(b for b in trial.answer.body if not isinstance(b, Preformatted | Note))
         names = _NAME.findall(to_text(prose)) if trial.answer.is_worked_out else ()
-        asked = trial.case["text"].casefold()
+        queries = to_text(tuple(b for b in trial.answer.body if isinstance(b, Preformatted)))
+        asked = " ".join([trial.case["text"], *_ALIAS.findall(queries)]).casefold()
         trial.invented = [
             n for n in names if n.casefold() not in known and n.casefold() not in asked
         ]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from blocks.text import to_text
@@ -10,6 +12,11 @@ from tests.support.model import ScriptedModel
 
 ALERT = Question("why is daily_revenue stale?", investigate=True)
 PROSE = "The job `load_payments` failed, so nothing new reached daily_revenue."
+
+
+@pytest.fixture
+def make_assistant(make_assistant):
+    return partial(make_assistant, mycelium_llm_use="narrow")
 
 
 def zoom(name):

@@ -6,7 +6,6 @@ import pytest
 
 from blocks.text import to_text
 from core.domain.conversation import Question
-from core.llm import failures
 from core.llm.providers import connect
 
 SERVER = os.environ.get("MYCELIUM_TEST_MODEL_URL", "").rstrip("/")
@@ -23,11 +22,10 @@ pytestmark = pytest.mark.skipif(not SERVER, reason="MYCELIUM_TEST_MODEL_URL is n
     ],
 )
 async def test_the_facts_stand_whatever_the_model_says(
-    make_assistant, sample, monkeypatch, provider, question, origin
+    make_assistant, sample, provider, question, origin
 ):
-    monkeypatch.setattr(failures, "TIMEOUT_SECONDS", 300)  # it may run on a slow CPU
-    model = connect(provider, "none", "local", SERVER + "/v1" * (provider == "openai"))
-    answer = await make_assistant(sample, model).ask(Question(question))
+    model = connect(provider, "none", "local", SERVER + "/v1" * (provider == "openai"), 300)
+    answer = await make_assistant(sample, model, mycelium_llm_use="narrow").ask(Question(question))
     await model.close()
     print(to_text(answer.body), answer.cost)
     assert answer.report.suspects[0].asset.name == origin

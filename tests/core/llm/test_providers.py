@@ -1,7 +1,5 @@
 """Both real SDKs, over loopback."""
 
-from contextlib import asynccontextmanager
-
 import pytest
 from pydantic import BaseModel
 
@@ -9,28 +7,17 @@ from bot.settings import Settings, SettingsError
 from bot.wiring import open_model
 from core.llm import failures
 from core.llm.budget import BudgetedModel
+from core.llm.openai_names import needs_responses
 from core.llm.protocol import ModelError, Tool, ToolCall
-from core.llm.providers import connect
 from tests.support.model import ScriptedModel
-from tests.support.provider import serve_provider
+from tests.support.provider import KEY, connected
 
-KEY = "sk-very-secret"
 ZOOM = Tool("zoom", "Look closer.", {"type": "object", "properties": {}})
-each_provider = pytest.mark.parametrize("name", ["anthropic", "openai", "deepseek"])
+each_provider = pytest.mark.parametrize("name", ["anthropic", "openai", "responses", "deepseek"])
 
 
 class Verdict(BaseModel):
     clash: bool
-
-
-@asynccontextmanager
-async def connected(name, model=""):
-    async with serve_provider() as provider:
-        client = connect(name, KEY, model, provider.url + ("" if name == "anthropic" else "/v1"))
-        try:
-            yield provider, client
-        finally:
-            await client.close()
 
 
 @each_provider
@@ -68,9 +55,8 @@ async def test_a_failure_is_worded_once_and_never_quotes_the_key(name, fault, wo
 
 
 @each_provider
-async def test_a_silent_provider_times_out(name, monkeypatch):
-    monkeypatch.setattr(failures, "TIMEOUT_SECONDS", 0.05)
-    async with connected(name) as (provider, model):
+async def test_a_silent_provider_times_out(name):
+    async with connected(name, seconds=0.05) as (provider, model):
         provider.ending = "silent"
         with pytest.raises(ModelError, match="did not answer"):
             await model.complete("s", "p")
@@ -81,6 +67,10 @@ async def test_a_silent_provider_times_out(name, monkeypatch):
     [
         ("openai", "", {"store": False, "reasoning_effort": "none"}, "max_tokens"),
         ("openai", "llama3", {"max_tokens": failures.MAX_REPLY_TOKENS}, "reasoning_effort"),
+        ("openai", "gpt-5-mini", {"store": False}, "reasoning_effort"),
+        ("openai", "gpt-5.2-chat-latest", {}, "reasoning_effort"),
+        ("openai", "gpt-6.3-astra", {"reasoning": {"effort": "low"}, "store": False}, "messages"),
+        ("openai", "gpt-5.5-pro", {"store": False}, "reasoning"),
         ("deepseek", "", {"response_format": {"type": "json_object"}}, "store"),
     ],
 )
@@ -90,6 +80,25 @@ async def test_each_server_gets_the_options_that_it_accepts(name, model_name, se
         await model.structured("s", "p", Verdict)
     assert sent.items() <= provider.requests[0].items()
     assert withheld not in provider.requests[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("anthropic", "cache_control"), ("responses", "prompt_cache_breakpoint")]
+)
+async def test_the_fixed_part_is_marked_for_the_cache_and_still_counted(name, mark):
+    async with connected(name) as (provider, model):
+        reply = await model.complete("fixed", "varying", [ZOOM])
+    sent = provider.requests[0]
+    [fixed] = sent.get("system") or sent["input"][0]["content"]
+    assert fixed["text"] == "fixed" and mark in fixed
+    assert reply.input_tokens == 1000
+
+
+@pytest.mark.parametrize(
+    ("name", "needs"), [("gpt-6-luna", True), ("o4-mini", True), ("gpt-4.1", False)]
+)
+def test_openai_itself_is_asked_through_responses_where_the_model_reasons(name, needs):
+    assert needs_responses(name, "") == needs
 
 
 async def test_the_daily_budget_is_shared_and_renews(any_db, clock):
