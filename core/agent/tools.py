@@ -76,6 +76,7 @@ def fields_of(offer: Offer) -> dict[str, str]:
     """Each field that a model may set, with its line of source."""
     source = inspect.getsource(offer.request)
     lines = dict(re.findall(r"(?m)^    (\w+): (.*)$", source))
+    lines["lacking"] = lines.get("having", "")  # of the same form
     fields = offer.request.model_fields.items()
     return {n: lines[n] for n, info in fields if not info.exclude and n not in offer.hidden}
 
@@ -85,7 +86,6 @@ def holds_urn(line: str) -> bool:
 
 
 def holds_urns(line: str) -> bool:
-    """Whether it is a field of the same form as `having`."""
     return "URNs" in line
 
 

@@ -137,7 +137,7 @@ def _figures(prose: str) -> list[str]:
 
 def _aliases(code: str) -> set[str]:
     """The names that a query gives, to its results, its tables and its steps."""
-    given = r"\bas\s+\"?(\w+)|(\w+)\s+as\s*\(|(?:(?:from|join)\s+[\w.\"]+|\))\s+(\w+)"
+    given = r"\bas\s+\"?(\w+)|(\w+)\s+as\s*\(|(?:(?:from|join)\s+[\w.\"]+|\))\s+(?!as\b)(\w+)"
     return {name for names in re.findall(given, code.casefold()) for name in names if name}
 
 

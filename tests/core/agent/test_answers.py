@@ -51,7 +51,7 @@ async def test_the_rules_keep_what_they_understand(make_assistant, sample, text,
 
 
 async def test_narrow_use_has_no_tools_and_no_button(make_assistant, make_shop):
-    model = ScriptedModel({"label": "owner"})
+    model = ScriptedModel("Nichts.")
     assistant = make_assistant(make_shop(), model, mycelium_llm_use="narrow")
     answer = await assistant.ask(Question(ASKED, thread="t"))
     assert not answer.is_worked_out and "<question>" not in "".join(model.prompts)
@@ -129,7 +129,7 @@ async def test_kept_answers_are_swept_away(make_assistant, make_shop, clock):
     await assistant.ask(Question(ASKED))
     clock.advance(days=31)
     await assistant.sweep()
-    assert not (await assistant.ask(Question(ASKED))).from_memory
+    assert (await assistant.ask(Question(ASKED))).cost.model_calls
 
 
 async def test_thinking_harder_drops_the_kept_answer(make_assistant, make_shop):
@@ -137,7 +137,7 @@ async def test_thinking_harder_drops_the_kept_answer(make_assistant, make_shop):
     assistant, question = make_assistant(make_shop(), model), Question(ASKED, thread="t")
     pressed = Question(action=think_harder(await assistant.ask(question)), thread="t")
     assert to_text((await assistant.ask(pressed)).body).startswith("Nur refunds.")
-    assert not (await assistant.ask(replace(question, thread="u"))).from_memory
+    assert (await assistant.ask(replace(question, thread="u"))).cost.model_calls
     assert "The earlier answer stands" in to_text((await assistant.ask(pressed)).body)
 
 
