@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from core.domain.phrases import shortened
-from core.sql.parsing import MAX_SQL_CHARS, parse
+from core.sql.parsing import MAX_SQL_CHARS, conjuncts, parse
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -96,15 +96,9 @@ def _row_logic(query: exp.Query) -> Iterator[tuple[str, str]]:
 def _conditions(condition: exp.Expr | None) -> Iterator[str]:
     from sqlglot import exp
 
-    parts = [condition] if condition else []
-    while parts:
-        part = parts.pop().unnest()
-        if isinstance(part, exp.And):
-            parts += [part.left, part.right]
-        elif part != exp.true():
-            sides = (part.left, part.right) if isinstance(part, exp.EQ) else (part,)
-            if (text := " = ".join(sorted(map(_plain, sides)))) != "1 = 1":
-                yield text
+    for part in conjuncts(condition):
+        sides = (part.left, part.right) if isinstance(part, exp.EQ) else (part,)
+        yield " = ".join(sorted(map(_plain, sides)))
 
 
 def _grouping(select: exp.Select) -> Iterator[str]:

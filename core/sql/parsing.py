@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -19,18 +20,37 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)  # its warnings quote the S
 @lru_cache(maxsize=256)
 def parse(sql: str, platform: str) -> exp.Query | None:
     """None where it is not a query that can be read. The tree is shared, so change only a copy."""
-    from sqlglot import Dialects, exp, parse_one
+    from sqlglot import exp, parse_one
     from sqlglot.errors import SqlglotError
 
     if len(sql) > MAX_SQL_CHARS or _nesting(sql) > MAX_NESTING:
         return None
-    dialect = _DIALECTS.get(platform, platform)
     try:
-        tree = parse_one(sql, dialect=dialect if dialect in set(Dialects) else "")
+        tree = parse_one(sql, dialect=dialect_of(platform))
     except (SqlglotError, RecursionError):
         return None
     query = tree.expression if isinstance(tree, exp.Create) else tree
     return query if isinstance(query, exp.Query) else None
+
+
+def dialect_of(platform: str) -> str:
+    from sqlglot import Dialects
+
+    dialect = _DIALECTS.get(platform, platform)
+    return dialect if dialect in set(Dialects) else ""
+
+
+def conjuncts(condition: exp.Expr | None) -> Iterator[exp.Expr]:
+    """What AND joins, in order, without the `true` and `1 = 1` that only pad it."""
+    from sqlglot import exp
+
+    parts = [condition] if condition else []
+    while parts:
+        part = parts.pop().unnest()
+        if isinstance(part, exp.And):
+            parts += [part.right, part.left]
+        elif part not in (exp.true(), exp.convert(1).eq(1)):
+            yield part
 
 
 def _nesting(sql: str) -> int:
