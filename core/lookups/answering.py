@@ -1,9 +1,10 @@
 """System 1: picks the lookup for an intent, reads what it needs, and finishes the answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from core.catalog.flow import Flow
 from core.domain.conversation import Answer, Route
 from core.domain.entities import Part
 from core.domain.layout import (
@@ -36,7 +37,8 @@ _USUAL_INTENTS = (Intent.OWNER, Intent.COLUMNS, Intent.FRESHNESS, Intent.DOWNSTR
 
 async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
     await _read(turn, lookups)
-    written = [await _write(turn, lookup) for lookup in lookups]
+    flows: dict[Hashable, Flow] = {}
+    written = [await _write(Sheet(turn, lookup, len(lookups), flows)) for lookup in lookups]
     # People say one thing twice: "any context on it? what is it?"
     sheets = list({tuple(map(repr, sheet.blocks)): sheet for sheet in written}.values())
     body: list[Block] = [block for sheet in sheets for block in sheet.blocks]
@@ -51,7 +53,8 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         _told_apart(tuple(body)),
         tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects)),
         column=sheets[-1].found_column,
-        hedged=any(each.alternatives or each.intent == Intent.CARD for each in lookups),
+        hedged=any(sheet.is_guess for sheet in sheets)
+        or any(each.alternatives or each.intent == Intent.CARD for each in lookups),
     )
 
 
@@ -69,18 +72,20 @@ async def _read(turn: Turn, lookups: Sequence[Lookup]) -> None:
     is_tracing = all(each.intent in (Intent.UPSTREAM, Intent.DOWNSTREAM) for each in lookups)
     if is_tracing and turn.cost.catalog_requests >= MAX_REQUESTS - 1:
         parts = set()
-    await turn.assets([lookup.asset for lookup in lookups if lookup.asset], parts)
-    await turn.assets([lookup.other for lookup in lookups if lookup.other])
+    await turn.assets([urn for each in lookups for urn in (each.asset, each.other) if urn], parts)
 
 
-async def _write(turn: Turn, lookup: Lookup) -> Sheet:
-    sheet, recipe = Sheet(turn, lookup), recipes()[lookup.intent]
+async def _write(sheet: Sheet) -> Sheet:
+    lookup, recipe = sheet.lookup, recipes()[sheet.lookup.intent]
     if not lookup.asset:
         await (recipe.about_topic or search)(sheet)
         return sheet
     asset = sheet.asset
     sheet.subjects += [sheet.seen(urn).urn for urn in (lookup.asset, lookup.other) if urn]
-    if unread := asset.unread & {Part.CARD, *_needs(lookup)}:
+    needs = {Part.CARD, *_needs(lookup)}
+    if lookup.other and not asset.unread & needs:
+        asset = sheet.seen(lookup.other)
+    if unread := asset.unread & needs:
         what = " and ".join(sorted(part.value for part in unread)).replace("card", "entry")
         sheet.say("The ", what, " of ", *named(asset), " ", Strong("could not be read"), ".")
         sheet.note("Try again. If it lasts, ", Code("mycelium doctor"), " finds the cause.")

@@ -1,10 +1,9 @@
-"""The tests on a table or a column, and what they say of its key."""
+"""The tests on a table or a column."""
 
 from core.domain.entities import Assertion, CheckKind, Part
 from core.domain.layout import Code, Line, Strong, joined
 from core.domain.phrases import counted
 from core.health.results import finished
-from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
 from core.lookups.sheet import Recipe, Sheet, named
 
@@ -33,24 +32,4 @@ def _described(check: Assertion) -> Line:
     return Strong(what), *on, f": {terms}" if terms else "", f" ({name}{outcome})"
 
 
-async def keys(sheet: Sheet) -> None:
-    asset = sheet.asset
-    declared = [Code(column.name) for column in asset.columns if column.is_key]
-    tested = dict.fromkeys(
-        c.columns for c in asset.checks if c.kind is CheckKind.UNIQUE and c.columns
-    )
-    if declared:
-        sheet.say("The primary key of ", *named(asset), " is ", *joined(declared), ".")
-    elif tested:
-        each = (joined(map(Code, columns), " + ") for columns in tested)
-        sheet.say(*named(asset), " is tested to be unique on ", *joined(each, "; "), ".")
-    else:
-        sheet.say(*named(asset), " has ", Strong("no key"), " declared, and no uniqueness test.")
-    if asset.description:
-        sheet.say("It is described as: ", one_line(asset.description, 300))
-
-
-RECIPES = (
-    Recipe("tests", "Tests", tests, (Part.SIGNALS,), tests, meaning="which tests it has"),
-    Recipe("keys", "Key and grain", keys, (Part.SCHEMA, Part.SIGNALS), meaning="its key or grain"),
-)
+RECIPES = (Recipe("tests", "Tests", tests, (Part.SIGNALS,), tests, meaning="which tests it has"),)

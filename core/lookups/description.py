@@ -1,7 +1,7 @@
-"""What an asset is: its description, its card, and the SQL behind it."""
+"""What an asset is: its description and its card."""
 
 from core.domain.entities import Part
-from core.domain.layout import Code, Line, Preformatted, Quote, Strong, link
+from core.domain.layout import Code, Line, Quote, Strong, link
 from core.domain.phrases import ago
 from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
@@ -54,33 +54,9 @@ def _at_a_glance(sheet: Sheet) -> None:
     sheet.note(*facts)
 
 
-async def sql(sheet: Sheet) -> None:
-    asset = sheet.asset
-    defined = next((twin for twin in asset.twins if twin.view_sql), None)
-    queries = asset.merged(lambda twin: twin.queries)
-    wants_examples = sheet.asks("examples")
-    if defined and not (wants_examples and queries):
-        sheet.say(*named(asset), f" is defined by this SQL on {defined.platform}:")
-        sheet.blocks.append(Preformatted(sheet.excerpt(defined.view_sql.strip(), 2000)))
-    elif not queries:
-        sheet.say(*named(asset), " has ", Strong("no SQL"), " recorded: no definition, no queries.")
-        sheet.offer("What feeds it", Intent.UPSTREAM)
-        return
-    shown = queries if sheet.lookup.expanded else queries[: 2 if wants_examples else 1]
-    sheet.is_cut |= len(shown) < len(queries)
-    if shown:
-        lacks = "" if defined else ", which has no SQL definition recorded"
-        sheet.say("Queries on ", *named(asset), f"{lacks} ({len(shown)} of {len(queries)}):")
-    for query in shown:
-        if query.name:
-            sheet.say(Strong(query.name))
-        sheet.blocks.append(Preformatted(sheet.excerpt(query.sql.strip(), 700)))
-
-
 RECIPES = (
     Recipe(Intent.DESCRIPTION, "Description", description, (), column, definition, "what it is"),
     Recipe(Intent.DEFINITION, "Definition", description, (), column, definition),
     Recipe(Intent.SEARCH, "Search", description, about_topic=search),
     Recipe(Intent.CARD, "Overview", card, (Part.SCHEMA,), column),
-    Recipe(Intent.SQL, "SQL", sql, (Part.SQL, Part.QUERIES), meaning="its SQL, or sample queries"),
 )

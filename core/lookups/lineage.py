@@ -22,7 +22,10 @@ async def read_flow(
 ) -> tuple[Flow, Line]:
     """With a warning for the end of the answer, empty unless the lineage is incomplete."""
     has_spare = sheet.turn.cost.catalog_requests <= 2  # of a lookup's four
-    flow = await walk(sheet.turn.catalog, sheet.asset.urns, directions, parts, NODES, has_spare)
+    if (key := (sheet.asset.urn, *directions, *parts)) not in sheet.flows:
+        catalog, starts = sheet.turn.catalog, sheet.asset.urns
+        sheet.flows[key] = await walk(catalog, starts, directions, parts, NODES, has_spare)
+    flow = sheet.flows[key]
     if flow.is_unread and len(flow.assets) < 2:
         raise CatalogError(f"The lineage of {sheet.asset.name} could not be read.")
     gaps = flow.caveats

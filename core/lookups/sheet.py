@@ -1,9 +1,10 @@
 """One lookup's answer while it is being written, and the pieces that every lookup uses."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from core.catalog.flow import Flow
 from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Route
 from core.domain.entities import Hits, Part, Query
@@ -49,11 +50,14 @@ Writer = Callable[["Sheet"], Awaitable[None]]
 class Sheet:
     turn: Turn
     lookup: Lookup
+    company: int = 1  # how many lookups share the answer
+    flows: dict[Hashable, Flow] = field(default_factory=dict)  # what any of them has walked
     blocks: list[Block] = field(default_factory=list)
     buttons: list[Button] = field(default_factory=list)
     subjects: list[Urn] = field(default_factory=list)
     route: Route = Route.LOOKUP
     is_cut: bool = False  # so "Show more" has something to show
+    is_guess: bool = False
     depends_on_time: bool = False
     found_column: str = ""  # what "that column" means next, where the question named none
 

@@ -69,3 +69,16 @@ def key_parts(project: Project, cell: Cell) -> tuple[str, ...]:
         same = [column for column, origin in origins.items() if origin in made_at]
         parts.append(same[0] if same and name.column not in same else name.column)
     return tuple(dict.fromkeys(parts))
+
+
+def tables_behind(project: Project, start: Cell) -> dict[Cell, int]:
+    """The other tables' columns that it is made from, by how many tables back they are."""
+    hops = {start: 0}
+    waiting = [start]
+    for cell in waiting:
+        for before in project.feeding(cell):
+            if before not in hops:
+                hops[before] = hops[cell] + (before.place.model is not cell.place.model)
+                waiting.append(before)
+    found = (cell for cell in waiting if cell.place.is_whole and hops[cell])
+    return {cell: hops[cell] for cell in sorted(found, key=hops.__getitem__)}

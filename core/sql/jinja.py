@@ -22,6 +22,11 @@ def as_sql(source: str) -> str:
     return "".join(text for text, skipped_by in _pieces(source) if not skipped_by)
 
 
+def hides_sql(source: str) -> bool:
+    """Whether a macro, a loop or a branch may write SQL that `as_sql` lacks."""
+    return "{%" in source or bool(STAND_IN.search(as_sql(source)))
+
+
 def incremental_condition(source: str) -> str:
     """What an incremental run adds to the query."""
     added = (text for text, skipped_by in _pieces(source) if _INCREMENTAL.match(skipped_by))

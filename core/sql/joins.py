@@ -33,7 +33,9 @@ def joins_in(project: Project, model: Model) -> Iterator[Join]:
                 if inputs[0] is source:
                     sides, inputs = sides[::-1], inputs[::-1]
                 if inputs[1] is source and inputs[0] in step.inputs[:position]:
-                    pairs.append((_trail(project, place, sides[0]), _trail(project, place, sides[1])))
+                    pairs.append(
+                        (_trail(project, place, sides[0]), _trail(project, place, sides[1]))
+                    )
             if pairs:
                 yield Join(model, tuple(pairs))
 

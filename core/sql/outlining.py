@@ -37,7 +37,9 @@ class _Reader:
         for cte in query.ctes if isinstance(query, exp.Query) else ():
             step = reader.step(cte.this, cte.alias.casefold())
             if (names := cte.alias_column_names) and len(names) == len(step.outputs):
-                step.outputs = dict(zip(map(str.casefold, names), step.outputs.values(), strict=True))
+                step.outputs = dict(
+                    zip(map(str.casefold, names), step.outputs.values(), strict=True)
+                )
             reader.ctes[step.name] = step
         if isinstance(query, exp.Subquery):
             return reader.step(query.this, name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.sql.outline import Form, Input, Step, Term
+from core.sql.outline import Form, Step, Term
 from core.sql.project import Cell, Place, Project
 
 
@@ -74,12 +74,9 @@ def choices(project: Project, start: Place) -> Iterator[Cell]:
         yield from (Cell(place, name) for name, t in outputs.items() if t.form is Form.CHOICE)
 
 
-def driving_table(project: Project, place: Place, source: Input) -> Place:
-    """The first table behind an input, through the CTEs of the same model."""
-    inner = project.entered(place, source)
-    while inner.model is place.model and inner.step and inner.step.inputs:
-        first = project.entered(inner, inner.step.inputs[0])
-        if inner.step.union or not first.model.names:
-            break
-        inner = first
-    return inner
+def driving_table(project: Project, place: Place) -> Place:
+    """The first table behind a step, through the CTEs of its own model."""
+    model = place.model
+    while place.model is model and place.step and place.step.inputs and not place.step.union:
+        place = project.entered(place, place.step.inputs[0])
+    return place

@@ -1,8 +1,9 @@
 """How a model's SQL uses one column of a table above it, under whatever names it has by then."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from core.sql.jinja import hides_sql
 from core.sql.outline import Name, Term
 from core.sql.project import Cell, Model, Place, Project
 
@@ -48,3 +49,11 @@ class Tracer:
     def _is_named(self, place: Place, term: Term, names: tuple[Name, ...]) -> bool:
         cells = (cell for name in names for cell in self._project.cells(place, name, term))
         return any(map(self._is_carried, cells))
+
+
+def is_transparent(project: Project, model: Model, traced: Collection[str]) -> bool:
+    """Whether not finding a column in its SQL shows that it does not use it."""
+    if not model.query or (model.is_uncompiled and hides_sql(model.source)):
+        return False
+    read = {inner.model.id for place in project.steps(model) for inner in project.before(place)}
+    return model.parents.intersection(traced) <= read

@@ -37,7 +37,7 @@ def press(intent, urn=PARCELS, **args):
         ("describe daily_revenue", "Net revenue by day", "Owned by Maya"),
         ("describe promo_redemptions", "no description", "document promo_redemptions"),
         ("columns of fct_trips", "7 columns", "trip_id BIGINT (key)"),
-        ("what is the primary key of fct_trips?", "is trip_id", "described as"),
+        ("what is the primary key of fct_trips?", "one row per trip_id", "described as"),
         ("what tests are on raw.riders?", "2 tests", "not null on plan_code"),
         ("which columns of dim_riders are about plans?", "best match plans", "plan_code"),
         ("what type is dim_riders.email?", "VARCHAR, nullable", "from email in stg_riders"),
@@ -46,7 +46,7 @@ def press(intent, urn=PARCELS, **args):
         ("what feeds daily_revenue?", "is fed by fct_payments", "load_payments (airflow job)"),
         ("what depends on fct_payments?", "1 dashboard", "Revenue Overview (looker dashboard) · T"),
         ("where does dim_riders.email come from?", "comes from email in stg_riders", "postgres"),
-        ("what breaks if I drop dim_riders.plan_code?", "feeds 1 dashboard", "Joins and filters"),
+        ("what breaks if I drop dim_riders.plan_code?", "feeds 1 dashboard", "Check before"),
         ("path from stg_payments to daily_revenue", "2 hops", "→ fct_payments"),
         ("path from fct_trips to daily_revenue", "No path", ""),
         ("when was daily_revenue last updated?", "2 days ago", "As of 2026-03-10 08:00 UTC"),
@@ -77,7 +77,7 @@ async def test_the_answer_is_on_the_first_line(make_assistant, sample, question,
     first, _, rest = text(answer).partition("\n")
     assert answer.route is Route.LOOKUP and first_line in first and later in rest
     assert not any(isinstance(span, Mention) for span in spans_in(answer.body))
-    assert answer.cost.catalog_requests <= 4 and answer.cost.model_calls == 0
+    assert answer.cost.catalog_requests <= 6 and answer.cost.model_calls == 0
 
 
 @pytest.mark.parametrize("intent", recipes())
