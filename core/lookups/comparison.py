@@ -100,8 +100,8 @@ def _say_lineage(logic: Logic, pair: tuple[Asset, Asset]) -> None:
             through = (", through ", *joined(between, " → ")) if between else ()
             sheet.say(link(built), " is built from ", link(source), *through, ".")
             start, end = logic.model(built).place, logic.model(source).place
-            own = (each for each in filters(project, [start]) if each.place != end)
-            found = [each for each in own if end in reached(project, [each.place])]
+            later = (each for each in filters(project, [start]) if each.place != end)
+            found = [each for each in later if end in reached(project, [each.place])]
             sheet.listing("Filters between them", [*map(logic.filter_line, found)], room=4)
             on_the_way = reached(project, [start]).keys() - reached(project, [end]).keys()
             if not logic.gaps(on_the_way) and start.step and not found:
