@@ -117,7 +117,7 @@ async def test_a_draft_rests_on_schema_lineage_and_facts(desk):
     await desk.say("remember: refunds is rebuilt at 02:15 UTC")
     await desk.press("approve", await desk.propose("document refunds"))
     text = (await desk.read(desk.REFUNDS)).description
-    for part in ["2 columns: id, total", "landing: What the tills send.", "02:15", "Drafted by"]:
+    for part in ["built from landing", "landing: What the tills send.", "02:15", "Drafted by"]:
         assert part in text
 
 
