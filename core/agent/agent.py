@@ -29,7 +29,7 @@ from core.domain.report import Report
 from core.domain.requests import Request, ThinkHarder
 from core.investigation.investigator import Investigator
 from core.llm import failures
-from core.llm.protocol import ModelError, ToolCall
+from core.llm.protocol import ModelError, tool_call
 from core.memory.answers import KeptAnswer, KeptAnswers
 from core.memory.findings import digest_of
 from core.memory.handlers import Memory
@@ -139,7 +139,7 @@ class Agent:
             if not (kept := await self.kept.get(key := _key(opening))):
                 continue
             for read in kept.reads:
-                await toolbox.run(ToolCall(read.tool, read.arguments))
+                await toolbox.run(tool_call(read.tool, read.arguments))
             # One that was worked out with no thread will do in a thread if it names its assets.
             is_named = any(
                 r.name.casefold() in task.question.casefold() for r in toolbox.opened.values()
@@ -172,7 +172,7 @@ class Agent:
 
 def _key(opening: Sequence[str]) -> str:
     """Of every word that people gave, so a kept answer tells nobody what they did not supply."""
-    return digest_of([prompt.SYSTEM, *(part.encode(errors="replace") for part in opening)])
+    return digest_of([prompt.SYSTEM, *opening])
 
 
 def _under_summary(report: Layout, added: Layout) -> Layout:

@@ -1,5 +1,6 @@
 """The model calls tools until it can answer. Each call stands alone, so the prompt is bounded."""
 
+import asyncio
 from collections.abc import Sequence
 
 from core.agent import prompt
@@ -7,7 +8,7 @@ from core.agent.results import Result
 from core.agent.toolbox import Toolbox
 from core.agent.tools import tools
 from core.domain.phrases import listed, shortened
-from core.llm.protocol import Model, ModelError, ToolCall
+from core.llm.protocol import Model, ModelError, ToolCall, sound
 
 MAX_STEPS = 6
 MAX_CALLS = 8  # in one step
@@ -38,11 +39,13 @@ async def work_out(model: Model, toolbox: Toolbox, opening: Sequence[str]) -> st
             notes = shortened(reply.text.strip(), _NOTE_CHARS) or notes
             steps += [await _run(toolbox, new)] if new else []
             continue
-        if not (answer := reply.text.strip()):
+        if not (answer := sound(reply.text).strip()):
             raise ModelError("The model gave no answer.")
         if len(answer) > MAX_ANSWER_CHARS:
             raise ModelError("The model did not keep to a short answer.")
-        if is_last or draft or not (faults := toolbox.evidence.unsupported(answer)):
+        if is_last or draft:
+            return answer
+        if not (faults := await asyncio.to_thread(toolbox.evidence.unsupported, answer)):
             return answer
         task = prompt.correction(draft := answer, faults)
     raise AssertionError("The last step answers.")

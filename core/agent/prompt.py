@@ -7,6 +7,7 @@ from core.agent.results import Result, fitted
 from core.domain.errors import MyceliumError
 from core.domain.phrases import shortened
 from core.investigation.zoom import TOKEN_BUDGET
+from core.llm.protocol import sound
 from core.turn import Turn
 
 MAX_QUESTION_CHARS = 2000
@@ -56,7 +57,7 @@ def correction(draft: str, faults: Sequence[str]) -> str:
 
 def section(tag: str, text: str) -> str:
     """Nothing inside can close it or open another, and SQL's comparisons stay as they are."""
-    return f"<{tag}>\n{_TAG.sub('‹', text)}\n</{tag}>" if text else ""
+    return f"<{tag}>\n{_TAG.sub('‹', sound(text))}\n</{tag}>" if text else ""
 
 
 def shown(steps: Sequence[Sequence[Result]]) -> list[str]:

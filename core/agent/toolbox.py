@@ -34,7 +34,7 @@ from core.domain.urns import Urn
 from core.health.examination import EVIDENCE_PARTS
 from core.investigation.investigator import Investigator, case_of
 from core.llm.checking import Evidence
-from core.llm.protocol import ToolCall
+from core.llm.protocol import ToolCall, sound
 from core.lookups.answering import answer_lookups
 from core.lookups.listing import list_assets
 from core.memory.answers import Read
@@ -91,8 +91,8 @@ class Toolbox:
         except (InputError, Gone, CatalogError) as error:
             self.has_gap |= isinstance(error, CatalogError)
             results = [Result(title, (f"Error. {error}",))]
-        held = None if call.arguments is None else dict(call.arguments)
-        self.reads.append(Read(call.name, held, digest_of([each.lines for each in results])))
+        digest = digest_of(json.dumps([each.lines for each in results]))
+        self.reads.append(Read(sound(call.name), json.dumps(call.arguments), digest))
         return results
 
     def admit(self, layout: Layout, echoed: Iterable[str] = ()) -> tuple[str, ...]:
@@ -104,9 +104,10 @@ class Toolbox:
     def learn(self, turn: Turn) -> None:
         """The full names and the columns of what was read are real, shown or not."""
         for asset, _ in turn.seen.values():
-            columns = {column.name.casefold() for column in asset.columns}
+            known = self.evidence.columns.setdefault(asset.name.casefold(), set())
+            columns = {column.name.casefold() for column in asset.columns} - known
             self.evidence.found.add(" ".join([*asset.urns, *columns]))
-            self.evidence.columns.setdefault(asset.name.casefold(), set()).update(columns)
+            known |= columns
             self.has_gap |= bool(asset.unread)
             self.turn.seen.setdefault(asset.urn, (asset, frozenset()))
 
@@ -184,6 +185,7 @@ class Toolbox:
             case Lookup():
                 more = {
                     "expanded": True,
+                    "is_paged": True,
                     "words": frozenset(words_of(request.topic)),
                     "copies": tuple(copy.urn for copy in subject.copies) if subject else (),
                 }

@@ -89,6 +89,7 @@ class Lookup(Request):
     other: Urn = ""
     topic: str = ""
     expanded: bool = False
+    is_paged: bool = _unsent(False)  # its reader takes a long text a page at a time
     platform: str = _unsent("")  # where the question chose one twin, its values come first
     copies: tuple[Urn, ...] = _unsent(())  # of the same name, along its lineage
     other_copies: tuple[Urn, ...] = _unsent(())

@@ -9,7 +9,9 @@ FENCED = re.compile(r"(?ms)^[ \t]*```[\w+-]*[ \t]*\n(.*?)(?:\n[ \t]*```[ \t]*$|\
 MARKED = re.compile(r"`+([^`\n]+)`+")
 # In ASCII, because some scripts put no space between a name and the next word.
 CODE_LIKE = re.compile(
-    r"[\w.+-]+@[\w.-]+\w|\*?\w*[A-Za-z]\w*_[\w.*]*[\w*](?:#\d+)?|[A-Za-z]\w+(?:\.[A-Za-z]\w+)+",
+    r"(?<![\w.+-])[\w.+-]+@[\w.-]+\w"
+    r"|(?<![\w*])\*?(?=\w*[A-Za-z])[A-Za-z0-9]*_[\w.*]*[\w*](?:#\d+)?"
+    r"|(?<![\w.])[A-Za-z]\w+(?:\.[A-Za-z]\w+)+",
     re.ASCII,
 )
 _WORD = re.compile(r"\w+")
@@ -137,7 +139,7 @@ def _figures(prose: str) -> list[str]:
 
 def _aliases(code: str) -> set[str]:
     """The names that a query gives, to its results, its tables and its steps."""
-    given = r"\bas\s+\"?(\w+)|(\w+)\s+as\s*\(|(?:(?:from|join)\s+[\w.\"]+|\))\s+(?!as\b)(\w+)"
+    given = r"\bas\s+\"?(\w+)|\b(\w+)\s+as\s*\(|(?:(?:from|join)\s+[\w.\"]+|\))\s+(?!as\b)(\w+)"
     return {name for names in re.findall(given, code.casefold()) for name in names if name}
 
 

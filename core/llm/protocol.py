@@ -60,6 +60,11 @@ def tool_call(name: str, arguments: object) -> ToolCall:
     return ToolCall(str(name), arguments if isinstance(arguments, dict) else None)
 
 
+def sound(text: str) -> str:
+    """Without halves of characters, which can be neither sent nor stored."""
+    return text.encode(errors="replace").decode()
+
+
 def tokens_sent(system: str, prompt: str, tools: Sequence[Tool] = ()) -> int:
     offered = (
         json.dumps([t.name, t.description, t.parameters], separators=(",", ":")) for t in tools

@@ -102,6 +102,8 @@ class Sheet:
 
     def excerpt(self, text: str, room: int) -> str:
         self.is_cut |= len(text) > room
+        if self.lookup.is_paged:
+            return text
         return shortened(text, 8000 if self.lookup.expanded else room)
 
     def offer(self, label: str, intent: str, expanded: bool = False) -> None:

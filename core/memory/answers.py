@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 import msgspec
 
@@ -15,7 +14,7 @@ KEPT_FOR = timedelta(days=30)
 @dataclass(frozen=True, slots=True)
 class Read:
     tool: str
-    arguments: dict[str, Any] | None
+    arguments: str  # JSON
     digest: str  # of its result
 
 

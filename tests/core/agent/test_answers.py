@@ -11,6 +11,7 @@ from core.domain.layout import buttons_in
 from core.domain.people import Person
 from core.llm.budget import BudgetedModel
 from core.llm.protocol import Reply, ToolCall
+from tests.support import metadata as m
 from tests.support.model import ScriptedModel
 
 ADA = Person("U1", "Ada Moss")
@@ -78,6 +79,22 @@ async def test_a_filter_is_given_by_name(make_assistant, make_shop):
     await make_assistant(make_shop(), model).ask(Question(ASKED))
     result = model.prompts[1].partition("<result>")[2]
     assert "refunds" in result and "tills" not in result
+
+
+async def test_long_sql_can_be_searched_to_its_end(make_assistant, make_catalog):
+    urn, filler = m.dataset_urn("shop.sales"), "".join(f"  c{n},\n" for n in range(3000))
+    logic = {"viewLogic": f"select\n{filler}  cents\nfrom tills\nwhere not is_void"}
+    catalog = make_catalog([*m.dataset(urn), *m.record(urn, "viewProperties", logic)])
+    model = ScriptedModel(call("lookup", intent="sql", asset="sales", find="where"), "Ja.")
+    await make_assistant(catalog, model).ask(Question(ASKED))
+    assert "from tills\nwhere not is_void" in model.prompts[1] and "c5," not in model.prompts[1]
+
+
+async def test_garbled_text_breaks_nothing(make_assistant, make_shop):
+    model = ScriptedModel(call("lookup", intent="search", topic="\ud83d\x00"), "Nichts \ud83d.")
+    assistant, question = make_assistant(make_shop(), model), Question(f"{ASKED} {'x' * 30_000}")
+    assert (await assistant.ask(question)).is_worked_out
+    assert (await assistant.ask(question)).from_memory
 
 
 async def test_a_name_is_not_made_real_by_asking_about_it(make_assistant, make_shop):
