@@ -159,6 +159,8 @@ class Toolbox:
                 given[name] = "\n".join(
                     [await self._urn(each, holds_urns(line)) for each in wanted]
                 )
+            elif isinstance(given[name], list) and line.startswith("str"):
+                given[name] = " ".join(_listed(given[name]))
         return given
 
     async def _urn(self, name: str, is_filter: bool) -> Urn:

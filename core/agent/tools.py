@@ -4,6 +4,7 @@ import inspect
 import re
 from dataclasses import dataclass
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -96,7 +97,7 @@ def _tool(name: str, offer: Offer) -> Tool:
     for field, line in fields_of(offer).items():
         is_list = holds_urns(line) or (field == "asset" and offer.most_assets > 1)
         shape = _NAMES if is_list else _plain(schema["properties"][field], schema.get("$defs", {}))
-        comment = line.partition("  # ")[2].replace("URN", "name").replace(", a line each", "")
+        comment = _described(line)
         properties[field] = shape | ({"description": comment} if comment else {})
     about = " ".join(schema["description"].split())
     if offer.request is Lookup:
@@ -106,6 +107,16 @@ def _tool(name: str, offer: Offer) -> Tool:
         properties |= _WINDOW
     required = [field for field in schema.get("required", ()) if field in properties]
     return Tool(name, about, {"type": "object", "properties": properties, "required": required})
+
+
+def _described(line: str) -> str:
+    """A field's comment. Where it points to a table of names in the code, those are spelled out."""
+    comment = line.partition("  # ")[2].replace("URN", "name").replace(", a line each", "")
+    return re.sub(
+        r"`([a-z_.]+\.[A-Z_]+)`",
+        lambda path: f"({' '.join(resolve_name(f'core.{path[1]}'))})",
+        comment,
+    )
 
 
 def _meaning(recipe: Recipe) -> str:
