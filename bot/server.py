@@ -22,7 +22,9 @@ from bot.slack.api import SlackApi
 from bot.slack.handler import SlackHandler
 from bot.slack.intake import Intake
 from bot.slack.people import SlackDirectory
+from bot.slack.posting import Poster
 from bot.slack.requests import Kind, Request, enqueue
+from bot.slack.rounds import Rounds
 from bot.slack.transport import bolt_app, http_events, socket_mode
 from bot.wiring import Services, datahub_address, open_services
 from bot.worker import Worker
@@ -46,9 +48,11 @@ class Bot:
     port: int
     services: Services
     _worker: Worker
+    _rounds: Rounds
 
     async def idle(self) -> None:
-        """Returns once no job is due or running."""
+        """Returns once no reminder or job is due or running."""
+        await self._rounds.go()
         await self._worker.idle()
 
 
@@ -68,6 +72,8 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         metrics = Metrics(services.assistant, jobs)
         measured = replace(services, assistant=metrics.assistant)
         worker = Worker(jobs, SlackHandler(measured, api, directory, jobs, metrics.ask))
+        poster = Poster(api, directory, settings.datahub_frontend_url)
+        rounds = Rounds(services.assistant, services.checks, poster, jobs, worker.wake)
         app = bolt_app(settings, api, Intake(services, api.identity, jobs, worker.wake))
         events = http_events(app) if secret(settings.slack_signing_secret) else None
         site = build_app(metrics, secret(settings.mycelium_api_token), events)
@@ -78,11 +84,12 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         await _queue_sweep(jobs)
         await worker.start()
         await stack.enter_async_context(_in_background(_sweep_daily(jobs)))
+        await stack.enter_async_context(_in_background(rounds.keep_going()))
         if app_token := secret(settings.slack_app_token):
             await stack.enter_async_context(socket_mode(app, api, app_token))
         transport = "Socket Mode" if app_token else "HTTP events"
         log.info("Mycelium is running on http://%s:%d, with %s", settings.host, port, transport)
-        yield Bot(port, services, worker)
+        yield Bot(port, services, worker, rounds)
 
 
 async def serve(settings: Settings) -> None:

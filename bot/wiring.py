@@ -1,9 +1,9 @@
 """The one place where the parts are made and joined."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -25,11 +25,15 @@ from core.memory.handlers import Memory
 from core.routing.router import Router
 from core.store.database import Database
 from core.store.migrate import migrate
+from core.store.reminders import Reminder, Step
 from core.store.sqlite import SqliteDatabase
 from core.store.threads import Threads
+from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
 Progress = Callable[[int, int], None]  # done, of how many
+# Gets the due reminders of its kind together. Those that it leaves out, or fails on, come again.
+Check = Callable[[Turn, Sequence[Reminder]], Awaitable[Sequence[Step]]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Services:
     settings: Settings
     db: Database
     assistant: Assistant
+    checks: dict[str, Check] = field(default_factory=dict)  # by the kind of reminder
 
 
 @asynccontextmanager

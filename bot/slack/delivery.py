@@ -54,7 +54,7 @@ class Outcome:
 _OUTCOME = TypeAdapter(Outcome)
 
 
-def _dumped(outcome: Outcome) -> str:
+def dumped(outcome: Outcome) -> str:
     return _OUTCOME.dump_json(outcome).decode()
 
 
@@ -89,7 +89,7 @@ class Delivery:
         return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
 
     async def save(self, job: Job, outcome: Outcome) -> None:
-        await self._jobs.save_result(job, _dumped(outcome))
+        await self._jobs.save_result(job, dumped(outcome))
 
     def saved(self, job: Job) -> Outcome | None:
         return _OUTCOME.validate_json(job.result) if job.result else None
@@ -136,7 +136,7 @@ class Delivery:
         else:
             thread = Place(posted.channel, request.place.thread_ts or posted.ts)
             await self._open_thread(job, thread, outcome.shared)
-        await self._jobs.amend_result(asked, _dumped(replace(outcome, is_shared=True)))
+        await self._jobs.amend_result(asked, dumped(replace(outcome, is_shared=True)))
 
     async def _open_thread(self, job: Job, thread: Place, shared: Outcome) -> None:
         if shared.context:

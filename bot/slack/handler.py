@@ -62,7 +62,9 @@ class SlackHandler:
     async def run(self, job: Job) -> None:
         request = request_of(job)
         slot = Slot(self._poster, request.place, job.key, doubt_since(job))
-        if outcome := self._delivery.saved(job):
+        if request.kind is Kind.NOTICE and (refusal := await self._access.refusal(job, request)):
+            await self._refuse(request, refusal)  # a channel may have been shared since it asked
+        elif outcome := self._delivery.saved(job):
             await self._delivery.deliver(job, request, outcome, slot)
         elif request.kind in (Kind.SWEEP, Kind.CARDS):
             outcome = Outcome(cards=request.cards or await self._sweep(job))

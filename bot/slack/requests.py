@@ -24,6 +24,7 @@ class Kind(StrEnum):
     HOME = "home"
     CARDS = "cards"  # proposals that were made outside Slack
     SWEEP = "sweep"
+    NOTICE = "notice"  # what a reminder has to tell; the job has its result from the start
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +91,11 @@ _REQUEST = TypeAdapter(Request)
 
 
 async def enqueue(jobs: Jobs, key: str, request: Request, lane: str = "") -> bool:
-    payload = _REQUEST.dump_json(request, exclude_defaults=True).decode()
-    return await jobs.add(key, request.kind.value, payload, lane or key, request.user)
+    return await jobs.add(key, request.kind.value, payload_of(request), lane or key, request.user)
+
+
+def payload_of(request: Request) -> str:
+    return _REQUEST.dump_json(request, exclude_defaults=True).decode()
 
 
 def request_of(job: Job) -> Request:

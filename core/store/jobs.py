@@ -42,17 +42,28 @@ class Jobs:
 
     async def add(self, key: str, kind: str, payload: str, lane: str, person: str = "") -> bool:
         """Queues a job. False where its key is already known."""
-        now = self._millis()
+        return await self.db.transaction(
+            lambda tx: self.insert(tx, key, kind, payload, lane, person)
+        )
 
-        def insert(tx: Transaction) -> int:
-            tx.lock(f"lane:{lane}")  # so that a lane's ids become visible in their order
-            return tx.execute(
-                "INSERT INTO jobs (key, kind, lane, person, payload, due_at, created_at)"
-                " VALUES (?, ?, ?, ?, ?, 0, ?) ON CONFLICT (key) DO NOTHING",
-                [key, kind, lane, person, payload, now],
+    def insert(
+        self,
+        tx: Transaction,
+        key: str,
+        kind: str,
+        payload: str,
+        lane: str,
+        person: str = "",
+        result: str = "",
+    ) -> bool:
+        tx.lock(f"lane:{lane}")  # so that a lane's ids become visible in their order
+        return bool(
+            tx.execute(
+                "INSERT INTO jobs (key, kind, lane, person, payload, result, due_at, created_at)"
+                " VALUES (?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT (key) DO NOTHING",
+                [key, kind, lane, person, payload, result, self._millis()],
             )
-
-        return bool(await self.db.transaction(insert))
+        )
 
     async def claim(self, worker: str, limit: int) -> list[Job]:
         rows = await self.db.all(
