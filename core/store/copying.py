@@ -16,6 +16,7 @@ async def copy_state(source: Database, target: Database) -> int:
     serials = tables()
 
     def copy(tx: Transaction) -> int:
+        tx.expect_slow_work()
         for table in serials:
             if tx.all(f"SELECT 1 FROM {table} LIMIT 1"):
                 raise StoreError(

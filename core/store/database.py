@@ -1,8 +1,11 @@
 """The bot's own state: plain SQL, with `?` placeholders, that SQLite and PostgreSQL both run."""
 
+import asyncio
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from core.domain.errors import MyceliumError
@@ -11,9 +14,16 @@ T = TypeVar("T")
 Row = Mapping[str, Any]
 Params = Sequence[str | int | float | None]
 
+WAIT_SECONDS: float = 10  # for a turn at the database
+LOCK_SECONDS: float = 10
+
 
 class StoreError(MyceliumError):
     """The database is away, full or unusable."""
+
+
+class LockBusy(StoreError):
+    """Someone else has held an exclusive lock for as long as it is worth waiting."""
 
 
 class Transaction(Protocol):
@@ -24,6 +34,9 @@ class Transaction(Protocol):
 
     def lock(self, name: str) -> None:
         """Waits for, and holds until the end, a lock that every replica respects."""
+
+    def expect_slow_work(self) -> None:
+        """Lets each statement from here on take minutes, as a migration's may."""
 
 
 class Database(ABC):
@@ -37,8 +50,8 @@ class Database(ABC):
         """Runs `work` off the event loop; commits unless it raises."""
 
     @abstractmethod
-    def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
-        """A lock across processes, for work that awaits. A process that dies lets go of it."""
+    def _locked(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Waits until it has the lock, or is cancelled."""
 
     @abstractmethod
     def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:
@@ -46,6 +59,20 @@ class Database(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    @asynccontextmanager
+    async def exclusive(self, name: str) -> AsyncIterator[None]:
+        """A lock across processes, for work that awaits. A process that dies lets go of it."""
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(LOCK_SECONDS):
+                    await held.enter_async_context(self._locked(name))
+            except TimeoutError:
+                raise LockBusy(
+                    f"Other work has held the {name} lock for over {LOCK_SECONDS:g} s. "
+                    "Try again, and if this lasts, look for a Mycelium process that is stuck."
+                ) from None
+            yield
 
     async def execute(self, sql: str, params: Params = ()) -> int:
         return await self.transaction(lambda tx: tx.execute(sql, params))
@@ -55,6 +82,18 @@ class Database(ABC):
 
     async def one(self, sql: str, params: Params = ()) -> Row | None:
         return next(iter(await self.all(sql, params)), None)
+
+
+async def in_turn(threads: Executor, work: Callable[[], T]) -> T:
+    """Behind a database that has stalled, each in the queue would add its own wait to the rest."""
+    asked = time.monotonic()
+
+    def run() -> T:
+        if time.monotonic() - asked > WAIT_SECONDS:
+            raise StoreError(f"The database is over {WAIT_SECONDS:g} s behind. Check its load.")
+        return work()
+
+    return await asyncio.get_running_loop().run_in_executor(threads, run)
 
 
 def placeholders(values: Sequence[object]) -> str:

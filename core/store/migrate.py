@@ -38,6 +38,7 @@ def tables() -> dict[str, str]:
 
 
 def _applied(tx: Transaction) -> set[str]:
+    tx.expect_slow_work()  # its own, or that of the replica which has the lock
     tx.lock("migrations")
     tx.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
     return {row["name"] for row in tx.all("SELECT name FROM migrations")}

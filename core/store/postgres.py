@@ -1,25 +1,35 @@
-"""The store on PostgreSQL, which any number of replicas can share."""
+"""The store on PostgreSQL, which any number of replicas can share.
+
+Each side gives up on the other: we on a server that is silent, and the server on a replica that
+falls silent while it holds a lock.
+"""
 
 import asyncio
 import hashlib
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
 import psycopg
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
-from core.store.database import Database, Params, Row, StoreError, T, Transaction
+from core.store.database import Database, Params, Row, StoreError, T, Transaction, in_turn
 
 CONNECTIONS = 6
-HELD_LOCKS = 8  # each holds a connection of its own
-WAIT_SECONDS = 2  # for a connection: Slack sends an event again unless it is answered in three
+CONNECTION_SECONDS = 2  # to be given one
+STATEMENT_SECONDS: float = 4
+SLOW_STATEMENT_SECONDS = 600
+SILENCE_SECONDS: float = 15  # after which the server ends a transaction, and frees its locks
 _OPTIONS: dict[str, Any] = {
+    "row_factory": dict_row,
     "connect_timeout": 3,
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 10,
@@ -27,9 +37,42 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+class _Connection(psycopg.Connection[DictRow]):
+    """TCP's own timeouts miss a server that has hung, since its kernel still answers."""
+
+    is_patient = False
+
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        # A second more than the server has, so that its own reason comes first.
+        seconds = (SLOW_STATEMENT_SECONDS if self.is_patient else STATEMENT_SECONDS) + 1
+        try:
+            return super().wait(gen, interval, timeout or seconds)
+        except psycopg.OperationalError:
+            if timeout or self.pgconn.transaction_status != TransactionStatus.ACTIVE:
+                raise
+            self.pgconn.finish()
+            raise psycopg.OperationalError(f"no answer in {seconds:g} s") from None
+
+    def set_deadlines(self, scope: str, statement: float, silence: float) -> None:
+        self.execute(
+            f"SET {scope} statement_timeout = {statement * 1000:.0f};"
+            f" SET {scope} idle_in_transaction_session_timeout = {silence * 1000:.0f}"
+        )
+
+
+def _configure(connection: _Connection) -> None:
+    connection.set_deadlines("SESSION", STATEMENT_SECONDS, SILENCE_SECONDS)
+    connection.commit()
+
+
+def _check(connection: _Connection) -> None:
+    connection.is_patient = False
+    ConnectionPool.check_connection(connection)
+
+
 @dataclass(frozen=True)
 class _Transaction:
-    connection: psycopg.Connection[DictRow]
+    connection: _Connection
 
     def execute(self, sql: str, params: Params = ()) -> int:
         return self._run(sql, params).rowcount
@@ -39,6 +82,10 @@ class _Transaction:
 
     def lock(self, name: str) -> None:
         self.execute("SELECT pg_advisory_xact_lock(?)", [_lock_number(f"transaction {name}")])
+
+    def expect_slow_work(self) -> None:
+        self.connection.set_deadlines("LOCAL", SLOW_STATEMENT_SECONDS, SLOW_STATEMENT_SECONDS)
+        self.connection.is_patient = True
 
     def _run(self, sql: str, params: Params) -> psycopg.Cursor[DictRow]:
         # PostgreSQL's text cannot hold NUL, which would make a job fail for ever.
@@ -64,15 +111,17 @@ class PostgresDatabase(Database):
             ) from None
         self._url = url
         self._threads = ThreadPoolExecutor(CONNECTIONS, "store")
-        self._lock_holders = asyncio.Semaphore(HELD_LOCKS)
-        self._pool: ConnectionPool[psycopg.Connection[DictRow]] = ConnectionPool(
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._pool = ConnectionPool(
             url,
-            kwargs={"row_factory": dict_row, **_OPTIONS},
+            connection_class=_Connection,
+            kwargs=_OPTIONS,
             min_size=1,
             max_size=CONNECTIONS,
-            timeout=WAIT_SECONDS,
+            timeout=CONNECTION_SECONDS,
             reconnect_timeout=5,  # ends the back-off early, so that service resumes promptly
-            check=ConnectionPool.check_connection,
+            configure=_configure,
+            check=_check,
             open=True,
         )
 
@@ -84,27 +133,58 @@ class PostgresDatabase(Database):
             except psycopg.Error as error:
                 raise self._failure(error) from error
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+        return await in_turn(self._threads, run)
 
     @asynccontextmanager
-    async def exclusive(self, name: str) -> AsyncIterator[None]:
-        """The lock lasts as long as its connection, which ends with the process."""
-        try:
-            async with (
-                self._lock_holders,
-                await psycopg.AsyncConnection.connect(
-                    self._url, autocommit=True, **_OPTIONS
-                ) as connection,
-            ):
-                await connection.execute("SELECT pg_advisory_lock(%s)", [_lock_number(name)])
-                yield
-        except psycopg.Error as error:
-            raise self._failure(error) from error
+    async def _locked(self, name: str) -> AsyncIterator[None]:
+        """The lock lasts as long as a transaction, on a connection and a thread of its own."""
+        thread, opened = ThreadPoolExecutor(1, "lock"), ExitStack()
+
+        def connect() -> _Transaction:
+            connection = opened.enter_context(closing(_Connection.connect(self._url, **_OPTIONS)))
+            connection.set_deadlines("LOCAL", STATEMENT_SECONDS, SILENCE_SECONDS)
+            return _Transaction(connection)
+
+        async def is_taken(tx: _Transaction) -> bool:
+            sql = "SELECT pg_try_advisory_xact_lock(?) AS taken"
+            rows = await in_turn(thread, lambda: tx.all(sql, [_lock_number(name)]))
+            return bool(rows[0]["taken"])
+
+        async def keep_alive(tx: _Transaction, lease: asyncio.Timeout) -> None:
+            with suppress(psycopg.Error, StoreError):
+                while True:
+                    await asyncio.sleep(SILENCE_SECONDS / 5)
+                    asked = asyncio.get_running_loop().time()
+                    await in_turn(thread, lambda: tx.execute("SELECT 1"))
+                    if not lease.expired():
+                        lease.reschedule(asked + lease_seconds)
+            if not lease.expired():
+                lease.reschedule(0)
+
+        # The holder is stopped before the server would give the lock to another.
+        lease_seconds = SILENCE_SECONDS * 2 / 3
+        async with self._turns[name]:
+            try:
+                tx = await in_turn(thread, connect)
+                while not await is_taken(tx):
+                    await asyncio.sleep(0.1)
+                async with _lease(name, lease_seconds) as lease:
+                    keeper = asyncio.create_task(keep_alive(tx, lease))
+                    try:
+                        yield
+                    finally:
+                        keeper.cancel()
+            except psycopg.Error as error:
+                raise self._failure(error) from error
+            finally:
+                thread.submit(opened.close)
+                thread.shutdown(wait=False)
 
     def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:
         try:
             with self._pool.connection() as connection:
                 connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                _Transaction(connection).expect_slow_work()
                 for table in tables:
                     with connection.cursor("dump") as cursor:  # named, so it stays on the server
                         for row in cursor.execute(f"SELECT * FROM {table}"):
@@ -113,12 +193,24 @@ class PostgresDatabase(Database):
             raise self._failure(error) from error
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._threads.shutdown)
-        await asyncio.to_thread(self._pool.close)
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+        await asyncio.to_thread(self._pool.close, timeout=1)
 
     def _failure(self, error: psycopg.Error) -> StoreError:
         reason = str(error).partition("\n")[0]
         return StoreError(f"PostgreSQL at {self._host} failed: {reason}. Check DATABASE_URL.")
+
+
+@asynccontextmanager
+async def _lease(name: str, seconds: float) -> AsyncIterator[asyncio.Timeout]:
+    lease = asyncio.timeout(seconds)
+    try:
+        async with lease:
+            yield lease
+    except TimeoutError:
+        if not lease.expired():
+            raise
+        raise StoreError(f"The {name} lock was lost with its connection. Try again.") from None
 
 
 def _lock_number(name: str) -> int:

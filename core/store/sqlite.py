@@ -11,7 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from core.store.database import Database, Params, Row, StoreError, T, Transaction
+from core.store.database import (
+    WAIT_SECONDS,
+    Database,
+    Params,
+    Row,
+    StoreError,
+    T,
+    Transaction,
+    in_turn,
+)
 
 LOCK_FILES = 64  # names share this many files, so that the folder does not grow
 
@@ -31,6 +40,9 @@ class _Transaction:
     def lock(self, name: str) -> None:
         """Every transaction already holds the whole database's write lock."""
 
+    def expect_slow_work(self) -> None:
+        """No statement has a deadline: it waits for nothing but the disk."""
+
 
 class SqliteDatabase(Database):
     column_types = MappingProxyType({"serial": "INTEGER PRIMARY KEY AUTOINCREMENT"})
@@ -46,7 +58,7 @@ class SqliteDatabase(Database):
             if not path.exists():
                 path.touch(0o600)  # it will hold people's messages
             self._connection = sqlite3.connect(
-                path, timeout=10, isolation_level=None, check_same_thread=False
+                path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
             if self._connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
                 import sqlite_utils  # a tenth of a second, which only a new database pays
@@ -66,15 +78,17 @@ class SqliteDatabase(Database):
             except sqlite3.Error as error:
                 raise self._failure(error) from error
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+        return await in_turn(self._thread, run)
 
     @asynccontextmanager
-    async def exclusive(self, name: str) -> AsyncIterator[None]:
+    async def _locked(self, name: str) -> AsyncIterator[None]:
         """Names may share a lock, so never take one inside another."""
         from filelock import AsyncFileLock  # slow to import, and a lookup never needs it
 
         number = zlib.crc32(name.encode()) % LOCK_FILES
-        async with self._turns[number], AsyncFileLock(self.path.parent / "locks" / str(number)):
+        # It only ever tries, so it needs no thread, where a cancelled wait might yet succeed.
+        file = AsyncFileLock(self.path.parent / "locks" / str(number), run_in_executor=False)
+        async with self._turns[number], file:
             yield
 
     def dump(self, tables: Iterable[str]) -> Generator[tuple[str, Row]]:

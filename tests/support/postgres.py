@@ -1,12 +1,15 @@
 """A throwaway PostgreSQL server on loopback, from the programs installed on this machine."""
 
+import asyncio
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 
 def find_programs():
@@ -38,3 +41,31 @@ def postgres_server(programs):
             yield f"postgresql://postgres@127.0.0.1:{port}"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
+
+
+@asynccontextmanager
+async def line_to(url):
+    """A relay with its own `url`. While `flowing` is clear, each side finds the other hung."""
+    flowing, relays, port = asyncio.Event(), [], urlsplit(url).port
+    flowing.set()
+
+    async def carry(reader, writer):
+        with suppress(ConnectionError):
+            while data := await reader.read(65536):
+                await flowing.wait()
+                writer.write(data)
+        await flowing.wait()
+        writer.close()
+
+    async def relay(reader, writer):
+        answers, server = await asyncio.open_connection("127.0.0.1", port)
+        relays.append(asyncio.gather(carry(reader, server), carry(answers, writer)))
+
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as listener:
+        own = listener.sockets[0].getsockname()[1]
+        try:
+            yield SimpleNamespace(url=url.replace(f":{port}/", f":{own}/"), flowing=flowing)
+        finally:
+            for each in relays:
+                each.cancel()
+            await asyncio.gather(*relays, return_exceptions=True)

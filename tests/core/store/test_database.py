@@ -4,9 +4,10 @@ import os
 import pytest
 
 from core.store import migrate as migrations
-from core.store.database import StoreError
+from core.store.database import LockBusy, StoreError
 from core.store.migrate import MIGRATIONS, migrate, tables
 from core.store.sqlite import SqliteDatabase
+from tests.support.postgres import line_to
 
 ADD_THREAD = "INSERT INTO threads (thread, context, updated_at) VALUES (?, ?, ?)"
 
@@ -42,6 +43,79 @@ async def test_an_exclusive_lock_has_one_holder_at_a_time(any_db):
 
     await asyncio.gather(*(count_up() for _ in range(5)))
     assert len(await any_db.all("SELECT * FROM threads")) == 5
+
+
+async def test_the_wait_for_a_lock_ends_and_leaves_it_free(any_db, monkeypatch):
+    other = postgres(any_db._url) if any_db.is_shared else SqliteDatabase(any_db.path)
+
+    async def take():
+        async with any_db.exclusive("writeback"):
+            return True
+
+    async with other.exclusive("writeback"):
+        with monkeypatch.context() as hurried, pytest.raises(LockBusy, match="writeback lock"):
+            hurried.setattr("core.store.database.LOCK_SECONDS", 0.3)
+            await asyncio.create_task(take())
+    assert await take()
+    await other.close()
+
+
+async def test_a_replica_that_falls_silent_is_stopped_and_loses_its_lock(postgres_url, monkeypatch):
+    monkeypatch.setattr("core.store.postgres.SILENCE_SECONDS", 1.5)
+    has_lock = asyncio.Event()
+    async with line_to(postgres_url) as line:
+        silent, other = postgres(line.url), postgres(postgres_url)
+
+        async def hold():
+            async with silent.exclusive("writeback"):
+                has_lock.set()
+                await asyncio.Event().wait()
+
+        holder = asyncio.create_task(hold())
+        await has_lock.wait()
+        line.flowing.clear()
+        async with other.exclusive("writeback"):
+            with pytest.raises(StoreError, match="lock was lost"):
+                holder.result()
+        line.flowing.set()
+        await asyncio.gather(silent.close(), other.close())
+
+
+async def test_a_lock_outlasts_slow_work(postgres_url, monkeypatch):
+    monkeypatch.setattr("core.store.postgres.SILENCE_SECONDS", 3)
+    monkeypatch.setattr("core.store.database.LOCK_SECONDS", 4)
+    holder, other = postgres(postgres_url), postgres(postgres_url)
+    async with holder.exclusive("writeback"):
+        with pytest.raises(LockBusy):
+            async with other.exclusive("writeback"):
+                pytest.fail("Both held it.")
+    await asyncio.gather(holder.close(), other.close())
+
+
+async def test_a_hung_server_is_given_up_on_and_used_again_later(postgres_url, monkeypatch):
+    async with line_to(postgres_url) as line:
+        db = postgres(line.url)
+        await migrate(db)
+        monkeypatch.setattr("core.store.postgres.STATEMENT_SECONDS", 0.5)
+
+        def work(tx):
+            line.flowing.clear()
+            tx.execute(ADD_THREAD, ["t", "{}", 1])
+
+        with pytest.raises(StoreError, match="no answer in"):
+            await db.transaction(work)
+        line.flowing.set()
+        assert await db.all("SELECT * FROM threads") == []
+        await db.close()
+
+
+async def test_only_slow_work_may_keep_the_server_busy(postgres_url, monkeypatch):
+    monkeypatch.setattr("core.store.postgres.STATEMENT_SECONDS", 0.2)
+    db, slow = postgres(postgres_url), "SELECT pg_sleep(1.4)"
+    await db.transaction(lambda tx: (tx.expect_slow_work(), tx.execute(slow)))
+    with pytest.raises(StoreError, match="statement timeout"):
+        await db.execute(slow)
+    await db.close()
 
 
 async def test_a_database_from_a_newer_version_is_refused_untouched(any_db):
