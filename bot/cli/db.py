@@ -1,5 +1,4 @@
 import asyncio
-import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -13,7 +12,7 @@ from core.catalog.embedded.journal import Journal
 from core.domain.errors import InputError
 from core.domain.phrases import counted
 from core.store.copying import copy_state
-from core.store.database import Database
+from core.store.database import Database, StoreError
 from core.store.sqlite import SqliteDatabase
 
 
@@ -38,15 +37,25 @@ def backup(file: Path) -> None:
         raise InputError(f"{file} exists already. Choose another name.")
     if not settings.database_url:
         _require(sqlite_path(settings))
-    with tempfile.TemporaryDirectory() as folder:
-        whole = Path(folder) / "backup.db"
-        done = _copy(connect_database(settings), SqliteDatabase(whole))
-        # After the state, so that every write which the audit log records is in the backup.
-        Journal.of(settings.mycelium_data_dir).copy_to(Journal(whole))
-        try:
-            shutil.move(whole, file)
-        except OSError as error:
-            raise InputError(f"{file} could not be written: {error.strerror}.") from error
+    try:
+        # Beside the file, so that one rename makes it appear whole, or it never does.
+        with tempfile.TemporaryDirectory(prefix=f".{file.name}-", dir=file.parent) as folder:
+            whole = Path(folder) / file.name
+            done = _copy(connect_database(settings), SqliteDatabase(whole))
+            # After the state, so that every write which the audit log records is in the backup.
+            Journal.of(settings.mycelium_data_dir).copy_to(Journal(whole))
+            with closing(sqlite3.connect(whole)) as finished:
+                # Fails if the disk had no room to move the last of the log into the file.
+                finished.execute("PRAGMA journal_mode = DELETE")
+            whole.rename(file)
+    except (OSError, sqlite3.Error, StoreError) as error:
+        if isinstance(error, StoreError) and str(whole) not in str(error):
+            raise  # the state could not be read
+        cause = error.__cause__ or error
+        reason = cause.strerror if isinstance(cause, OSError) else cause
+        raise InputError(
+            f"{file} could not be written: {reason}. Check its folder, and the room on its disk."
+        ) from error
     click.echo(f"Backed up {done} to {file}.")
 
 

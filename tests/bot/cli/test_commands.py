@@ -1,4 +1,5 @@
 import json
+import resource
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import main
-from tests.support.commands import run, run_at_terminal
+from tests.support.commands import PROGRAM, run, run_at_terminal
 
 STALE = "daily_revenue is stale"
 
@@ -96,6 +97,23 @@ def test_a_backup_restores_whole_and_never_over_other_state(monkeypatch):
     assert run("db", "restore", "saved.db").exit_code == 0
     assert dump("elsewhere/mycelium.db") == dump("data/mycelium.db")
     assert answer_of("triage", STALE)["from_memory"]
+
+
+@pytest.mark.parametrize("room", [10_000, 40_000, 200_000])
+def test_a_backup_that_runs_out_of_room_leaves_nothing(room):
+    run("triage", STALE)
+    (folder := Path("backups")).mkdir()
+    limited = subprocess.run(
+        [PROGRAM, "db", "backup", "backups/cut.db"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert limited.returncode == 1 and len(limited.stderr.splitlines()) == 1
+    assert list(folder.iterdir()) == []
+    assert run("db", "backup", "backups/cut.db").exit_code == 0
+    assert [(f.name, f.stat().st_mode & 0o077) for f in folder.iterdir()] == [("cut.db", 0)]
+    assert "could not be written" in run("db", "backup", "nowhere/cut.db").stderr
 
 
 @pytest.mark.parametrize("content", ["", "name,value\n" * 100])
