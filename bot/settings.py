@@ -1,9 +1,11 @@
 """Settings, from the environment or `.env`. docs/configuration.md is generated from them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -40,9 +42,39 @@ def _check_channel(channel: str) -> str:
 
 
 def _check_url(url: str) -> str:
-    if url and not re.match(r"https?://\S+$", url, re.IGNORECASE):
+    if not url:
+        return url
+    if not re.match(r"https?://\S+$", url, re.IGNORECASE):
         raise ValueError("it must start with http:// or https://")
-    return url
+    with suppress(ValueError):
+        if (parts := urlsplit(url)).port != 0 and (parts.hostname or "").encode("idna"):
+            return url
+    raise ValueError("its host or port is malformed")
+
+
+def _check_line(value: SecretStr) -> SecretStr:
+    if not secret(value).isprintable():
+        raise ValueError("it has a line break or an invisible character in it, so copy it again")
+    return value
+
+
+def _check_token(value: SecretStr) -> SecretStr:
+    """It goes into a header, where the HTTP client would refuse it with no word of its name."""
+    if not secret(_check_line(value)).isascii():
+        raise ValueError("it has a character such as … or a curly quote in it, so copy it again")
+    return value
+
+
+def _read_moment(value: Any) -> Any:
+    """Left to pydantic, any run of digits is seconds since 1970."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return value
+    if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", text := str(value).strip().upper()):
+        return text
+    with suppress(ValueError):
+        if len(text) == 8 or not text.replace(".", "").isdigit():
+            return datetime.fromisoformat(text.removesuffix("UTC").strip().replace("/", "-"))
+    raise ValueError("write it as 2026-06-11 or 2026-06-11T08:00Z")
 
 
 def _lower(value: Any) -> Any:
@@ -52,6 +84,8 @@ def _lower(value: Any) -> Any:
 Ids = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_ids), AfterValidator(_check_ids)]
 Channel = Annotated[str, AfterValidator(lambda typed: _check_channel(typed.lstrip("#").upper()))]
 Url = Annotated[str, AfterValidator(_check_url)]
+Line = Annotated[SecretStr, AfterValidator(_check_line)]
+Token = Annotated[SecretStr, AfterValidator(_check_token)]
 Emoji = Annotated[str, AfterValidator(lambda name: name.strip(":").lower())]
 Switch = Annotated[bool, BeforeValidator(_lower)]
 Provider = Annotated[
@@ -72,9 +106,9 @@ class Settings(BaseSettings):
         str_strip_whitespace=True,
     )
 
-    slack_bot_token: SecretStr | None = _about(None, "The bot's token, `xoxb-...`.")
-    slack_app_token: SecretStr | None = _about(None, "For Socket Mode: the `xapp-...` token.")
-    slack_signing_secret: SecretStr | None = _about(None, "For HTTP events, instead.")
+    slack_bot_token: Token | None = _about(None, "The bot's token, `xoxb-...`.")
+    slack_app_token: Token | None = _about(None, "For Socket Mode: the `xapp-...` token.")
+    slack_signing_secret: Token | None = _about(None, "For HTTP events, instead.")
     slack_api_url: Url = _about(
         "https://slack.com/api/", "Another base URL for the Web API, ending in `/api/`."
     )
@@ -82,14 +116,14 @@ class Settings(BaseSettings):
     port: int = _about(3000, "The port for `serve` and `demo`.", ge=0, le=65535)
 
     datahub_gms_url: Url = _about("", "A live DataHub. Unset, `~/.datahubenv` is read.")
-    datahub_gms_token: SecretStr | None = _about(None, "Its access token.")
+    datahub_gms_token: Token | None = _about(None, "Its access token.")
     datahub_frontend_url: Url = _about("", "DataHub's UI. Unset, answers have no links to it.")
     mycelium_catalog: str = _about(
         "",
         "Instead of a live DataHub: a dbt project or its `target` folder, a metadata file, a folder"
         " of them, a datapack's name or `sample`.",
     )
-    mycelium_as_of: datetime | None = _about(
+    mycelium_as_of: Annotated[datetime | None, BeforeValidator(_read_moment)] = _about(
         None, 'The "now" of those files, ISO 8601. Unset, their newest event.'
     )
     mycelium_sla_property: str = _about("", "The structured property that holds a freshness SLA.")
@@ -100,7 +134,7 @@ class Settings(BaseSettings):
         default_factory=lambda: user_data_path("mycelium"),
         description="Where SQLite files live. Unset, the user's data folder.",
     )
-    database_url: SecretStr | None = _about(None, "PostgreSQL for the bot's state instead.")
+    database_url: Line | None = _about(None, "PostgreSQL for the bot's state instead.")
     mycelium_deployment: str = _about(
         "mycelium", "This deployment's name in the documents that it writes."
     )
@@ -123,7 +157,7 @@ class Settings(BaseSettings):
     mycelium_allow_outsiders: Switch = _about(
         False, "`true` answers guests, and in externally shared channels."
     )
-    mycelium_api_token: SecretStr | None = _about(
+    mycelium_api_token: Line | None = _about(
         None, "Bearer token for `/api/*` and `/metrics`. Unset, those routes are off."
     )
 
@@ -138,15 +172,20 @@ class Settings(BaseSettings):
         90, "How long the model may work on a question. One call has a third of it.", gt=0
     )
     mycelium_llm_daily_calls: int = _about(2000, "Model calls allowed in one UTC day.", ge=0)
-    anthropic_api_key: SecretStr | None = _about(None, "The key for Anthropic.")
+    anthropic_api_key: Token | None = _about(None, "The key for Anthropic.")
     anthropic_base_url: Url = _about("", "Another server that speaks Anthropic's API.")
-    openai_api_key: SecretStr | None = _about(None, "The key for OpenAI.")
+    openai_api_key: Token | None = _about(None, "The key for OpenAI.")
     openai_base_url: Url = _about("", "Another server that speaks OpenAI's API, with `/v1`.")
-    deepseek_api_key: SecretStr | None = _about(None, "The key for DeepSeek.")
+    deepseek_api_key: Token | None = _about(None, "The key for DeepSeek.")
 
     mycelium_log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)
     ] = _about("info", "`debug`, `info`, `warning` or `error`.")
+
+    @property
+    def give_up_seconds(self) -> float:
+        """How long one answer may take."""
+        return 600 + self.mycelium_llm_seconds
 
     @field_validator("mycelium_as_of")
     @classmethod
