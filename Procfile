@@ -1,1 +1,1 @@
-web: HOST=0.0.0.0 mycelium serve
+web: HOST=0.0.0.0 python -m bot serve

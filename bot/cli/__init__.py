@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from bot import __version__
 from core.domain.errors import MyceliumError
 
 # Each is `command` in the module of its name.
@@ -48,7 +49,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="mycelium-bot")
+@click.version_option(__version__)
 def main() -> None:
     """Answers questions and investigates incidents from DataHub.
 
