@@ -1,6 +1,7 @@
 """Through the SDK's real client."""
 
 import asyncio
+import json
 import os
 import re
 from contextlib import asynccontextmanager
@@ -9,11 +10,14 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from bot import __version__
 from bot.mcp.server import build_server
 from bot.settings import Settings
 from bot.wiring import open_services
 from core.investigation.zoom import TOKEN_BUDGET
 from core.llm.protocol import count_tokens
+from core.store.migrate import tables
+from tests.support import metadata as m
 from tests.support.commands import PROGRAM, run, run_at_terminal
 
 SKILLS = Path(__file__).parents[2] / "plugin" / "skills"
@@ -52,6 +56,30 @@ async def test_the_command_serves_on_stdio_the_tools_that_the_skills_name():
     assert tools == taught | {"stats"}
 
 
+async def test_every_reply_from_the_sample_says_so():
+    async with agent_with() as agent:
+        assert "sample catalogue" in agent.client.instructions
+        assert "DATAHUB_GMS_URL" in await agent.call("ask", text="who owns fct_trips?")
+        assert "sample catalogue" in await agent.call("zoom", fails=True, asset="our_orders")
+    Path("own.json").write_text(json.dumps(m.dataset(m.dataset_urn("shop.orders"))))
+    async with agent_with(mycelium_catalog="own.json") as agent:
+        assert (await agent.call("ask", text="who owns orders?")).startswith("route: lookup")
+
+
+async def test_a_client_learns_the_version_and_which_tools_change_nothing():
+    async with agent_with(mycelium_writeback_enabled=True) as agent:
+        assert agent.client.server_info.version == __version__
+        hints = {tool.name: tool.annotations for tool in (await agent.client.list_tools()).tools}
+        assert not any(hint.destructive_hint for hint in hints.values())
+        assert not hints["memory_persist"].read_only_hint
+        await agent.call("triage", text="daily_revenue is stale")
+        before = list(agent.services.db.dump(tables()))
+        about = {"zoom": {"asset": "fct_trips"}, "recall": {"asset": "fct_trips"}}
+        for name in sorted((n for n, hint in hints.items() if hint.read_only_hint), reverse=True):
+            await agent.call(name, **about.get(name, {}))
+        assert list(agent.services.db.dump(tables())) == before
+
+
 async def test_forage_zoom_fade_recall_and_reinforce():
     async with agent_with() as agent:
         walk = await agent.call("forage", asset="daily_revenue", concern="stale")
@@ -60,7 +88,7 @@ async def test_forage_zoom_fade_recall_and_reinforce():
         assert "columns: " in await agent.call("zoom", asset="daily_revenue")
         for _ in range(3):
             faded = await agent.call("step")
-        assert faded.startswith("[set down") and "columns: " not in faded
+        assert faded.splitlines()[1].startswith("[set down") and "columns: " not in faded
         assert "columns: " in await agent.call("recall", asset="daily_revenue")
         assert "does not feed" in await agent.call("reinforce", fails=True, path=path[::-1])
         before = await agent.call("stats")
@@ -75,7 +103,9 @@ async def test_a_persisted_claim_is_grounded_by_us_and_drifts():
         assert "| held |" in await agent.call("memory_recall", asset="fct_trips")
         deleted = {"entityUrn": urn, "aspectName": "status", "aspect": {"json": {"removed": True}}}
         agent.services.assistant.catalog.ingest([{"changeType": "UPSERT", **deleted}])
-        assert "DRIFTED" in await agent.call("check_freshness", finding_id=stored.split()[1])
+        assert "DRIFTED" in await agent.call(
+            "check_freshness", finding_id=stored.splitlines()[1].split()[1]
+        )
 
 
 async def test_an_ambiguous_name_lists_the_urns_to_choose_from():
