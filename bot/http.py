@@ -1,5 +1,6 @@
 """The HTTP routes: Slack's events, the API, health and metrics."""
 
+import asyncio
 import hmac
 import logging
 from collections.abc import Awaitable, Callable
@@ -12,13 +13,16 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from blocks.payload import to_payload
+from bot.health import Health
 from bot.metrics import Metrics
+from bot.settings import Settings, secret
 from bot.slack.text import readable
 from core.domain.conversation import Question
 from core.domain.errors import InputError, MyceliumError
 
 MAX_BODY_BYTES = 1024 * 1024  # a 40,000-character message comes twice in its event, escaped
 MAX_NESTING = 64  # Slack's deepest payloads have about 15 levels
+_BODY_SECONDS: float = 30
 
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 log = logging.getLogger(__name__)
@@ -32,13 +36,23 @@ class _Ask(BaseModel):
     subject: str | None = None
 
 
-def build_app(metrics: Metrics, token: str, slack_events: _Handler | None) -> web.Application:
-    async def health(_: web.Request) -> web.Response:
+def build_app(
+    settings: Settings, metrics: Metrics, health: Health, slack_events: _Handler | None
+) -> web.Application:
+    token = secret(settings.mycelium_api_token)
+
+    async def check(_: web.Request) -> web.Response:
+        if problems := await health.problems():
+            return web.json_response({"status": "failing", "problems": problems}, status=503)
         return web.json_response({"status": "ok"})
 
     async def ask(request: web.Request, investigate: bool) -> web.Response:
         question = _question(await request.read(), investigate)
-        body = msgspec.json.encode(to_payload(await metrics.ask(question)))
+        try:
+            async with asyncio.timeout(settings.give_up_seconds):
+                body = msgspec.json.encode(to_payload(await metrics.ask(question)))
+        except TimeoutError:
+            return _error(503, f"No answer in {settings.give_up_seconds:g} s. Ask for less.")
         return web.Response(body=body, content_type="application/json")
 
     async def exposition(_: web.Request) -> web.Response:
@@ -46,7 +60,7 @@ def build_app(metrics: Metrics, token: str, slack_events: _Handler | None) -> we
         return web.Response(body=await metrics.exposition(), headers=headers)
 
     app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_errors_as_json])
-    app.router.add_get("/healthz", health)
+    app.router.add_get("/healthz", check)
     app.router.add_get("/metrics", _guarded(token, exposition))
     app.router.add_post("/api/ask", _guarded(token, partial(ask, investigate=False)))
     app.router.add_post("/api/triage", _guarded(token, partial(ask, investigate=True)))
@@ -76,6 +90,11 @@ async def _errors_as_json(request: web.Request, handler: _Handler) -> web.Stream
     if (request.content_length or 0) > MAX_BODY_BYTES:
         return _error(413, too_large)
     try:
+        try:
+            async with asyncio.timeout(_BODY_SECONDS):
+                await request.read()
+        except TimeoutError:
+            return _error(408, f"The body did not arrive in {_BODY_SECONDS:g} s. Send it again.")
         return await handler(request)
     except web.HTTPRequestEntityTooLarge:
         return _error(413, too_large)

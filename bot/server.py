@@ -7,6 +7,7 @@ import logging
 import os
 import platform
 import signal
+import threading
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from typing import Any
 
 from aiohttp import web
 
+from bot.health import Health
 from bot.http import build_app
 from bot.logs import configure_logs
 from bot.metrics import Metrics
@@ -34,7 +36,7 @@ from core.store.jobs import Jobs
 
 _WARM_UP_SECONDS = 1.5
 # Procfile platforms kill a process 30 s after SIGTERM.
-_DRAIN_REQUESTS_SECONDS, _DRAIN_JOBS_SECONDS = 2, 17
+_DRAIN_REQUESTS_SECONDS, _DRAIN_JOBS_SECONDS, _EXIT_SECONDS = 2, 17, 24
 # Heroku, Render, Railway, Fly, Cloud Run, Koyeb and Scalingo each set one of these.
 _PLATFORM_VARIABLES = (
     *("DYNO", "RENDER", "RAILWAY_PROJECT_ID", "FLY_APP_NAME"),
@@ -76,7 +78,8 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         rounds = Rounds(services.assistant, services.checks, poster, jobs, worker.wake)
         app = bolt_app(settings, api, Intake(services, api.identity, jobs, worker.wake))
         events = http_events(app) if secret(settings.slack_signing_secret) else None
-        site = build_app(metrics, secret(settings.mycelium_api_token), events)
+        health = Health(services.db, api)
+        site = build_app(settings, metrics, health, events)
 
         # The port comes first: a second copy started by mistake must not take the first's jobs.
         stack.push_async_callback(worker.drain, _DRAIN_JOBS_SECONDS)
@@ -85,8 +88,9 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         await worker.start()
         await stack.enter_async_context(_in_background(_sweep_daily(jobs)))
         await stack.enter_async_context(_in_background(rounds.keep_going()))
+        await stack.enter_async_context(_in_background(health.keep_watch()))
         if app_token := secret(settings.slack_app_token):
-            await stack.enter_async_context(socket_mode(app, api, app_token))
+            await stack.enter_async_context(socket_mode(app, api, app_token, health))
         transport = "Socket Mode" if app_token else "HTTP events"
         log.info("Mycelium is running on http://%s:%d, with %s", settings.host, port, transport)
         yield Bot(port, services, worker, rounds)
@@ -106,6 +110,15 @@ async def serve(settings: Settings) -> None:
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         await stop.wait()
         log.info("Stopping")
+        last_resort = threading.Timer(_EXIT_SECONDS, _exit_now)
+        last_resort.daemon = True
+        last_resort.start()
+
+
+def _exit_now() -> None:
+    """A thread that waits for a dead disk or network cannot be stopped. Owed work is stored."""
+    log.error("Still busy after %d s, so exiting at once", _EXIT_SECONDS)
+    os._exit(1)
 
 
 def _return_freed_memory() -> None:

@@ -15,6 +15,7 @@ from core.store.database import StoreError
 from core.store.jobs import LEASE, Job, Jobs
 
 MAX_ATTEMPTS = 10  # with pauses that double from 2 s, about a quarter of an hour
+_ATTEMPT_SECONDS: float = 3600  # behind every shorter deadline, so that no lane is stuck for good
 _SEATS = 32  # jobs doing quick work
 _MAX_IN_HAND = 1000  # those that have stepped aside included
 _POLL_SECONDS = 1  # for retries that fall due, and jobs that other processes add
@@ -34,7 +35,7 @@ class Handler(Protocol):
 
     def is_passing(self, error: Exception) -> bool: ...
 
-    async def apologise(self, job: Job, is_final: bool) -> None:
+    async def apologise(self, job: Job, is_final: bool, error: Exception | None) -> None:
         """Tells whoever is waiting that the job failed."""
 
 
@@ -143,7 +144,8 @@ class Worker:
             await self._jobs.bury(job, "The process stopped every time that it ran this job.")
             return
         try:
-            await self._handler.run(job)
+            async with asyncio.timeout(_ATTEMPT_SECONDS):
+                await self._handler.run(job)
         except Exception as error:
             # Only our own errors are known to be free of message text.
             reason = str(error) if isinstance(error, MyceliumError) else type(error).__name__
@@ -151,7 +153,7 @@ class Worker:
             facts = {"kind": job.kind, "attempt": job.attempts, "dead": is_final}
             level = logging.ERROR if is_final else logging.WARNING
             log.log(level, "The job failed", exc_info=True, extra=facts)
-            await self._apologise(job, is_final)
+            await self._apologise(job, is_final, error)
             if is_final:
                 await self._jobs.bury(job, reason)
             else:
@@ -159,8 +161,8 @@ class Worker:
         else:
             await self._jobs.finish(job)
 
-    async def _apologise(self, job: Job, is_final: bool) -> None:
+    async def _apologise(self, job: Job, is_final: bool, error: Exception | None = None) -> None:
         try:
-            await self._handler.apologise(job, is_final)
+            await self._handler.apologise(job, is_final, error)
         except Exception:
             log.warning("The failure could not be reported in Slack", exc_info=True)

@@ -101,7 +101,8 @@ class Courier:
     async def accept_socket(self, request: web.Request) -> web.WebSocketResponse:
         socket = web.WebSocketResponse(timeout=1)
         await socket.prepare(request)
-        await socket.send_json({"type": "hello", "connection_info": {"app_id": APP}})
+        hello = {"type": "hello", "num_connections": len(self._sockets) + 1}
+        await socket.send_json(hello | {"connection_info": {"app_id": APP}})
         self._sockets.append(socket)
         self._connected.set()
         try:

@@ -28,6 +28,8 @@ _TIMEOUT_SECONDS = 15
 _THROTTLED_TRIES = 6
 _POSTS_IN_A_BURST = 20  # Slack allows short bursts, then one post a second in a channel
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
+_BAD_TOKEN = {"invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive"}
+_LONGEST_WAIT_SECONDS = 600  # for a rate limit; past it the job is put off instead
 
 # Bolt and the SDK copy their logger's level, and at NOTSET they format every payload.
 sdk_log = logging.getLogger("slack")
@@ -40,6 +42,10 @@ class SlackError(MyceliumError):
 
 class SlackAway(SlackError):
     """Trying again may help. A write may have happened all the same."""
+
+
+class TokenRefused(SlackAway):
+    """It says nothing about the call, which is worth making again once the token is put right."""
 
 
 class SlackRefusal(SlackError):
@@ -59,6 +65,7 @@ class Identity:
 
 class SlackApi:
     identity: Identity
+    token_refusal = ""  # until a call succeeds again
 
     def __init__(self, settings: Settings, session: aiohttp.ClientSession) -> None:
         self._session = session
@@ -84,11 +91,10 @@ class SlackApi:
             api = cls(settings, session)
             try:
                 me = await api.call("auth.test")
+            except TokenRefused as error:
+                raise SettingsError(str(error)) from None
             except SlackRefusal as error:
-                raise SettingsError(
-                    f"Slack refused SLACK_BOT_TOKEN ({error.code}). "
-                    "Copy the xoxb- token from the app's OAuth & Permissions page."
-                ) from None
+                raise SettingsError(_about_token(error.code)) from None
             except SlackAway as error:
                 raise SettingsError(f"{error} Check the network and SLACK_API_URL.") from None
             if not me.get("bot_id"):
@@ -107,7 +113,7 @@ class SlackApi:
             await self._keep_pace(limit)
         for _ in range(_THROTTLED_TRIES):
             if (wait := self._held_until.get(limit, 0) - time.monotonic()) > 0:
-                if not patient:
+                if not patient or wait > _LONGEST_WAIT_SECONDS:
                     break
                 await _wait(wait)
             try:
@@ -140,6 +146,12 @@ class SlackApi:
             response = await self.client.api_call(method, **content)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SlackAway(f"Slack could not be reached ({type(error).__name__}).") from error
+        except SlackApiError as error:
+            if (code := _code_of(error)) not in _BAD_TOKEN:
+                raise
+            self.token_refusal = _about_token(code)
+            raise TokenRefused(self.token_refusal) from None
+        self.token_refusal = ""
         assert isinstance(response.data, dict)
         return response.data
 
@@ -155,11 +167,22 @@ async def _wait(seconds: float) -> None:
     await asyncio.sleep(seconds)
 
 
+def _about_token(code: str) -> str:
+    return (
+        f"Slack refused SLACK_BOT_TOKEN ({code}). "
+        "Copy the xoxb- token from the app's OAuth & Permissions page."
+    )
+
+
+def _code_of(error: SlackApiError) -> str:
+    data = getattr(error.response, "data", None)
+    return str(data.get("error") or "") if isinstance(data, dict) else ""
+
+
 def _throttled_for(method: str, error: SlackApiError) -> float:
     """The seconds that a 429 asks for. Any other failure is raised as our own."""
     response = error.response
-    status, data = getattr(response, "status_code", 500), getattr(response, "data", None)
-    code = data.get("error") if isinstance(data, dict) else None
+    status, code = getattr(response, "status_code", 500), _code_of(error)
     if status == 429 or code == "ratelimited":
         seconds = str(response.headers.get("Retry-After", ""))
         return int(seconds) if seconds.isdecimal() else 1

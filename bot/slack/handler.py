@@ -26,13 +26,12 @@ from core.catalog.protocol import CatalogError, CatalogRefusal
 from core.domain.conversation import SILENCE, Answer, Question, Route, reply
 from core.domain.errors import InputError
 from core.domain.thread import ThreadContext
-from core.store.database import StoreError
+from core.store.database import LockBusy, StoreError
 from core.store.jobs import Job, Jobs
 
 PROGRESS_AFTER_SECONDS = 1.0
 UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
 _SLOW_AT_ONCE = 8
-_GIVE_UP_SECONDS = 600
 _WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE)
 log = logging.getLogger(__name__)
 
@@ -57,7 +56,7 @@ class SlackHandler:
         self._cards = Cards(services.db)
         self._watches = Watches(services.db)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
-        self._give_up_seconds = _GIVE_UP_SECONDS + services.settings.mycelium_llm_seconds
+        self._give_up_seconds = services.settings.give_up_seconds
 
     async def run(self, job: Job) -> None:
         request = request_of(job)
@@ -84,13 +83,16 @@ class SlackHandler:
         passing = (SlackAway, StoreError, CatalogError)
         return isinstance(error, passing) and not isinstance(error, CatalogRefusal)
 
-    async def apologise(self, job: Job, is_final: bool) -> None:
+    async def apologise(self, job: Job, is_final: bool, error: Exception | None) -> None:
         """After a second failure, and after the last. A later answer takes the apology's place."""
         request = request_of(job)
         is_awaited = request.kind in _WAITED_FOR or (request.kind is Kind.OVERHEARD and is_final)
-        if not is_awaited or not (is_final or job.attempts == 2):
+        is_queueing = isinstance(error, LockBusy)  # and has waited a good while already
+        if not is_awaited or not (is_final or job.attempts == (1 if is_queueing else 2)):
             return
         text = "I hit a fault while answering, and will keep trying."
+        if is_queueing:
+            text = "Another change is still being written, so yours has to wait. I'll keep trying."
         if is_final:
             text = f"I hit a fault and could not finish that. Please try again. (Job {job.id})"
         message = await self._poster.line(text)

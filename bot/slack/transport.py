@@ -14,6 +14,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 
+from bot.health import Health
 from bot.http import check_nesting
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.api import Json, SlackApi, sdk_log
@@ -21,16 +22,31 @@ from bot.slack.intake import Intake
 from core.domain.errors import InputError
 from core.store.database import StoreError
 
+_ACK_SECONDS: float = 2.5  # Slack waits for three
 _CONNECT_SECONDS = 60
+_SEVERAL_CONNECTIONS = (
+    "Slack has %d Socket Mode connections for this app, and shares events among them. If another "
+    "Mycelium is running with a different database, mentions are answered twice and approvals go "
+    "astray: stop it, give it a Slack app of its own, or give both the same DATABASE_URL."
+)
 log = logging.getLogger(__name__)
 _bolt_log = sdk_log.getChild("bolt")
 _bolt_log.setLevel(logging.ERROR)  # it warns whenever SLACK_BOT_TOKEN is in the environment
 
 
 def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
-    async def store(body: Json) -> BoltResponse:
+    async def acknowledge(body: Json) -> BoltResponse:
         if body.get("type") == "url_verification":
             return BoltResponse(status=200, body={"challenge": body.get("challenge")})
+        try:
+            async with asyncio.timeout(_ACK_SECONDS):
+                # Storing goes on, since Slack never sends a command or a click again.
+                return await asyncio.shield(store(body))
+        except TimeoutError:
+            log.error("An event was not stored in time, so it is left for Slack to send again")
+            return BoltResponse(status=503, body="")
+
+    async def store(body: Json) -> BoltResponse:
         try:
             check_nesting(body)
             await intake.receive(body)
@@ -49,7 +65,7 @@ def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
         client=api.client,
         signing_secret=secret(settings.slack_signing_secret) or None,
         request_verification_enabled=bool(secret(settings.slack_signing_secret)),
-        before_authorize=store,
+        before_authorize=acknowledge,
         logger=_bolt_log,
     )
 
@@ -70,11 +86,21 @@ def http_events(app: AsyncApp) -> Callable[[web.Request], Awaitable[web.Response
 
 
 @asynccontextmanager
-async def socket_mode(app: AsyncApp, api: SlackApi, app_token: str) -> AsyncIterator[None]:
+async def socket_mode(
+    app: AsyncApp, api: SlackApi, app_token: str, health: Health
+) -> AsyncIterator[None]:
     """Once it is connected, the SDK keeps reconnecting by itself."""
+
+    async def count_connections(_: object, message: Json, __: str | None) -> None:
+        if message.get("type") == "hello" and (count := message.get("num_connections", 1)) > 1:
+            level = logging.INFO if health.db.is_shared else logging.WARNING
+            log.log(level, _SEVERAL_CONNECTIONS, count)
+
     handler = AsyncSocketModeHandler(app, app_token, logger=sdk_log)
     client = handler.client
     client.proxy = api.client.proxy
+    client.message_listeners.append(count_connections)
+    health.is_socket_up = client.is_connected
     try:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):

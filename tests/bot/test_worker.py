@@ -31,7 +31,7 @@ class Handler:
     def is_passing(self, error):
         return isinstance(error, ConnectionError)
 
-    async def apologise(self, job, is_final):
+    async def apologise(self, job, is_final, error):
         self.apologies.append(is_final)
 
 
@@ -51,6 +51,15 @@ async def test_a_poisonous_job_dies_and_its_lane_moves_on(rig):
     await worker.idle()
     assert (handler.ran, handler.apologies) == (["bad", "good"], [True])
     assert [(job.state, job.error) for job in await jobs.unfinished()] == [("dead", "ValueError")]
+
+
+async def test_a_job_that_never_ends_is_ended(rig, monkeypatch):
+    monkeypatch.setattr("bot.worker._ATTEMPT_SECONDS", 0)
+    jobs, handler, worker = rig
+    await jobs.add("stuck", "slow", "", "lane")
+    await worker.start()
+    await worker.idle()
+    assert (handler.apologies, (await jobs.depth())["dead"]) == ([True], 1)
 
 
 async def test_retries_are_bounded(rig, clock):
