@@ -1,13 +1,17 @@
 """The events that a change in the workspace sends to the app."""
 
 import asyncio
+import html
+import re
 from copy import deepcopy
 
 from bot.sandbox.delivery import Courier
 from bot.sandbox.state import APP, BOT_USER, TEAM, Json, Message, State
 
-_CHANNEL_TYPES = {"public": "channel", "private": "group", "im": "im"}
-_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im"}
+_CHANNEL_TYPES = {"public": "channel", "private": "group", "im": "im", "mpim": "mpim"}
+_MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups"}
+_MESSAGE_EVENTS |= {"im": "message.im", "mpim": "message.mpim"}
+_LINK = re.compile(r"<(https?://([^/:|<>?#]+)[^|<>]*)")
 
 
 class Events:
@@ -16,11 +20,33 @@ class Events:
         self._courier = courier
         self._subscribed = subscribed
         self._mention_first = False
+        self.unfurl_domains: list[str] = []
         self.pending: set[asyncio.Task[None]] = set()
 
     def posted(self, message: Message) -> asyncio.Task[None]:
         event = self._state.wire(message)
         return self._about(message.channel, [event], mention=message)
+
+    def shared(self, message: Message) -> asyncio.Task[None]:
+        """Unlike a message, it comes from channels that the app has not joined as well."""
+        links = [
+            {"url": html.unescape(url), "domain": domain}
+            for url, host in _LINK.findall(message.text)
+            for domain in self.unfurl_domains
+            if f".{host}".endswith(f".{domain}")
+        ]
+        event = {
+            "type": "link_shared",
+            "user": message.user,
+            "channel": message.channel,
+            "message_ts": message.ts,
+            "source": "conversations_history",
+            "unfurl_id": self._state.new_id("unfurl."),
+            "is_bot_user_member": self._state.channels[message.channel].joined,
+            "links": links,
+            "event_ts": self._state.new_ts(),
+        } | ({"thread_ts": message.thread_ts} if message.thread_ts else {})
+        return self.send([event] if links else [], message.channel)
 
     def changed(self, message: Message, previous: Json) -> asyncio.Task[None]:
         event = self._hidden("message_changed", previous, message=self._state.wire(message))

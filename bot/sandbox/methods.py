@@ -1,5 +1,6 @@
 """The Web API's methods. `chat.postMessage` is `chat_postMessage`, as in Slack's SDK."""
 
+import html
 from datetime import timedelta
 from typing import Any
 
@@ -19,7 +20,7 @@ from bot.sandbox.state import (
     User,
 )
 
-_SCOPE_FAMILIES = {"public": "channels", "private": "groups", "im": "im"}
+_SCOPE_FAMILIES = {"public": "channels", "private": "groups", "im": "im", "mpim": "mpim"}
 _TRIGGER_LIFE = timedelta(seconds=3)
 
 
@@ -30,6 +31,7 @@ class Methods:
         self.scopes = scopes  # None grants every one
         self.scopes_used: set[str] = set()
         self.page_size = 100
+        self.has_agent_view = True
 
     def _need(self, scope: str) -> None:
         self.scopes_used.add(scope)
@@ -136,6 +138,36 @@ class Methods:
         self._events.deleted(message)
         return {"channel": message.channel, "ts": message.ts}
 
+    def chat_unfurl(self, args: Json) -> Json:
+        self._need("links:write")
+        if not (message := self._state.find(args["channel"], args["ts"])):
+            raise ApiError("cannot_find_message")
+        shown = {each.get("app_unfurl_url"): each for each in message.extra.get("attachments", ())}
+        for url, unfurl in args["unfurls"].items():
+            if f"<{html.escape(url, quote=False)}" not in message.text:
+                raise ApiError("cannot_unfurl_url")
+            if any(block.get("type") == "rich_text" for block in unfurl["blocks"]):
+                raise ApiError("invalid_blocks")
+            shown[url] = {"app_unfurl_url": url, "blocks": checked_blocks(unfurl["blocks"])}
+        message.extra["attachments"] = list(shown.values())
+        return {}
+
+    def assistant_threads_setSuggestedPrompts(self, args: Json) -> Json:
+        self._need("assistant:write")
+        if not (self.has_agent_view or args.get("thread_ts")) or len(args["prompts"]) > 4:
+            raise ApiError("invalid_arguments")
+        prompts = [{"title": each["title"], "message": each["message"]} for each in args["prompts"]]
+        self._state.prompts[self._channel(args["channel_id"]).id] = prompts
+        return {}
+
+    def assistant_threads_setStatus(self, args: Json) -> Json:
+        """The app's next message in that thread clears it, as does an empty one."""
+        self._need("chat:write")
+        if not self._state.find(self._channel(args["channel_id"]).id, args["thread_ts"]):
+            raise ApiError("invalid_thread_ts")
+        self._state.statuses[args["channel_id"], args["thread_ts"]] = args["status"]
+        return {}
+
     def chat_getPermalink(self, args: Json) -> Json:
         message = self._message(args["channel"], args["message_ts"])
         link = (
@@ -181,7 +213,8 @@ class Methods:
             "id": channel.id,
             "name": channel.name,
             "is_im": False,
-            "is_private": channel.kind == "private",
+            "is_mpim": channel.kind == "mpim",
+            "is_private": channel.kind != "public",
             "is_member": channel.joined,
             "is_archived": channel.archived,
             "is_ext_shared": channel.shared,
@@ -231,6 +264,7 @@ class Methods:
             "is_bot": user.kind == "bot",
             "is_restricted": user.kind == "guest",
             "is_ultra_restricted": False,
+            "tz": user.zone,
             "profile": profile,
         }
 

@@ -11,7 +11,7 @@ from core.domain.clock import Clock
 
 Json = dict[str, Any]
 PersonKind = Literal["member", "guest", "bot", "deactivated", "external"]
-ChannelKind = Literal["public", "private", "im"]
+ChannelKind = Literal["public", "private", "im", "mpim"]
 
 TEAM = "T0SANDBOX"
 APP = "A0MYCELIUM"
@@ -33,6 +33,7 @@ class User:
     name: str
     email: str = ""
     kind: PersonKind = "member"
+    zone: str = "Etc/UTC"
 
     @property
     def team(self) -> str:
@@ -147,6 +148,8 @@ class State:
         self.files: dict[str, File] = {}
         self.modals: dict[str, Json] = {}  # by the person who has it open
         self.homes: dict[str, Json] = {}
+        self.prompts: dict[str, list[Json]] = {}  # suggested in the assistant pane, by channel
+        self.statuses: dict[tuple[str, str], str] = {}  # by channel and thread
         self.triggers: dict[str, tuple[str, datetime] | None] = {}  # None once used
         self.responders: dict[str, Responder] = {}
         self.version = 0
@@ -179,6 +182,8 @@ class State:
     def add(self, channel: str, user: str, text: str, **fields: Any) -> Message:
         message = Message(channel, self.new_ts(), user, text, **fields)
         self.messages.append(message)
+        if user == BOT_USER:
+            self.statuses.pop((channel, message.root), None)
         self.touch()
         return message
 

@@ -11,9 +11,9 @@ from aiohttp import web
 from bot.sandbox.methods import Methods
 from bot.sandbox.state import ApiError, Json, Responder, State
 
-_JSON_ARGUMENTS = ("blocks", "attachments", "metadata", "view", "files")
+_JSON_ARGUMENTS = ("blocks", "attachments", "metadata", "view", "files", "unfurls", "prompts")
 _FAMILIES = {"auth", "apps", "chat", "conversations", "reactions", "users", "usergroups"}
-_FAMILIES |= {"views", "files"}
+_FAMILIES |= {"views", "files", "assistant"}
 _RESPONSE_URL_LIFE = timedelta(minutes=30)
 _RESPONSE_URL_USES = 5
 

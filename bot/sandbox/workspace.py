@@ -63,6 +63,10 @@ class Workspace:
         self.courier = Courier(self.signing_secret)
         self.events = Events(self.state, self.courier, events)
         self.methods = Methods(self.state, self.events, scopes)
+        self._features: Json | None = manifest["features"] if manifest else None
+        if self._features is not None:
+            self.events.unfurl_domains = self._features.get("unfurl_domains", [])
+            self.methods.has_agent_view = "agent_view" in self._features
         self._api = WebApi(self.state, self.methods, self.bot_token, self.app_token)
         self.calls = self._api.calls
         self.channel = self.add_channel("data-incidents")
@@ -144,6 +148,7 @@ class Workspace:
             extra=extra,
         )
         await self.events.posted(message)
+        await self.events.shared(message)
         return message
 
     async def mention(
@@ -205,6 +210,19 @@ class Workspace:
         if not message.visible_to:  # Slack does not keep an ephemeral message's content
             place["message"] = self.state.wire(message)
         return await self._press(user, message.blocks, label, place)
+
+    async def shortcut(self, user: str, message: Message, callback_id: str) -> Delivery:
+        """From the message's menu. It works in channels that the app has not joined."""
+        offered = (self._features or {}).get("shortcuts", ())
+        assert self._features is None or any(s["callback_id"] == callback_id for s in offered)
+        fields = {
+            "callback_id": callback_id,
+            "channel": {"id": message.channel, "name": self.state.channels[message.channel].name},
+            "message_ts": message.ts,
+            "message": self.state.wire(message),
+            "response_url": self._response_url(message.channel, user),
+        }
+        return await self._interact(user, "message_action", fields)
 
     async def open_home(self, user: str, tab: str = "home") -> None:
         event = {"type": "app_home_opened", "user": user, "tab": tab}
