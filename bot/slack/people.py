@@ -94,7 +94,8 @@ class SlackDirectory:
         name = profile.get("real_name") or user.get("real_name") or user.get("name") or person_id
         # Ownership is matched by email, so one that Slack has not confirmed proves nothing.
         email = profile.get("email") if user.get("is_email_confirmed", True) else ""
-        return Person(person_id, name, email or "", self._is_member(user))
+        zone = user.get("tz") or ""
+        return Person(person_id, name, email or "", self._is_member(user), zone=zone)
 
     def _is_member(self, user: Json) -> bool:
         me = self._api.identity

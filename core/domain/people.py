@@ -13,6 +13,7 @@ class Person:
     email: str = ""
     is_member: bool = True  # False for bots, guests, and deactivated or external people
     is_operator: bool = False  # at the bot's own terminal, and so holds its DataHub token
+    zone: str = ""  # such as Europe/Berlin
 
 
 class DirectoryError(MyceliumError):

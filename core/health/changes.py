@@ -1,6 +1,6 @@
 """What changed in an asset's columns and SQL, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -45,8 +45,13 @@ def type_family(native: str) -> str:
 
 
 def column_changes(asset: Asset) -> Iterator[ColumnChange]:
-    """Newest first. A column that goes as another of its type comes was most likely renamed."""
-    for at, group in groupby(asset.schema_changes, lambda change: change.at):
+    """Newest first."""
+    return changes_in(asset.schema_changes)
+
+
+def changes_in(recorded: Iterable[SchemaChange]) -> Iterator[ColumnChange]:
+    """A column that goes as another of its type comes was most likely renamed."""
+    for at, group in groupby(recorded, lambda change: change.at):
         changes = list(group)
         added = [change for change in changes if change.before is None]
         for change in changes:

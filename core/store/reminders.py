@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from core.domain.clock import from_millis, to_millis
+from core.domain.entities import Ref
 from core.domain.layout import Layout
 from core.store.database import Database, Row, Transaction
 
@@ -31,6 +32,7 @@ class Notice:
     body: Layout  # may be empty where the proposals say it all
     thread: str = ""  # a `Question.thread`; without one it goes straight to the audience
     proposals: tuple[str, ...] = ()  # the ids of those to post or update there
+    subject: Ref | None = None  # what "it" means in a reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,14 @@ class Reminders:
     async def of(self, kind: str, audience: str | None = None) -> list[Reminder]:
         sql = "SELECT * FROM reminders WHERE kind = ? AND audience = COALESCE(?, audience)"
         return _reminders(await self.db.all(sql, [kind, audience]))
+
+    async def count(self, kind: str) -> int:
+        rows = await self.db.all("SELECT COUNT(*) AS n FROM reminders WHERE kind = ?", [kind])
+        return int(rows[0]["n"])
+
+    async def abandon(self, audience: str) -> None:
+        """For a channel that can no longer be written to."""
+        await self.db.execute("DELETE FROM reminders WHERE audience = ?", [audience])
 
     async def take(self, now: datetime, limit: int) -> list[Reminder]:
         """Due rows, which no other replica then gets."""
