@@ -63,7 +63,7 @@ class Workspace:
         self.courier = Courier(self.signing_secret)
         self.events = Events(self.state, self.courier, events)
         self.methods = Methods(self.state, self.events, scopes)
-        self._features: Json | None = manifest["features"] if manifest else None
+        self._features: Json | None = manifest.get("features", {}) if manifest else None
         if self._features is not None:
             self.events.unfurl_domains = self._features.get("unfurl_domains", [])
             self.methods.has_agent_view = "agent_view" in self._features
