@@ -27,9 +27,9 @@ stack: .venv/stack/.installed  ## dbt and DataHub's connectors, for tests/stack
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/stack/bin/python -r $<
 	touch $@
 
-.venv/.installed: pyproject.toml requirements.txt
+.venv/.installed: pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Mycelium needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.txt -e '.[dbt,dev,mcp,postgres]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements-dev.txt -e '.[dbt,dev,mcp,postgres]'
 	touch $@
