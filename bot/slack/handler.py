@@ -28,6 +28,7 @@ from core.domain.errors import InputError
 from core.domain.thread import ThreadContext
 from core.store.database import LockBusy, StoreError
 from core.store.jobs import Job, Jobs
+from core.store.retention import prune
 
 PROGRESS_AFTER_SECONDS = 1.0
 UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
@@ -230,6 +231,6 @@ class SlackHandler:
 
     async def _sweep(self, job: Job) -> tuple[str, ...]:
         step_aside()
-        await self._jobs.prune()
+        await prune(self._jobs.db, self._jobs.clock())
         answers = await self._assistant.sweep(job.key)
         return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

@@ -111,6 +111,9 @@ class Ledger:
         states = {g.digests[f]: state for g in grounds.values() for f, state in g.states.items()}
         # Sorted, so that two transactions on PostgreSQL cannot wait for each other.
         rows = [[digest, json.dumps(states[digest])] for digest in sorted(states)]
+        for batch in _batches(sorted(states)):  # the sweep may have marked them for deletion
+            sql = "UPDATE facet_states SET is_spare = 0 WHERE is_spare = 1 AND digest"
+            self.tx.execute(f"{sql} IN ({placeholders(batch)})", batch)
         self._insert("facet_states (digest, state)", rows)
 
     def states(self, digests: Collection[str]) -> dict[str, FacetState]:

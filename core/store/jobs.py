@@ -12,8 +12,6 @@ from core.domain.clock import Clock, system_clock, to_millis
 from core.store.database import Database, Row, StoreError, Transaction, placeholders
 
 LEASE = timedelta(seconds=15)
-_DONE_KEPT = timedelta(days=7)  # Slack may deliver an event again for a day
-_DEAD_KEPT = timedelta(days=30)
 _OPEN = "('ready', 'running')"
 
 
@@ -151,12 +149,6 @@ class Jobs:
             [job.person, since, job.id],
         )
         return int(rows[0]["n"])
-
-    async def prune(self) -> None:
-        for state, kept in (("done", _DONE_KEPT), ("dead", _DEAD_KEPT)):
-            await self.db.execute(
-                "DELETE FROM jobs WHERE state = ? AND created_at < ?", [state, self._millis(-kept)]
-            )
 
     async def _update(self, job: Job, changes: str, *values: str | int) -> int:
         """Changes nothing if another worker has taken the job over, and so raised `attempts`."""

@@ -5,6 +5,7 @@ import pytest
 
 from core.store.database import StoreError
 from core.store.jobs import Jobs
+from core.store.retention import prune
 
 
 @pytest.fixture
@@ -68,5 +69,5 @@ async def test_pruning_spares_recent_and_unfinished_jobs(jobs, clock):
     await jobs.bury(dead, "poison")
     for days, left in ((6, "abc"), (2, "bc"), (30, "c")):
         clock.advance(days=days)
-        await jobs.prune()
+        await prune(jobs.db, clock())
         assert "".join([key for key in "abc" if await jobs.find(key)]) == left
