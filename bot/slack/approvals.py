@@ -1,10 +1,12 @@
 """A proposal's message: posted once with its reactions, kept up to date, and edited in a modal."""
 
+import asyncio
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 
-from bot.slack.api import Json, SlackRefusal
+from bot.slack.api import Json, SlackError, SlackRefusal
 from bot.slack.cards import Cards, PostedCard
 from bot.slack.posting import ABSENT, Posted, Poster, Slot
 from bot.slack.requests import Place, Request
@@ -12,6 +14,7 @@ from bot.wiring import Services
 from core.domain.errors import InputError
 
 _MAX_INPUT_CHARS = 3000  # Slack's limit on a modal's text box
+_OPEN_SECONDS = 2  # the click is acknowledged after this, and within three
 log = logging.getLogger(__name__)
 
 
@@ -54,6 +57,18 @@ class Approvals:
             await self._offer_reactions(posted)
             break
         return posted
+
+    async def open_editor_now(self, request: Request) -> bool:
+        """Ahead of the queue and of any lookup, since a click can open a modal for three seconds.
+
+        It shows only the text of the card that was clicked, and what is submitted is checked like
+        any request. False leaves it to a job, which tries again and says what is wrong.
+        """
+        with suppress(InputError, SlackError, TimeoutError):
+            async with asyncio.timeout(_OPEN_SECONDS):
+                await self.open_editor(request)
+                return True
+        return False
 
     async def open_editor(self, request: Request) -> None:
         assert request.action

@@ -8,8 +8,10 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from blocks.blockkit import action_of
-from bot.slack.api import Identity, Json
+from bot.slack.api import Json
+from bot.slack.approvals import Approvals
 from bot.slack.cards import Cards
+from bot.slack.posting import Poster
 from bot.slack.reactions import action_on
 from bot.slack.requests import Kind, Place, Request, enqueue, reply_place
 from bot.slack.text import clean, first_addressee, mentioned, readable
@@ -28,9 +30,10 @@ _BUTTON_KINDS = {"proposal.edit": Kind.EDIT, "slack.share": Kind.SHARE}
 
 class Intake:
     def __init__(
-        self, services: Services, me: Identity, jobs: Jobs, on_job: Callable[[], None]
+        self, services: Services, poster: Poster, jobs: Jobs, on_job: Callable[[], None]
     ) -> None:
-        self._me, self._jobs, self._on_job = me, jobs, on_job
+        self._me, self._jobs, self._on_job = poster.api.identity, jobs, on_job
+        self._approvals = Approvals(services, poster)
         self._threads = services.assistant.threads
         self._cards, self._watches = Cards(services.db), Watches(services.db)
         self._stored: LRUCache[str, bool] = LRUCache(256)  # spares a mention's twin the store
@@ -115,7 +118,8 @@ class Intake:
         elif channel:
             ts = message.get("ts") or container["message_ts"]
             request = replace(request, place=reply_place(channel, ts, thread_ts), ts=ts)
-        # A modal must open within three seconds, so it waits in no lane.
+        if kind is Kind.EDIT and await self._approvals.open_editor_now(request):
+            return
         lane = "" if kind is Kind.EDIT else request.conversation
         await self._add(f"button:{request.trigger_id}", request, lane)
 

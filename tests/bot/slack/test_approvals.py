@@ -74,10 +74,21 @@ async def test_a_card_is_posted_once_through_a_dropped_connection(live):
 
 async def test_a_late_edit_click_says_to_click_again(live):
     [card] = await live.ask(PROPOSE)
-    live.slack.fail("views.open", "expired_trigger_id")
+    live.slack.fail("views.open", "expired_trigger_id", times=2)
     await live.slack.click(live.asker, card, "Edit")
     await live.settle()
     assert "Click Edit again" in live.slack.ephemerals(live.asker)[0].words
+
+
+async def test_the_editor_opens_while_every_job_waits_for_slack(live):
+    slack = live.slack
+    [card] = await live.ask(PROPOSE)
+    lookups = slack.fail("users.info", "held", times=40)
+    for number in range(33):
+        await slack.mention(slack.add_person(f"Newcomer {number}"), "who owns stores?")
+    await slack.click(live.owner, card, "Edit")
+    assert WRITTEN in str(await slack.until(lambda: slack.state.modals.get(live.owner)))
+    lookups.release.set()
 
 
 async def test_the_sweep_updates_an_expired_card(site):
