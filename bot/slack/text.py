@@ -11,7 +11,7 @@ _ENTITIES = {"lt": "<", "gt": ">", "amp": "&"}
 _SCHEME = re.compile(r"(?:https?://|mailto:|tel:)", re.IGNORECASE)
 _UNREADABLE = re.compile("[\x00\u200b\ufeff\ud800-\udfff]")
 _WORDS = ("pretext", "title", "title_link", "text", "value", "url", "footer")
-_CHILDREN = ("fields", "elements", "accessory", "rows", "blocks", "message_blocks", "message")
+_CHILDREN = ("fields", "elements", "accessory", "blocks", "message_blocks", "message")
 
 
 def mentioned(text: str) -> list[str]:
@@ -55,10 +55,47 @@ def clean(text: str) -> str:
 
 
 def readable(message: Mapping[str, Any]) -> str:
-    """Everything that a person can read in a message, each line once."""
-    attachments = message.get("attachments")
-    pieces = [*_pieces(message), *_pieces(attachments)]
-    return "\n".join(dict.fromkeys(filter(None, map(str.strip, pieces))))
+    """Everything that a person can read in a message, with an empty line between its parts."""
+    parts = [*_parts(message.get("blocks")), *attached(message)]
+    text = "\n".join(_pieces({**message, "blocks": None})).strip()
+    is_repeated = any(text in part for part in parts)  # beside blocks, it is often their summary
+    return "\n\n".join(filter(None, ["" if is_repeated else text, *parts]))
+
+
+def attached(message: Mapping[str, Any]) -> list[str]:
+    """Its attachments, forwarded messages, emails and snippets."""
+    files = message.get("files")
+    texts = map(_file, files if isinstance(files, list) else ())
+    return [*_parts(message.get("attachments")), *filter(None, texts)]
+
+
+def is_email(message: Mapping[str, Any]) -> bool:
+    return any(file.get("mode") == "email" for file in message.get("files") or ())
+
+
+def _file(file: Any) -> str:
+    if not isinstance(file, Mapping):
+        return ""
+    body = _string(file, "plain_text") or _string(file, "preview_plain_text")
+    if file.get("mode") == "email":
+        return clean(f"{_string(file, 'subject') or _string(file, 'title')}\n{body}").strip()
+    return clean(body or _string(file, "preview")).strip()
+
+
+def _parts(nodes: Any) -> Iterator[str]:
+    for node in nodes if isinstance(nodes, list) else ():
+        if text := "\n".join(filter(None, map(str.strip, _pieces(node)))):
+            yield f"{_colour(_string(node, 'color'))}\n{text}".lstrip()
+
+
+def _colour(colour: str) -> str:
+    """The bar beside an attachment may be all that tells a failure from a pass."""
+    if not re.fullmatch(r"#?[0-9a-fA-F]{6}", colour):
+        return {"danger": "🔴", "warning": "🟡", "good": "🟢"}.get(colour, "")
+    red, green, blue = bytes.fromhex(colour.lstrip("#"))
+    if red > 1.8 * max(green, blue):
+        return "🔴"
+    return "🟢" if green > 1.3 * max(red, blue) else ""
 
 
 def _pieces(node: Any) -> Iterator[str]:
@@ -75,6 +112,8 @@ def _pieces(node: Any) -> Iterator[str]:
         yield decode(_string(node, "text"))
     elif kind in ("button", "workflow_button"):
         yield clean(_string(node, "url"))  # its label and value are not about the data
+    elif kind == "table" and isinstance(rows := node.get("rows"), list):
+        yield from (" | ".join(_pieces(row)) for row in rows)
     elif _string(node, "title") and _string(node, "value"):
         yield decode(f"{node['title']}: {node['value']}")
     else:

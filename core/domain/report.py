@@ -103,6 +103,15 @@ class Runbook:
     url: str = ""  # or a link
 
 
+@dataclass(frozen=True, slots=True)
+class Covered:
+    """A further failure in the same alert or log."""
+
+    asset: Ref
+    origin: Urn = ""  # the first suspect, or one of `elsewhere`; empty where none was found
+    is_checked: bool = True
+
+
 class Health(StrEnum):
     ORIGIN = "origin"  # a suspect
     FAULTY = "faulty"  # shows a fault, which began elsewhere or was set aside
@@ -147,6 +156,7 @@ class Report:
     lineage_gaps: tuple[str, ...] = ()  # the part of `not_determined` that the walk itself left
     excluded: tuple[Urn, ...] = ()  # set aside by "it's not X"
     elsewhere: tuple[Suspect, ...] = ()  # of a log's other failures; each path ends at its own
+    covered: tuple[Covered, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

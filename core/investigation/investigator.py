@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from core.catalog.flow import Flow
 from core.catalog.walking import walk
 from core.domain.assets import Asset
+from core.domain.conversation import Cost
 from core.domain.entities import Direction, Entity
 from core.domain.phrases import counted, listed
-from core.domain.report import Case, Investigation, Report
+from core.domain.report import Case, Covered, Investigation, Report
 from core.domain.requests import Investigate
 from core.domain.urns import Kind, Urn, id_of
 from core.health.examination import examine
@@ -63,22 +64,25 @@ class Investigator:
     async def cover(
         self, turn: Turn, others: Sequence[Case], first: Investigation
     ) -> Investigation:
-        """Adds the causes of a log's other failures, where they differ from the first one's."""
-        report, found = first.report, list[Report]()
+        """Adds the other failures of an alert or a log, each under its origin."""
+        report = first.report
+        leaders = {suspect.asset.urn: report for suspect in report.suspects[:1]}
+        covered = []
         for case in others[: tuning.FAILURES_COVERED]:
-            other = (await self.investigate(turn, case)).report
-            blamed = {s.asset for each in (report, *found) for s in each.suspects[:1]}
-            if other.suspects and other.suspects[0].asset not in blamed:
-                found.append(other)
-        worst = min((report, *found), key=lambda each: each.severity)
-        left = [case.subject.name for case in others[tuning.FAILURES_COVERED :]]
-        gaps = [f"Why {listed(left)} failed too: ask about each by name."] if left else []
+            # Each has a whole budget of requests. The catalogue still counts them for the answer.
+            other = (await self.investigate(replace(turn, cost=Cost()), case)).report
+            origin = other.suspects[0].asset.urn if other.suspects else ""
+            covered.append(Covered(other.subject, origin))
+            if origin:
+                leaders.setdefault(origin, other)
+        covered += [Covered(c.subject.ref, "", False) for c in others[tuning.FAILURES_COVERED :]]
+        worst = min((report, *leaders.values()), key=lambda each: each.severity)
         report = replace(
             report,
-            elsewhere=tuple(each.suspects[0] for each in found),
+            elsewhere=tuple(each.suspects[0] for each in leaders.values() if each is not report),
+            covered=tuple(covered),
             severity=worst.severity,
             severity_rule=worst.severity_rule,
-            not_determined=(*gaps, *report.not_determined),
         )
         return replace(first, report=report)
 

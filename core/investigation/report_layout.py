@@ -51,12 +51,12 @@ def present(investigation: Investigation) -> Answer:
     body = (
         *_opening(report),
         *investigation.preface,
-        *_first_screen(report, pings=bool(report.suspects)),
+        *_first_screen(report, pings=bool(report.suspects or report.elsewhere)),
         *investigation.remarks,
         Folded(details(report)),
         _buttons(report),
     )
-    subjects = (report.subject.urn, *(suspect.path[-1].urn for suspect in report.elsewhere))
+    subjects = (report.subject.urn, *(each.asset.urn for each in report.covered))
     return Answer(Route.INVESTIGATION, body, subjects, report, investigation.from_memory)
 
 
@@ -154,15 +154,34 @@ def _first_screen(report: Report, pings: bool) -> Iterator[Block]:
     if others := report.suspects[1:]:
         more = f" (and {len(others) - 1:,} more)" if len(others) > 1 else ""
         yield paragraph(Strong("Also suspect: "), *_suspect_line(others[0], report), more)
-    for suspect in report.elsewhere:
-        failed = (Strong("Separately: "), link(suspect.path[-1]), " failed, from ")
-        opening = failed if len(suspect.path) > 1 else failed[:1]
-        yield paragraph(*opening, *_suspect_line(suspect, report), *_error(suspect))
-    yield who_to_call(report, pings)
+    yield from _other_failures(report, pings)
+    yield who_to_call(report, pings and bool(report.suspects))
     yield paragraph(*_blast_radius(report, _ON_SCREEN))
     guide = (" Runbook: ", runbook_link(report.runbooks[0])) if report.runbooks else ()
     yield paragraph(Strong("What to do: "), " ".join(report.next_steps), *guide)
     yield paragraph(Strong("Not determined: "), *report.not_determined[:1])
+
+
+def _other_failures(report: Report, pings: bool) -> Iterator[Block]:
+    """The rest of a digest, grouped by origin."""
+
+    def traced_to(origin: str, is_checked: bool = True) -> Line:
+        found = (c for c in report.covered if (c.origin, c.is_checked) == (origin, is_checked))
+        return joined(link(each.asset) for each in found)
+
+    if report.suspects and (same := traced_to(report.suspects[0].asset.urn)):
+        yield paragraph(Strong("Also failing from this origin: "), *same)
+    for suspect in report.elsewhere:
+        failed = traced_to(suspect.asset.urn) or (link(suspect.path[-1]),)
+        cause = () if failed == (link(suspect.asset),) else (*failed, " failed, from ")
+        owners = sorted(suspect.owners, key=lambda owner: owner.is_group)
+        call = (". Call ", _person(owners[0], pings), ".") if owners else ()
+        said = (*_suspect_line(suspect, report), *_error(suspect), *call)
+        yield paragraph(Strong("Separately: "), *cause, *said)
+    if unexplained := traced_to(""):
+        yield paragraph(Strong("Also failing, with no cause found: "), *unexplained)
+    if left := traced_to("", is_checked=False):
+        yield paragraph(Strong("Also failing, and not looked into: "), *left, ". Ask about each.")
 
 
 def _is_history(report: Report) -> bool:

@@ -8,7 +8,7 @@ ONE_BATCH = 100  # the most that is prudent in one DataHub request
 WAVE = 50  # reaches three or four hops above a fault, and leaves room for the trail slots
 MAX_WAVES = 5  # what is left after the subject, memory, the shape, alarms and the blast radius
 WEAK_WAVES = 3  # in a row with no new fault: healthy tables can hide a cause from one or two
-FAILURES_COVERED = 5  # of a log, after its first: each is an investigation of its own
+FAILURES_COVERED = 11  # of an alert, after its first: each is an investigation of its own
 TRAIL_SLOTS = 25  # added to a wave, never taken from it, so that a stale trail hides nothing
 ALARMS_READ = 2000  # only once a wave finds nothing: DataHub runs a few queries for each
 

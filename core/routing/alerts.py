@@ -1,52 +1,25 @@
-"""Reads the asset, the column and the concern out of a monitoring tool's message."""
+"""From the items of a monitoring tool's message to the assets that they are about."""
 
+import asyncio
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from urllib.parse import unquote
 
 from core.catalog.protocol import Catalog
 from core.domain.entities import Part
-from core.domain.phrases import MARKS
 from core.domain.report import Concern
-from core.domain.urns import Kind
+from core.domain.urns import Kind, env_of, key_of
+from core.routing.alert_clues import URL, Clue, Named, Sureness, columns_in, looks_like_alert
+from core.routing.alert_items import Item, items_in
+from core.routing.alert_status import Status
 from core.routing.language import PLATFORMS
 from core.routing.mentions import Mention, read_urns, search_names
-from core.routing.names import Name, Weight, key_of, names_in
+from core.routing.names import Name, Weight, names_in
+from core.routing.namesakes import of_kind
 from core.routing.slots import Slot
-from core.routing.tokens import tidy, tokenize, urns_in
+from core.routing.tokens import tokenize
 
-_MAX_CLUES = 70
-_NOT_DATA = (Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM, Kind.DOMAIN, "assertion")
-_URL = re.compile(r"https?://\S+")
-_ID = re.compile(
-    rf"[\w$][\w${MARKS}-]{{0,150}}(?:(?:[.:/=]|://)[\w$][\w${MARKS}-]{{0,150}}){{0,6}}"
-)
-_TABLES = ("table", "model", "dataset", "view", "source", "snapshot", "checks for")
-_ASSETS = (*_TABLES, "asset", "entity", "relation", "chart", "resource", "component", "suite")
-_FLOWS, _JOBS = ("dag", "pipeline", "flow"), ("task", "job")
-_COLUMNS = ("column", "field", "count", "percent")  # Soda writes `missing_count(email)`
-_LABELS = "|".join((*_ASSETS, *_FLOWS, *_JOBS, *_COLUMNS, "dashboard", "taskinstance"))
-# A label and its value: in a field (after a colon or a bold title's line), an address or prose.
-_LABELLED = re.compile(
-    rf"""(?i)(?<![^\W_])(?P<label>{_LABELS})(?:s?(?:[ _](?:name|id|list))?"""
-    r"""(?P<field>[\s*_`"']{0,6}[:=]|\*? ?\n)|s/|[\s(])"""
-    r"""(?=[\s*`"']{0,6}(?P<value>[^\s`*"'|,;][^\n`*"'|,;]{0,250}))"""
-)
-_DBT_NODE = re.compile(r"\b(?:model|seed|snapshot|source)\.\w{1,100}\.((?:\w{1,100}\.)?\w{1,150})")
-# A generic test's name is its kind, its model, its column and its arguments, run together.
-_DBT_TEST = re.compile(
-    r"(?<![\w])(?:test\.\w{1,100}\.(\w{1,250})"
-    r"|((?:source_)?(?:not_null|unique|accepted_values|relationships|dbt_utils|dbt_expectations"
-    r"|elementary|expect)_\w{1,250}))"
-)
-_TEST_KIND = re.compile(
-    r"^(?:(?:dbt_utils|dbt_expectations|elementary)_)?(?:source_)?"
-    r"(?:not_null(?:_proportion)?|unique(?:_combination_of_columns)?|accepted_(?:values|range)"
-    r"|relationships|expression_is_true|recency|equal_rowcount|schema_changes|assert"
-    r"|(?:[a-z]+_){1,2}anomalies|expect_\w+?_to_(?:not_)?(?:be|equal|match|have|exist)(?:_[a-z]+)?)_"
-)
+_SEARCHES, _NAMES_A_SEARCH, _MOST_LINKS = 3, 80, 40
 _STALE = re.compile(
     r"(?i)fresh|stale|\bsla\b|\blate\b|delay|overdue|recency|no (?:new )?(?:updates?|data|rows)"
     r"|(?:not|n't) (?:been )?(?:updated|refreshed|loaded)"
@@ -54,126 +27,175 @@ _STALE = re.compile(
 _CHANGED = re.compile(
     r"(?i)schema[ _]chang|(?:column|field)s? (?:was |were )?(?:remov|dropp|delet|renam)ed"
 )
-_RECOVERED = re.compile(
-    r"(?i)(?<!not )(?<!as )\b(?:resolved|recovered|back to normal|(?:is )?now passing)\b"
+_OF_DATA = re.compile(
+    r"(?i)fresh|(?:not|n't) (?:been )?(?:updated|loaded)|\b(?:stale|late|rows?|nulls?|dbt|schema"
+    r"|columns?|assertions?|expectations?|dags?|sync|ingest\w*|warehouse|data quality|datasets?"
+    r"|duplicates?|volume anomal\w+|etl|backfill|materiali[sz]\w+)\b"
 )
-_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)|succe(?:ss|eded|ssful(?:ly)?)|completed)\b")
-_PASSED_LINES = re.compile(  # a section of Soda's, or one line of a log
-    r"(?m)checks? PASSED: *(?:\n(?!.*checks? [A-Z]{4,}).*)*"
-    r"|^(?=.*\b\d+ of \d+ (?:OK|PASS|START|SKIP)\b|.*\[PASSED\]).*$"
+_OF_SERVERS = re.compile(
+    r"(?i)kube|k8s|crashloop|\bhttp\b(?!:)|\b(?:pods?|namespace|containers?|deploy\w*|dns|tls|ssl"
+    r"|cert\w*|cpu|disk|memory|latency|p9\d|[45]xx|5\d\d errors?|apis?|endpoints?|uptime|ingress"
+    r"|load ?balancer|hosts?|lambda|redis|cache|heap|gateway|webhooks?|replicas?|rollout|helm"
+    r"|terraform|branch|cve|vulnerab\w+|service(?!\W{0,3}[:\n])|requests|customers?(?= \w+ing))\b"
 )
-_FAILED = re.compile(
-    r"(?i)(?<!\b0 )(?<!\bno )\b(?:fail|error|anomal|warn|breach|miss|stale)[a-z]*\b(?!\W{1,4}0\b)"
-)
+_IS_NEWS = re.compile(r"(?i)\b(?:still|again|firing|new)\b")
+_TRIAL = r"(?:dev|development|ci|qa|sandbox|test|uat)"
+_ON_TRIAL = re.compile(rf"(?i)\b(?:env|environment|target)\W{{1,6}}(?:{_TRIAL}|staging)\b")
+_TRIAL_DATABASE = re.compile(rf"(?i)(?:\w+_)?{_TRIAL}(?:_\w+)?[.:]\w+\.\w+")
 
 
 @dataclass(frozen=True)
-class Clue:
-    name: str
-    kind: Kind | None = None
-    column: str = ""  # may run on into a test's arguments
+class Alerted:
+    """An asset that an alert names."""
+
+    slot: Slot
+    is_failing: bool
+    concern: Concern
+
+
+@dataclass(frozen=True)
+class _Hit:
+    item: Item
+    named: Named
+    clue: Clue
+    mention: Mention
 
 
 def concern_of(alert: str) -> Concern:
-    text = _URL.sub("", alert)
+    text = URL.sub("", alert)
     if _CHANGED.search(text):
         return Concern.CHANGED
     return Concern.STALE if _STALE.search(text) else Concern.WRONG
 
 
-def is_good_news(alert: str) -> bool:
-    """A notice that something passed or was resolved. Only its opening can say "resolved"."""
-    text = _URL.sub("", alert)
-    has_passed = _PASSED.search(text) and not _FAILED.search(text)
-    return bool(has_passed or _RECOVERED.search(text[:160]))
+async def assets_in(catalog: Catalog, alert: str, parts: Collection[Part]) -> list[Alerted]:
+    """Each once, in the order of the alert. It takes an identifier, and no word of prose."""
+    items, prose = await asyncio.to_thread(items_in, alert), URL.sub("", alert)
+    known = await _known(catalog, [*_admitted(items, prose)], parts)
+    hits = [hit for item in items for hit in _hits(item, known)]
+    if any(not h.item.is_detail and h.item.status is not Status.PASSED for h in hits):
+        hits = [hit for hit in hits if not hit.item.is_detail]
+    if any(hit.clue.sureness for hit in hits):
+        hits = [h for h in hits if h.clue.sureness or h.item.is_stated or h.named.is_listed]
+    by_asset: dict[str, list[_Hit]] = {}
+    for hit in _without_their_pipelines(hits):
+        urns = [asset.urn for asset in hit.mention.assets]
+        by_asset.setdefault(next((u for u in urns if u in by_asset), urns[0]), []).append(hit)
+    return [_alerted(same, prose, len(by_asset) == 1) for same in by_asset.values()]
 
 
-def looks_like_alert(text: str) -> bool:
-    """Whether it holds the id of a dbt node or test."""
-    return bool(_DBT_TEST.search(text) or _DBT_NODE.search(text))
+def _admitted(items: Sequence[Item], prose: str) -> Iterator[Clue]:
+    """The less an alert speaks of data, and the more of servers, the surer a name must be."""
+    is_data, is_servers = _OF_DATA.search(prose), _OF_SERVERS.search(prose)
+    least = Sureness.SPELLED if is_data or not is_servers else Sureness.SURE
+    least = Sureness.WORD if is_data and not is_servers else least
+    for named in (each for item in items for each in item.names):
+        is_called_data = named.label in ("table", "model", "dataset") and not is_servers
+        for clue in named.clues:
+            if clue.sureness >= least or is_called_data or len(Name(clue.name).segments) > 1:
+                yield clue
 
 
-def clues_in(alert: str) -> list[Clue]:
-    """What the alert might be about, the surest first."""
-    text = tidy(alert)
-    failures = _PASSED_LINES.sub("", text)  # a log names what went well before what failed
-    clues = _clues(failures if _FAILED.search(failures) else text)
-    return list(dict.fromkeys(islice(clues, 4 * _MAX_CLUES)))[:_MAX_CLUES]
-
-
-def _clues(text: str) -> Iterator[Clue]:
-    prose = _URL.sub(" ", text)
-    for node in _DBT_NODE.findall(prose)[:4]:  # `model`, `model.v2` or `source.table`
-        yield from (Clue(name, Kind.DATASET) for name in (node, node.rpartition(".")[2]))
-    fields = [found for found in _LABELLED.finditer(prose) if found["field"]]
-    for found in [f for f in fields if f["label"].lower() in (*_ASSETS, "dashboard")][:6]:
-        kind = Kind.DASHBOARD if found["label"].lower() == "dashboard" else None
-        title = found["value"].strip(" ._")
-        yield from (Clue(name, kind) for name in (title, *_ID.findall(title)[:1]))
-        if found["label"].lower() == "source":  # dbt's name for a source is not its schema
-            yield Clue(title.rpartition(".")[2])
-    for test in _DBT_TEST.findall(prose)[:2]:
-        yield from _test_clues("".join(test))
-    for instance in _values(prose, ("taskinstance",))[:1]:
-        yield from (Clue(instance, Kind.JOB), Clue(instance.partition(".")[0], Kind.FLOW))
-    dags = [dag.partition("/")[0] for dag in _values(unquote(text), _FLOWS)]
-    for task in _values(unquote(text), _JOBS):
-        yield from (Clue(name, Kind.JOB) for name in (*(f"{dag}.{task}" for dag in dags), task))
-    yield from (Clue(name, Kind.DATASET) for name in _values(prose, _TABLES))
-    names = names_in(tokenize(prose))
-    identifiers = [name.text for name in names if name.weight is Weight.DELIBERATE]
-    yield from map(Clue, identifiers)
-    yield from (Clue(dag, Kind.FLOW) for dag in dags)
-    # A monitor is often named for its rule and then its table, as in `HighNullRate_orders`.
-    for rule, _, table in (name.partition("_") for name in identifiers):
-        if rule[:1].isupper() and not rule.isupper() and table[:1].islower():
-            yield Clue(table, Kind.DATASET)
-    plain = [name for name in names if name.weight is Weight.PLAIN]
-    yield from (Clue(n.text) for n in sorted(plain, key=lambda n: (n.start - n.end, n.start)))
-
-
-def _values(text: str, labels: Collection[str]) -> list[str]:
-    """The first few identifiers that follow one of the labels."""
-    values = (m["value"] for m in _LABELLED.finditer(text) if m["label"].lower() in labels)
-    return [found[0] for found in map(_ID.match, values) if found][:4]
-
-
-def _test_clues(test: str) -> Iterator[Clue]:
-    """Nothing marks where the model's name ends, so each division is tried, longest first."""
-    words = _TEST_KIND.sub("", test).split("_")
-    filled = [index for index, word in enumerate(words) if word]  # a name may hold `__`
-    for skipped, start in enumerate(filled[:4]):
-        for last in reversed(filled[skipped : skipped + 12]):
-            model, rest = "_".join(words[start : last + 1]), "_".join(words[last + 1 :])
-            yield Clue(model, Kind.DATASET, rest.lstrip("_"))
+def _alerted(same: Sequence[_Hit], prose: str, is_alone: bool) -> Alerted:
+    failing = [hit for hit in same if hit.item.status is Status.FAILED]
+    if same[0].item.status is Status.OVER:  # a notice of recovery repeats the alert that it ends
+        failing = [hit for hit in failing if _IS_NEWS.search(hit.item.text)]
+    hit = min(failing or same, key=lambda each: len(each.mention.assets))
+    own = prose if is_alone else "\n".join(each.item.text for each in failing)
+    mention = _with_column(hit.mention, own, [each.clue.column for each in same])
+    hints = Name(hit.clue.name).segments[:-1] or re.findall(r"\w+", prose.casefold())[:400]
+    slot = Slot(mention, kind=hit.clue.kind, hints=frozenset(hints) - PLATFORMS.keys())
+    return Alerted(slot, bool(failing) and not _is_a_trial(prose, hit), concern_of(own))
 
 
 async def find_in_alert(catalog: Catalog, alert: str, parts: Collection[Part]) -> Slot | None:
-    parts = {*parts, Part.SCHEMA, Part.UPSTREAMS}
-    linked = [Name(urn) for urn in urns_in(alert) if urn.split(":")[2] not in _NOT_DATA]
-    for mention in await read_urns(catalog, linked, parts):
-        if mention.is_data:
-            return Slot(_with_column(mention, alert, ""))
-    clues = [clue for clue in clues_in(alert) if key_of(clue.name)]
-    # A tool may have its own name for the database, so only the schema has to agree.
-    readings = {clue: (clue.name, ".".join(Name(clue.name).segments[-2:])) for clue in clues}
-    names = dict.fromkeys(Name(text, end=1) for texts in readings.values() for text in texts)
-    found = {m.name.text: m for m in await search_names(catalog, [*names], parts) if m.is_data}
-    hits = [(found[text], clue) for clue in clues for text in readings[clue] if text in found]
-    if not hits:
+    found = await assets_in(catalog, alert, parts)
+    return max(found, key=lambda each: each.is_failing).slot if found else None
+
+
+async def find_in_prose(
+    catalog: Catalog, alert: str, parts: Collection[Part]
+) -> tuple[Slot, bool] | None:
+    """Where a person asks: words that are also a name, and whether they are used as one."""
+    if _OF_SERVERS.search(prose := URL.sub(" ", alert)):
         return None
-    hit, clue = max(hits, key=lambda pair: pair[0].is_exact)
-    hints = Name(clue.name).segments[:-1] or _ID.findall(alert.casefold().replace(".", " "))[:400]
-    mention = _with_column(hit, alert, clue.column)
-    return Slot(mention, kind=clue.kind, hints=frozenset(hints) - PLATFORMS.keys())
+    names = [name for name in names_in(tokenize(prose)) if name.weight is Weight.PLAIN]
+    mentions = [
+        m for m in await search_names(catalog, names, {*parts, Part.UPSTREAMS}) if m.is_data
+    ]
+    if not mentions:
+        return None
+    best = min(mentions, key=lambda m: (not m.is_exact, m.name.start - m.name.end, m.name.start))
+    name, verbs = re.escape(best.name.text), "is|was|has|looks?|seems?|table|data|numbers"
+    is_subject = re.search(
+        rf"(?im)(?:^|[^\w\s]|\b(?:the|why|but|think))\s*{name} (?:{verbs})", prose
+    )
+    return Slot(best), " " in best.name.text or bool(is_subject)
 
 
-def _with_column(mention: Mention, alert: str, rest: str) -> Mention:
-    """Adds the column that the alert names, if the asset has it. `rest` ends a test's name."""
+async def _known(
+    catalog: Catalog, clues: Sequence[Clue], parts: Collection[Part]
+) -> dict[Clue, Mention]:
+    parts = {*parts, Part.SCHEMA, Part.UPSTREAMS}
+    texts = dict.fromkeys(clue.name for clue in sorted(clues, key=lambda clue: -clue.sureness))
+    linked = [Name(text) for text in texts if text.startswith("urn:li:")][:_MOST_LINKS]
+    found = {m.name.text: m for m in await read_urns(catalog, linked, parts)}
+    left = [Name(text, end=1) for text in texts if not text.startswith("urn:li:")]
+    for _ in range(_SEARCHES):
+        asked, left = left[:_NAMES_A_SEARCH], left[_NAMES_A_SEARCH:]
+        mentions = await search_names(catalog, asked, parts)
+        found |= {mention.name.text: mention for mention in mentions}
+        if any(mention.is_crowded for mention in mentions):  # the rest may have been cut off
+            left = [*(name for name in asked if name.text not in found), *left]
+    return {c: found[c.name] for c in clues if c.name in found and _fits(c, found[c.name])}
+
+
+def _fits(clue: Clue, mention: Mention) -> bool:
+    if not mention.is_data or not (mention.is_exact or clue.sureness is Sureness.SURE):
+        return False
+    if clue.name.startswith("urn:li:"):
+        return True
+    title = clue.name.removesuffix(mention.column).strip("./:")
+    if mention.column and title.isalnum():  # `payments.example.com` is no table's column
+        return any(asset.column(mention.column) for asset in mention.assets)
+    if clue.kind is Kind.DATASET or (clue.kind and clue.name.isalnum()):
+        return bool(of_kind(mention.assets, clue.kind))
+    return True
+
+
+def _hits(item: Item, known: dict[Clue, Mention]) -> Iterator[_Hit]:
+    is_first = True
+    for named in item.names:
+        clues = [clue for clue in named.clues if clue in known]
+        is_scheduled = named.label in ("task", "dag")
+        if clues and (is_first or named.is_listed or is_scheduled):
+            clue = max(clues, key=lambda each: known[each].is_exact)
+            is_first = False
+            yield _Hit(item, named, clue, known[clue])
+
+
+def _without_their_pipelines(hits: list[_Hit]) -> list[_Hit]:
+    """A pipeline that is named beside its failed task is not a second failure."""
+    tasks = [hit for hit in hits if hit.named.label == "task" and hit.item.status is Status.FAILED]
+    tasks = tasks or [hit for hit in hits if hit.named.label == "task"]
+    flows = {key_of(asset.urn)[0] for hit in tasks for asset in hit.mention.assets}
+    return [hit for hit in hits if hit.mention.assets[0].urn not in flows]
+
+
+def _is_a_trial(alert: str, hit: _Hit) -> bool:
+    """A run in development says nothing of the table in production that has the same name."""
+    is_live = all(env_of(asset.urn) in ("PROD", "") for asset in hit.mention.assets)
+    written = hit.named.clues[0]
+    is_shortened = hit.clue is not written and not looks_like_alert(written.name)
+    is_elsewhere = is_shortened and _TRIAL_DATABASE.match(written.name)
+    return is_live and bool(is_elsewhere or _ON_TRIAL.search(alert))
+
+
+def _with_column(mention: Mention, text: str, rests: Sequence[str]) -> Mention:
+    """Adds the column that the alert names, if the asset has it. `rests` end the names of tests."""
     columns = {c.name.casefold(): c.name for asset in mention.assets for c in asset.columns}
-    labelled = [name.casefold() for name in _values(alert, _COLUMNS)]
-    leading = [name for name in columns if f"{rest.casefold()}_".startswith(f"{name}_")]
-    named = [mention.column.casefold(), *sorted(leading, key=len, reverse=True), *labelled]
-    named += [name.rpartition(".")[2] for name in labelled]
-    column = next((columns[name] for name in named if name in columns), "")
+    leading = [c for c in columns for rest in rests if f"{rest.casefold()}_".startswith(f"{c}_")]
+    labelled = columns_in(re.sub(r"\*\s*\n", ": ", text[:4000]).replace("*", ""))
+    named = [mention.column, *sorted(leading, key=len, reverse=True), *labelled]
+    column = next((columns[name.casefold()] for name in named if name.casefold() in columns), "")
     return replace(mention, column=column)

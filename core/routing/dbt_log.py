@@ -42,6 +42,7 @@ class Log:
     warnings: tuple[Failure, ...]
     crash: str = ""  # why dbt stopped before it ran anything
     is_finished: bool = False
+    is_run: bool = False  # it lists each node's result, so nothing else in it is an item
 
 
 def read_log(text: str) -> Log | None:
@@ -69,7 +70,8 @@ def read_log(text: str) -> Log | None:
                 _add_heading(found, Failure(Stage.BUILD, name, error=crash))
     failures = tuple(each for each in found.values() if not each.is_warning)
     warnings = tuple(each for each in found.values() if each.is_warning)
-    return Log(failures, warnings, crash, any(line.startswith("Done.") for line in lines))
+    is_finished = any(line.startswith("Done.") for line in lines)
+    return Log(failures, warnings, crash, is_finished, any(map(_is_result, lines)))
 
 
 def condensed(lines: Iterable[str]) -> str:
@@ -93,6 +95,10 @@ def split_log(text: str) -> tuple[str, str]:
     lead = re.split(r"```|\d\d:\d\d:\d\d|\d+ of \d+", lines[marks[0]])[0]
     words = " ".join([*lines[: marks[0]], lead, *lines[end:]]).replace("```", " ")
     return " ".join(words.split()), "\n".join(lines[marks[0] : end])
+
+
+def _is_result(line: str) -> bool:
+    return bool(_RESULT.search(line)) or "Running with dbt=" in line
 
 
 def _is_logged(line: str) -> bool:

@@ -7,11 +7,11 @@ from core.domain.conversation import Answer
 from core.domain.entities import Part
 from core.domain.requests import Investigate
 from core.routing import replies
-from core.routing.alerts import find_in_alert, looks_like_alert
+from core.routing.alert_cases import read_cases
+from core.routing.alert_clues import looks_like_alert
+from core.routing.alerts import find_in_alert
 from core.routing.clauses import Clause, Message
-from core.routing.dbt_log import read_log
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language, says
-from core.routing.logs import cases_in, without_a_case
 from core.routing.mentions import Mention, match_names, read_urns, search_names
 from core.routing.names import Name, Weight, name_of, names_in
 from core.routing.reading import Subject
@@ -37,7 +37,6 @@ class Finder:
         tokens = _with_name_restored(tokens or tokenize(text), turn.context.name)
         has_subject = bool(turn.context.subject or self.alert or question.subject)
         self.message = Message(tokens, names_in(tokens), has_subject=has_subject)
-        self.log = read_log(self.alert)
         self.logged: list[
             Investigate
         ] = []  # what its failures are about, once `alerted` has looked
@@ -101,15 +100,12 @@ class Finder:
 
     async def alerted(self, parts: Collection[Part]) -> Subject | Answer:
         turn = self._turn
-        if self.log and not turn.question.subject:
-            self.logged = await cases_in(turn, self.log, parts)
-            if not self.logged:
-                return without_a_case(self.log)
-            self._current = Subject(*turn.seen[self.logged[0].asset], self.logged[0].column)
-        elif self._current is None or not turn.question.subject:
-            slot = await find_in_alert(turn.catalog, self.alert, parts) if self.alert else None
-            if slot:
-                self._current = await self.settled(slot, Need(frozenset(parts)))
+        if self._current is None or not turn.question.subject:
+            found = await read_cases(turn, self.alert, parts) if self.alert else None
+            if isinstance(found, Answer):
+                return found
+            if found:
+                self._current, self.logged = found
             elif turn.context.subject:
                 self._current = await subject_at(turn, turn.context.subject, parts)
         return self._current or replies.which_asset(bool(self.alert))

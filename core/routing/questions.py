@@ -11,7 +11,7 @@ from core.domain.report import Concern
 from core.domain.requests import Intent, Investigate, Lookup
 from core.domain.urns import Kind
 from core.routing import replies
-from core.routing.alerts import concern_of, is_good_news
+from core.routing.alerts import concern_of
 from core.routing.clauses import Message
 from core.routing.filters import listing
 from core.routing.finder import Finder
@@ -46,7 +46,7 @@ _SYMPTOMS = (Intent.UPSTREAM, Intent.HEALTH, Intent.FRESHNESS, Intent.DESCRIPTIO
 async def read_alert(turn: Turn) -> Reading | Answer:
     """An alert that nobody asked about gets a report or nothing."""
     alert, finder = turn.question.alert, Finder(turn, "")
-    subject = None if not finder.log and is_good_news(alert) else await finder.alerted(())
+    subject = await finder.alerted(())
     if not isinstance(subject, Subject):
         return SILENCE
     return Reading((_investigation(turn, finder, subject, concern_of(alert), alert),))

@@ -65,7 +65,7 @@ def test_an_alert_is_read_from_blocks_and_attachments():
         ],
     }
     lines = ["urn:li:dataset:x", "http://h/1", "Late", "Table: a&b", "only this", "forwarded"]
-    assert readable(alert).splitlines() == lines
+    assert [*filter(None, readable(alert).splitlines())] == lines
 
 
 @given(MARKUP | st.text())

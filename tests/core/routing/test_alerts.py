@@ -1,11 +1,21 @@
+from pathlib import Path
+
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.domain.urns import ui_url
-from core.routing.alerts import Clue, clues_in, concern_of, is_good_news
+from bot.slack.text import readable
+from core.domain.urns import id_of, ui_url
+from core.investigation import tuning
+from core.routing.alert_clues import named_in
+from core.routing.alert_items import items_in
+from core.routing.alert_status import Status
+from core.routing.alerts import concern_of
+from core.routing.reading import Reading
 from tests.support.metadata import dataset_urn
 
+CHANNEL = yaml.safe_load(Path(__file__).with_name("alerts.yml").read_text("utf-8"))
 RIDERS = "snowflake:larkspur.marts.dim_riders"
 REVENUE = "snowflake:larkspur.marts.daily_revenue"
 LOAD = "airflow:load_payments"
@@ -119,18 +129,46 @@ async def test_a_watched_alert_gets_a_report_or_nothing(chat, talk):
     assert await watch("Resolved: daily_revenue failed") == "silent"
 
 
-@pytest.mark.parametrize(
-    ("alert", "is_good"),
-    [
-        ("Run succeeded. PASS=40 WARN=0 ERROR=0", True),
-        ("12 checks passed, 0 failed", True),
-        ("12 checks passed, 10 failed", False),
-        ("Run completed with 1 error", False),
-        ("Orders is stale. Mark as resolved", False),
-    ],
-)
-def test_good_news(alert, is_good):
-    assert is_good_news(alert) is is_good
+def _ids(chat):
+    requests = (chat.request, *chat.request.others) if isinstance(chat.read, Reading) else ()
+    return [id_of(request.asset) for request in requests]
+
+
+def _are(ids, endings):
+    return len(ids) == len(endings) and all(map(str.endswith, ids, endings))
+
+
+@pytest.mark.parametrize("case", CHANNEL, ids=lambda case: readable(case)[:60])
+async def test_only_failures_are_reported_and_only_identifiers_count(chat, talk, case):
+    watched, alert = talk(chat.assistant.catalog), readable(case)
+    await watched.say(alert=alert, investigate=True, addressed=False)
+    assert _are(_ids(watched), case.get("fails", [])), _ids(watched)
+    if "fails" not in case:
+        await chat.say(alert=alert)
+        assert _are(_ids(chat), case.get("about", [])), _ids(chat)
+
+
+async def test_a_digest_is_grouped_by_origin(chat):
+    failing = ["daily_revenue", "dim_riders", "fct_payments", "rider_retention", "dim_stations"]
+    await chat.say(alert="\n".join([*(f":x: {name}" for name in failing), "✅ fct_trips"]))
+    assert "began at load_payments" in chat.text and "fct_trips" not in chat.text
+    assert "Also failing from this origin: fct_payments\n" in chat.text
+    assert "Separately: dim_riders, rider_retention failed, from riders" in chat.text
+    assert "with no cause found: dim_stations" in chat.text
+    assert _are([id_of(urn) for urn in chat.answer.subjects], failing)
+
+
+async def test_a_long_digest_names_what_it_did_not_look_into(chat, monkeypatch):
+    monkeypatch.setattr(tuning, "FAILURES_COVERED", 1)
+    await chat.say(alert="Failed: daily_revenue, fct_payments, dim_riders, fleet_health")
+    assert "not looked into: dim_riders, fleet_health" in chat.text
+
+
+async def test_a_word_of_prose_is_a_name_only_to_a_person_who_asks(chat, talk):
+    assert "raw.payments" in await chat.say(alert="payments looks off today, anyone know why?")
+    doubtful = talk(chat.assistant.catalog)
+    assert await doubtful.say(alert="Stripe declined 14 payments today") == "clarify"
+    assert "raw.payments" in await doubtful.say("1")
 
 
 def test_an_address_does_not_set_the_concern():
@@ -145,10 +183,24 @@ SCRAPS = st.sampled_from(
 
 @given(NAMES, NAMES, st.sampled_from(["not_null", "unique", "dbt_utils_accepted_range"]))
 def test_a_dbt_test_yields_its_model_and_column(model, column, kind):
-    assert Clue(model, "dataset", column) in clues_in(f"test.shop.{kind}_{model}_{column}.9f3")
+    [named] = named_in(f"test.shop.{kind}_{model}_{column}.9f3")
+    assert (model, column) in [(clue.name, clue.column) for clue in named.clues]
+
+
+@given(
+    st.lists(st.booleans(), min_size=2, max_size=6),
+    st.sampled_from([("failed", "passed"), ("❌", "✅"), ("[ERROR]", "[OK]")]),
+    st.sampled_from(["{name} {status}", "{status} {name}", "• {name}: {status}"]),
+    st.sampled_from(["\n", "\n\n", ", ", "; "]),
+)
+def test_each_item_keeps_its_own_status_in_any_layout(fails, words, layout, between):
+    lines = (layout.format(name=f"mart_{n}", status=words[not bad]) for n, bad in enumerate(fails))
+    failing = (i for i in items_in(between.join(lines)) if i.status is Status.FAILED)
+    names = [each.clues[0].name for item in failing for each in item.names]
+    assert [n for n in names if "_" in n] == [f"mart_{n}" for n, bad in enumerate(fails) if bad]
 
 
 @given(st.lists(SCRAPS | st.text(max_size=6), max_size=30).map("".join))
 def test_any_alert_is_read_within_bounds(noise):
-    clues = clues_in(noise * 30)
-    assert len(clues) <= 70 and all(len(clue.name) <= 1100 for clue in clues)
+    names = [each for item in items_in(noise * 30) for each in item.names]
+    assert all(len(clue.name) <= 1500 for each in names for clue in each.clues)
