@@ -1,10 +1,13 @@
 # Paste this at https://api.slack.com/apps (Create New App, From a manifest).
 # It uses Socket Mode. For HTTP events, run: mycelium manifest --url https://your.host
+# For previews of DataHub links, add: --datahub https://your.datahub
 display_information:
   name: Mycelium
   description: Answers questions about your data and finds where incidents began, from DataHub.
   background_color: "#1f3d2b"
 features:
+  agent_view:
+    agent_description: Ask who owns a table, where it comes from, or why it is stale.
   app_home:
     home_tab_enabled: true
     messages_tab_enabled: true
@@ -12,6 +15,11 @@ features:
   bot_user:
     display_name: mycelium
     always_online: true
+  shortcuts:
+    - name: Investigate
+      type: message
+      callback_id: investigate
+      description: Find where the fault in this message began
   slash_commands:
     - command: /mycelium
       description: Ask about your data, privately
@@ -21,6 +29,7 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
+      - assistant:write
       - channels:history
       - channels:read
       - chat:write
@@ -30,6 +39,10 @@ oauth_config:
       - groups:read
       - im:history
       - im:write
+      - links:read
+      - links:write
+      - mpim:history
+      - mpim:read
       - reactions:read
       - reactions:write
       - usergroups:read
@@ -40,9 +53,11 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - link_shared
       - message.channels
       - message.groups
       - message.im
+      - message.mpim
       - reaction_added
   interactivity:
     is_enabled: true

@@ -24,7 +24,7 @@ class Access:
         allowed = filter(None, (*settings.mycelium_channels, settings.mycelium_proposal_channel))
         if settings.mycelium_channels and place.channel not in allowed:
             return "I only work in the channels that an admin has listed in MYCELIUM_CHANNELS."
-        if request.user:
+        if job.person:
             earlier = await self.jobs.asked_before(job, timedelta(minutes=1))
             if earlier >= REQUESTS_A_MINUTE:
                 return f"That is over {REQUESTS_A_MINUTE} requests in a minute. Try again shortly."
@@ -45,4 +45,9 @@ class Access:
             return shared if channel.is_external else ""
         if request.is_private and request.kind is not Kind.SHARE:
             return ""
+        if self.directory.lacks_scope_for(place.channel):
+            return (
+                "This app lacks the scope to see who reads this conversation (mpim:read, for a "
+                "group DM). An admin can add it; `mycelium doctor` says how. Or send me a DM."
+            )
         return "I can't see who reads this conversation. Invite me to it, or send me a DM."

@@ -140,7 +140,8 @@ class SlackApi:
 
     async def _send(self, method: str, args: Json) -> Json:
         # Methods that read take only forms.
-        takes_json = method.startswith(("chat.", "views.", "files.completeUploadExternal"))
+        writes = ("assistant.", "chat.", "views.", "files.completeUploadExternal")
+        takes_json = method.startswith(writes)
         content: Json = {"json": args} if takes_json else {"data": args}
         try:
             response = await self.client.api_call(method, **content)

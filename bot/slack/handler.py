@@ -14,8 +14,10 @@ from bot.slack.cards import Cards
 from bot.slack.commands import COMMAND_LIST, Commands
 from bot.slack.delivery import Delivery, Outcome, doubt_since
 from bot.slack.home import Home
+from bot.slack.pane import Pane
 from bot.slack.people import SlackDirectory
 from bot.slack.posting import Poster, Slot
+from bot.slack.previews import show_previews
 from bot.slack.reactions import match_later
 from bot.slack.requests import Kind, Request, request_of
 from bot.slack.threads import ThreadReader
@@ -31,9 +33,10 @@ from core.store.jobs import Job, Jobs
 from core.store.retention import prune
 
 PROGRESS_AFTER_SECONDS = 1.0
+PRIVATE_PROGRESS_AFTER_SECONDS = 8.0  # Slack lets nothing take such a line's place
 UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
 _SLOW_AT_ONCE = 8
-_WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE)
+_WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE, Kind.SHORTCUT)
 log = logging.getLogger(__name__)
 
 
@@ -54,13 +57,14 @@ class SlackHandler:
         self._delivery = Delivery(services, self._poster, jobs)
         self._home = Home(self._poster, services.assistant.reports, services.assistant.ask)
         self._threads = ThreadReader(api, directory)
+        self._pane = Pane(api, services.assistant)
         self._cards = Cards(services.db)
         self._watches = Watches(services.db)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
         self._give_up_seconds = services.settings.give_up_seconds
 
     async def run(self, job: Job) -> None:
-        request = request_of(job)
+        request = await self._pane.placed(request_of(job))
         slot = Slot(self._poster, request.place, job.key, doubt_since(job))
         if request.kind is Kind.NOTICE and (refusal := await self._access.refusal(job, request)):
             await self._refuse(request, refusal)  # a channel may have been shared since it asked
@@ -100,9 +104,10 @@ class SlackHandler:
         if request.is_private or request.kind is not Kind.MESSAGE:
             await self._poster.whisper(request, message)
             return
-        slot = Slot(self._poster, request.place, job.key, job.created_at)
         with suppress(StoreError):
             job = await self._jobs.find(job.key) or job
+            request = await self._pane.placed(request)
+        slot = Slot(self._poster, request.place, job.key, job.created_at)
         if not (job.result and await slot.exists()):  # what stands there may be the answer
             await slot.fill(message)
 
@@ -118,23 +123,27 @@ class SlackHandler:
             await self._delivery.approvals.open_editor(request)
         elif request.kind is Kind.SHARE:
             await self._delivery.share(job, request)
+        elif request.kind is Kind.PANE:
+            await self._pane.greet(request.place)
+        elif request.kind is Kind.LINKS:
+            await show_previews(self._poster, self._assistant.begin(Question()), request)
         elif request.kind is not Kind.HOME:
-            answer, showed_progress = await self._answer(job, request, slot)
+            async with self._pane.continuing(request):
+                answer = await self._answer(job, request, slot)
             outcome = await self._delivery.prepare(job, request, answer)
             await self._delivery.save(job, outcome)
-            replaces = showed_progress and request.kind is Kind.COMMAND
-            await self._delivery.deliver(job, request, outcome, slot, replaces)
+            await self._delivery.deliver(job, request, outcome, slot)
         if not request.place.channel:
             step_aside()
             await self._home.publish(await self._directory.recent_person(request.user))
 
-    async def _answer(self, job: Job, request: Request, slot: Slot) -> tuple[Answer, bool]:
-        """The answer, and whether a progress message went before it."""
+    async def _answer(self, job: Job, request: Request, slot: Slot) -> Answer:
         question = await self._question(job, request)
         if isinstance(question, Answer):
-            return question, False
-        answered, due = asyncio.Event(), time.monotonic() + PROGRESS_AFTER_SECONDS
-        progress: list[asyncio.Task[bool]] = []
+            return question
+        wait = PRIVATE_PROGRESS_AFTER_SECONDS if request.is_private else PROGRESS_AFTER_SECONDS
+        answered, due = asyncio.Event(), time.monotonic() + wait
+        progress: list[asyncio.Task[None]] = []
 
         doing = "Looking into it…"
 
@@ -143,15 +152,13 @@ class SlackHandler:
                 await asyncio.wait_for(answered.wait(), seconds)
             return not answered.is_set()
 
-        async def show_progress() -> bool:
+        async def show_progress() -> None:
             if not await is_still_working(due - time.monotonic()):
-                return False
+                return
             is_shown = await self._post_progress(job, request, slot, said := doing)
-            # A private message can be replaced only four times, so it is left as it is.
             while is_shown and not request.is_private and await is_still_working(UPDATE_SECONDS):
                 if doing != said:
                     await self._post_progress(job, request, slot, said := doing)
-            return is_shown
 
         async with AsyncExitStack() as held:
 
@@ -181,12 +188,12 @@ class SlackHandler:
                 answered.set()
                 await held.aclose()
                 # Never cancelled: a post that is cut off may land all the same.
-                showed_progress = any(await asyncio.gather(*progress))
+                await asyncio.gather(*progress)
         if request.kind is Kind.ALERT and answer.route is not Route.INVESTIGATION:
             answer = SILENCE  # nobody asked
         elif request.kind is Kind.COMMAND and question.text == "help":
             answer = replace(answer, body=(*answer.body, COMMAND_LIST))
-        return answer, showed_progress
+        return answer
 
     async def _question(self, job: Job, request: Request) -> Question | Answer:
         place, is_alert, now = request.place, request.kind is Kind.ALERT, self._jobs.clock()
@@ -202,6 +209,12 @@ class SlackHandler:
         if is_alert:
             pointer = partial(self._watches.pointer, place.channel, question.permalink, now)
             return replace(question, alert=request.text, pointer=pointer)
+        if request.kind is Kind.SHORTCUT:
+            if not request.text:
+                raise InputError("That message has no text that I can read.")
+            await self._assistant.threads.save(question.thread, ThreadContext(), now)
+            asker = await self._directory.recent_person(request.user)
+            return replace(question, alert=request.text, investigate=True, asker=asker)
         question = replace(
             question,
             text=await self._threads.plain(request.text),
@@ -217,12 +230,12 @@ class SlackHandler:
     async def _post_progress(self, job: Job, request: Request, slot: Slot, text: str) -> bool:
         if request.kind is Kind.ALERT or not request.place.channel:
             return False
-        message = await self._poster.line(text)
         try:
             if request.is_private:
-                await self._poster.whisper(request, message)
-            else:
-                await slot.fill(message)
+                line = await self._poster.line("This is taking a while. The answer will follow.")
+                await self._poster.whisper(request, line)
+            elif not await self._pane.show_status(request.place, text):
+                await slot.fill(await self._poster.line(text))
         except SlackError as error:
             log.warning("The progress message failed: %s", error)
             slot.doubt(job.created_at)

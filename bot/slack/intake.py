@@ -14,6 +14,7 @@ from bot.slack.cards import Cards
 from bot.slack.posting import Poster
 from bot.slack.reactions import action_on
 from bot.slack.requests import Kind, Place, Request, enqueue, reply_place
+from bot.slack.surfaces import request_in
 from bot.slack.text import clean, first_addressee, mentioned, readable
 from bot.slack.watching import Watches
 from bot.wiring import Services
@@ -64,6 +65,8 @@ class Intake:
                 request = Request(Kind.COMMAND, body["user_id"], place, text=text)
                 request = replace(request, response_url=body["response_url"])
                 await self._add(f"command:{_trigger(body)}", request)
+            case _ if found := request_in(body, self._me):
+                await self._add(*found)
 
     async def _message(self, event: Json, is_external: bool) -> None:
         user, text = event.get("user") or "", clean(event.get("text") or "")

@@ -72,7 +72,7 @@ class SlackDirectory:
         return {email: found for email, found in zip(wanted, ids, strict=True) if found}
 
     async def channel(self, channel_id: str, afresh: bool = False) -> Channel | None:
-        """None where the bot cannot see it."""
+        """None where the bot cannot see it; `lacks_scope_for` may then say why."""
         if afresh:
             self._kept.pop(channel_id, None)
         try:
@@ -80,7 +80,11 @@ class SlackDirectory:
         except SlackRefusal as error:
             if error.code != "channel_not_found":
                 log.warning("A channel could not be looked up: %s", error)
+            self._kept[f"refusal {channel_id}"] = error.code
             return None
+
+    def lacks_scope_for(self, channel_id: str) -> bool:
+        return bool(self._kept.get(f"refusal {channel_id}") == "missing_scope")
 
     async def _recent(self, key: str, read: Callable[[str], Awaitable[T]]) -> T:
         found: T | None = self._kept.get(key)

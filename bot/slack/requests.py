@@ -22,6 +22,9 @@ class Kind(StrEnum):
     EDIT = "edit"  # the Edit button, which opens that modal
     SHARE = "share"
     HOME = "home"
+    PANE = "pane"  # someone has opened the bot's direct messages
+    LINKS = "links"  # to be previewed; the text has one on each line
+    SHORTCUT = "shortcut"  # Investigate, from the menu of the message that is its text
     CARDS = "cards"  # proposals that were made outside Slack
     SWEEP = "sweep"
     NOTICE = "notice"  # what a reminder has to tell; the job has its result from the start
@@ -82,7 +85,7 @@ class Request:
     @property
     def conversation(self) -> str:
         """The key of the context that it continues. Private exchanges have their own."""
-        if self.is_private and not self.place.thread_ts:
+        if self.is_private and (not self.place.thread_ts or self.kind is Kind.SHORTCUT):
             return f"{self.place.channel}@{self.user}"
         return self.place.key
 

@@ -128,8 +128,8 @@ class Deployment:
 
 
 @asynccontextmanager
-async def deployment(folder, clock):
-    async with Workspace(clock, MANIFEST) as slack:
+async def deployment(folder, clock, manifest=MANIFEST):
+    async with Workspace(clock, manifest) as slack:
         deployed = Deployment(slack, folder, clock)
         try:
             yield deployed
