@@ -64,7 +64,7 @@ class StagedCatalog:
     evidence_read: int = 0
     requests: int = 0
 
-    async def get(self, urns, parts=()):
+    async def get(self, urns, parts=(), budget=None):
         self.requests += 1
         self.evidence_read += len(urns) * (Part.SIGNALS in parts)
         return {urn: self.incident.changed.get(urn, self.entities[urn]) for urn in urns}

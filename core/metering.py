@@ -25,9 +25,11 @@ class MeteredCatalog:
         self.cost.catalog_requests += 1
         return await self.inner.search(queries, parts)
 
-    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+    async def get(
+        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
+    ) -> dict[Urn, Entity]:
         self.cost.catalog_requests += 1
-        return await self.inner.get(urns, parts)
+        return await self.inner.get(urns, parts, budget)
 
     async def lineage(
         self,

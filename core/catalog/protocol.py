@@ -1,4 +1,4 @@
-"""What Mycelium asks of a catalogue. One read is one request to DataHub, plus paging."""
+"""What Mycelium asks of a catalogue. Every read is a batch."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -9,7 +9,6 @@ from core.domain.errors import MyceliumError
 from core.domain.urns import Urn
 from core.domain.writes import Write
 
-MAX_QUERIES = 3  # more in one request would pass DataHub's complexity limit
 MAX_LINEAGE_NODES = 5000  # in each direction
 
 
@@ -33,8 +32,14 @@ class Catalog(Protocol):
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         """One `Hits` for each query. Deleted entities and unpublished documents never match."""
 
-    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
-        """An entry for every URN; an unknown or malformed one has `exists=False`."""
+    async def get(
+        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
+    ) -> dict[Urn, Entity]:
+        """An entry for every URN; an unknown or malformed one has `exists=False`.
+
+        `budget` is the index calls that may go on signals that DataHub serves one entity at a
+        time. It is spent in the order of `urns`, on the first at least; the rest are `is_deferred`.
+        """
 
     async def lineage(
         self,
@@ -43,7 +48,7 @@ class Catalog(Protocol):
         parts: Collection[Part] = (),
         limit: int = MAX_LINEAGE_NODES,
     ) -> Lineage:
-        """Walks any number of hops from all the URNs. One request holds four walks."""
+        """Walks any number of hops from all the URNs."""
 
     async def write(self, change: Write) -> None: ...
 

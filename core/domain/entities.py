@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -19,6 +20,11 @@ RUNS_KEPT = 10
 QUERIES_KEPT = 5
 VERSIONS_KEPT = 20  # of a schema or a definition, as DataHub does
 HISTORY_KEPT = timedelta(days=14)  # how far back their changes are read
+# Maintenance, changes of definition and reads. Delta Lake's plain WRITE is a custom type too.
+_NO_WRITE = re.compile(
+    r"(?i)(optimize|vacuum|reorg|fsck|analyze|compute|upgrade|(un)?set|alter|drop|rename|comment"
+    r"|(add|change|replace).(col|constraint)|grant|revoke|select|(custom.)?read|show|describe)"
+)
 
 
 class Part(StrEnum):
@@ -28,7 +34,6 @@ class Part(StrEnum):
     SCHEMA = "schema"
     UPSTREAMS = "upstreams"
     COLUMN_LINEAGE = "column lineage"
-    ALARM = "alarm"
     CHECKS = "checks"  # assertions without their results; SIGNALS has both
     SIGNALS = "health signals"
     DOCUMENTS = "documents"
@@ -119,10 +124,11 @@ class Operation:
     at: datetime  # when the table was written, not when that was reported
     type: str  # INSERT, UPDATE, CREATE, ALTER, DROP...
     rows: int | None = None
+    custom_type: str = ""  # the source's own word, where the type is CUSTOM or UNKNOWN
 
     @property
     def is_write(self) -> bool:
-        return self.type not in ("ALTER", "DROP")
+        return self.type not in ("ALTER", "DROP") and not _NO_WRITE.match(self.custom_type)
 
 
 @dataclass(frozen=True, slots=True)
@@ -266,6 +272,7 @@ class Entity:
     exists: bool = True
     removed: bool = False  # soft-deleted
     unread: frozenset[Part] = frozenset()  # failed or forbidden: unknown, not "none"
+    is_deferred: bool = False  # SIGNALS is unread only to spare DataHub: ask for fewer at once
 
     # The card
     qualified_name: str = ""
@@ -276,6 +283,7 @@ class Entity:
     url: str = ""  # in the tool that it comes from
     deprecation: str | None = None  # the note, which may be empty; None unless deprecated
     last_modified: datetime | None = None  # of the data; for a dashboard, its last refresh
+    last_ingested: datetime | None = None  # when its connector last reported a dataset
     owners: tuple[Owner, ...] = ()
     tags: tuple[Ref, ...] = ()
     terms: tuple[Ref, ...] = ()
@@ -298,7 +306,6 @@ class Entity:
     lost_upstreams: tuple[Urn, ...] = ()  # UPSTREAMS: datasets that are deleted or never ingested
     # COLUMN_LINEAGE: edges into a dataset, through a job, or into a chart's or dashboard's fields
     column_edges: tuple[ColumnEdge, ...] = ()
-    alarmed: bool = False  # ALARM: an active incident, or an assertion that last did not pass
     operations: tuple[Operation, ...] = ()  # SIGNALS, and the next five
     profiles: tuple[Profile, ...] = ()
     assertions: tuple[Assertion, ...] = ()  # or CHECKS

@@ -1,8 +1,10 @@
 """Numbers, times and lists, worded the same way in every answer."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 # Vowel signs and tone marks, which are parts of a word although `\w` leaves them out.
@@ -56,3 +58,10 @@ def listed(items: Sequence[str], room: int = 3) -> str:
 def stems_of(text: str) -> set[str]:
     """The words that two texts on one topic would share."""
     return {word.removesuffix("s") for word in words_of(text) if len(word) > 2 and word.isalpha()}
+
+
+def number(text: str | None) -> float | None:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text or "")):
+            return value
+    return None

@@ -109,6 +109,10 @@ def column_name(path: str) -> str:
     return _TYPE_MARKS.sub("", path).strip(".") if path.startswith("[version=") else path
 
 
+def field_urn(dataset: Urn, path: str) -> Urn:
+    return f"urn:li:schemaField:({dataset},{_PUNCTUATION.sub(lambda mark: quote(mark[0]), path)})"
+
+
 def ui_url(frontend: str, urn: Urn) -> str | None:
     path = UI_PATHS.get(kind_of(urn))
     if not frontend or not path:

@@ -4,13 +4,14 @@ import heapq
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from core.catalog.flow import reach
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
-from core.domain.entities import Part
+from core.domain.entities import Query
 from core.domain.report import Case, Concern
-from core.domain.urns import Urn
+from core.domain.urns import Kind, Urn
 from core.health.examination import EVIDENCE_PARTS, Examination, examine
 from core.health.rules.rating import quality_score
 from core.health.schedule import schedule
@@ -19,7 +20,11 @@ from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
 from core.investigation.relevance import likeness
+from core.investigation.trails import Trails
 from core.turn import Turn
+
+Pheromone = Mapping[tuple[Urn, Urn], float]  # by (upstream, downstream)
+_WITH_ALARMS = (Kind.DATASET, Kind.JOB, Kind.CHART, Kind.DASHBOARD)
 
 
 @dataclass
@@ -28,44 +33,54 @@ class Forager:
     case: Case
     graph: Graph
     cards: Mapping[Urn, Asset]
-    pheromone: Mapping[tuple[Urn, Urn], float]  # by (upstream, downstream)
+    trails: Trails
     readings: dict[Urn, Examination] = field(default_factory=dict)  # in the order of their visit
     ending: str = ""  # why it stopped, where it left something unvisited
+    waves: int = 0
     _diagnoses: dict[frozenset[Urn], Diagnosis] = field(default_factory=dict)
 
     async def forage(self) -> Diagnosis:
-        if len(self.graph.nodes) <= tuning.ONE_BATCH:
-            await self._visit([urn for urn in self.graph.nodes if urn not in self.readings])
-            return self._diagnose(self.readings)
-        late = set(filter(self._misses_its_sla, self.graph.nodes))
-        instinct, learned = self._instinct(late), self._learned()
-        alarmed: set[Urn] | None = None
+        unread = [urn for urn in self.graph.nodes if urn not in self.readings]
         # What it would have visited with no memory. That search runs unchanged, and trails only
         # add to it, so a misleading trail cannot crowd the real cause out.
         unaided: list[Urn] = []
+        if len(self.graph.nodes) <= tuning.ONE_BATCH:
+            if await self._visit(unread):
+                return self._diagnose(self.readings)
+            unaided = [urn for urn in self.graph.nodes if urn in self.readings]
+        return await self._in_waves(unaided, await self.trails.weights(self.turn.now))
+
+    async def _in_waves(self, unaided: list[Urn], pheromone: Pheromone) -> Diagnosis:
+        late = set(filter(self._misses_its_sla, self.graph.nodes))
+        instinct, learned = self._instinct(late), self._learned(pheromone)
+        alarmed: set[Urn] | None = None
         weak_waves, self.ending = 0, "the budget ran out"
-        for _ in range(tuning.MAX_WAVES):
+        is_rationed = bool(unaided)  # DataHub serves signals one by one, so few can be read
+        for _ in range(tuning.MAX_WAVES - self.waves):
             # One request is kept for the blast radius.
             spare = tuning.MAX_REQUESTS - 1 - self.turn.cost.catalog_requests
             if unaided and spare < 1:
                 break
-            if unaided and spare > 1 and alarmed is None and self._has_lost_scent(unaided):
-                alarmed = await self._alarmed(self._scores(instinct, unaided))
+            may_ask = unaided and spare > 1 and alarmed is None
+            if may_ask and (is_rationed or self._has_lost_scent(unaided)):
+                alarmed = await self._alarmed()
                 for urn in alarmed - late:
                     instinct[urn] += tuning.W_PRIOR * tuning.PRIOR_BROKEN
             scores = self._scores(instinct, unaided)
             # What fits one batch is read whole: that costs no more requests, and leaves no doubt.
             wave = _best(scores, len(scores) if len(scores) <= tuning.ONE_BATCH else tuning.WAVE)
             extra = self._trail_slots(instinct, learned, unaided, wave) if learned else []
-            unaided += wave
-            wave = extra + wave
+            # Where the budget ends early, trails and instinct have had half of it each.
+            mixed = (urn for pair in zip_longest(wave, extra) for urn in pair if urn)
             try:
-                await self._visit([urn for urn in wave if urn not in self.readings])
+                is_rationed = not await self._visit([u for u in mixed if u not in self.readings])
             except CatalogError:
                 if not self.readings:
                     raise
                 self.ending = "DataHub stopped answering"
                 break
+            unaided += [urn for urn in wave if urn in self.readings]
+            wave = extra + wave
             diagnosis = self._diagnose(self.readings)
             unvisited = self.graph.nodes.keys() - self.readings.keys()
             if not unvisited or self._is_settled(diagnosis, unvisited, late.union(alarmed or ())):
@@ -83,10 +98,17 @@ class Forager:
         has_properties = any(twin.properties for twin in card.twins)
         return has_properties and bool(schedule(card, turn.data_now, turn.conventions).is_late)
 
-    async def _visit(self, urns: Sequence[Urn]) -> None:
-        entities = await self.turn.catalog.get(urns, EVIDENCE_PARTS) if urns else {}
+    async def _visit(self, urns: Sequence[Urn]) -> bool:
+        """The likeliest come first. False where the budget left some for later."""
+        if not urns:
+            return True
+        budget = tuning.WAVE_CALLS if self.waves else tuning.FIRST_WAVE_CALLS
+        self.waves += 1
+        entities = await self.turn.catalog.get(urns, EVIDENCE_PARTS, budget)
         for urn, entity in entities.items():
-            self.readings[urn] = examine(self.turn.patient(Asset.of(entity)))
+            if not entity.is_deferred:
+                self.readings[urn] = examine(self.turn.patient(Asset.of(entity)))
+        return not any(entity.is_deferred for entity in entities.values())
 
     def _diagnose(self, urns: Collection[Urn]) -> Diagnosis:
         if (key := frozenset(urns)) not in self._diagnoses:
@@ -114,13 +136,15 @@ class Forager:
         faults = self._diagnose(visited).faults.keys() - {self.graph.subject}
         return faults.isdisjoint(visited[-tuning.WAVE :])
 
-    async def _alarmed(self, scores: Mapping[Urn, float]) -> set[Urn]:
-        """The likeliest assets that have an alarm. It costs a request, so it is a last resort."""
+    async def _alarmed(self) -> set[Urn]:
+        """The nodes that a search finds failing. It costs a request, so it is a last resort."""
+        query = Query(_WITH_ALARMS, failing=True, limit=tuning.ALARMS_READ)
         try:
-            entities = await self.turn.catalog.get(_best(scores, tuning.ALARMS_READ), {Part.ALARM})
+            [hits] = await self.turn.catalog.search([query])
         except CatalogError:
             return set()  # alarms only order the visits
-        return {u for u, e in entities.items() if e.alarmed or any(t.alarmed for t in e.twins)}
+        failing = {entity.urn for entity in hits.entities}
+        return {urn for urn in self.graph.nodes if not failing.isdisjoint(self.cards[urn].urns)}
 
     def _instinct(self, broken: Collection[Urn]) -> dict[Urn, float]:
         """Each node's score before any evidence: from its name, its card and its depth."""
@@ -150,10 +174,10 @@ class Forager:
             + tuning.PRIOR_CHANGED * changed
         )
 
-    def _learned(self) -> dict[Urn, float]:
+    def _learned(self, pheromone: Pheromone) -> dict[Urn, float]:
         """Pheromone on the best edge out of each node; a remembered culprit outranks any."""
         scores: dict[Urn, float] = {}
-        for (upstream, downstream), weight in self.pheromone.items():
+        for (upstream, downstream), weight in pheromone.items():
             if downstream in self.graph.downstreams.get(upstream, ()):
                 score = tuning.W_PHEROMONE * weight / (weight + tuning.DEPOSIT)
                 scores[upstream] = max(score, scores.get(upstream, 0))

@@ -45,13 +45,11 @@ class Investigator:
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
         flow, start, gaps = await _walk(turn, case.subject)
         graph, cards = Graph.above(flow.main(case.subject.urn), flow), flow.assets
-        is_large = len(graph.nodes) > tuning.ONE_BATCH
-        pheromone = await self.trails.weights(turn.now) if is_large else {}
-        forager = Forager(turn, case, graph, cards, pheromone)
+        forager = Forager(turn, case, graph, cards, self.trails)
         diagnosis = await forager.forage()
         if await join_parents(turn.catalog, flow, (r.asset for r in forager.readings.values())):
             graph = Graph.above(graph.subject, flow)
-            forager = Forager(turn, case, graph, cards, pheromone, forager.readings)
+            forager = Forager(turn, case, graph, cards, self.trails, forager.readings, waves=1)
             diagnosis = await forager.forage()
         firm = list(filter(diagnosis.is_firm, diagnosis.origins))
         sources = firm[: tuning.ORIGINS_MEASURED] or [flow.main(start)]

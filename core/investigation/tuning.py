@@ -10,7 +10,10 @@ MAX_WAVES = 5  # what is left after the subject, memory, the shape, alarms and t
 WEAK_WAVES = 3  # in a row with no new fault: healthy tables can hide a cause from one or two
 FAILURES_COVERED = 11  # of an alert, after its first: each is an investigation of its own
 TRAIL_SLOTS = 25  # added to a wave, never taken from it, so that a stale trail hides nothing
-ALARMS_READ = 2000  # only once a wave finds nothing: DataHub runs a few queries for each
+ALARMS_READ = 2000  # failing assets in the whole catalogue, which three index calls find
+# Index calls for signals that DataHub serves one entity at a time. With all else, under 400.
+FIRST_WAVE_CALLS = 110  # about ten dbt models with their tests, or fifty plain tables
+WAVE_CALLS = 40
 
 # score = pheromone + similarity + prior + affinity - depth; all but depth run from 0 to 1.
 W_PHEROMONE = 3.0  # a path that held a cause before beats any guess

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from core.catalog.flow import Flow
-from core.catalog.protocol import MAX_QUERIES
 from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Direction, Part, Query
 from core.domain.layout import Code, Line, Preformatted, Strong, link
@@ -49,7 +48,7 @@ async def _candidates(sheet: Sheet, flow: Flow, ends: Sequence[Asset]) -> list[A
     queries = [Query(kinds, columns=names) for asset in ends if (names := _key_names(asset))]
     declared = [Query(kinds, names=parents)] * bool(parents)
     declared += [Query(kinds, checks=mirrored)] * bool(mirrored)
-    queries = (queries + declared)[:MAX_QUERIES]
+    queries += declared
     votes: Counter[str] = Counter()
     found = dict(flow.assets)
     hits = await sheet.turn.catalog.search(queries) if queries else []

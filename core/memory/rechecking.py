@@ -55,10 +55,12 @@ class PrimedCatalog:
     def as_of(self) -> datetime | None:
         return self.inner.as_of
 
-    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+    async def get(
+        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
+    ) -> dict[Urn, Entity]:
         held = self.entities if set(parts) <= set(EVIDENCE_PARTS) else {}
         missing = [urn for urn in urns if urn not in held]
-        read = await self.inner.get(missing, parts) if missing else {}
+        read = await self.inner.get(missing, parts, budget) if missing else {}
         return {urn: read.get(urn) or held[urn] for urn in urns}
 
     async def close(self) -> None:

@@ -1,113 +1,94 @@
-"""Operations, profiles, assertions, incidents, runs and tests."""
+"""Gathers health signals: first whatever comes in bulk, then asset by asset within a budget."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import msgspec
+from core.catalog.datahub import series
+from core.catalog.datahub.client import together
+from core.catalog.datahub.links import CALLS_A_REQUEST, Links
+from core.catalog.datahub.server import Server
+from core.catalog.stored.facts import Facts
+from core.catalog.stored.signals import EVENTS_KEPT, OPERATIONS, RESULTS, RUNS, holders
+from core.domain.entities import Part
+from core.domain.urns import Kind, Urn, kind_of, platform_of
 
-from core.catalog import connectors
-from core.catalog.assertions import AssertionInfo, check_result, read_assertion
-from core.catalog.datahub.client import Json
-from core.catalog.datahub.nodes import at, entries, items, stored, text
-from core.domain.clock import moment
-from core.domain.entities import (
-    Assertion,
-    Entity,
-    Incident,
-    MetadataTest,
-    Operation,
-    Part,
-    Profile,
-    Result,
-)
-from core.domain.urns import Kind, Urn, id_of, kind_of, platform_of
-
-_STATISTICS = ("fieldPath", "nullCount", "uniqueCount", "min", "max", "mean", "stdev")
+_WITH_INCIDENTS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
+_CHECKS_GUESSED = 3  # calls for a dataset whose tests are not yet listed
+_RUNS_AFFORDED = 4  # of a dbt model, under a budget: the fewest that show a rhythm
+_STEP = 3 * CALLS_A_REQUEST
 
 
-def read_signals(node: Json) -> dict[str, Any]:
-    incidents = items(node, "active", "incidents") + items(node, "resolved", "incidents")
-    incidents.sort(key=lambda each: (-at(each, "created", "time"), each["urn"]))
-    assertions = sorted(items(node, "assertions", "assertions"), key=lambda each: str(each["urn"]))
-    # A table's runs are those of every job that wrote it, and belong to the job.
-    is_run = kind_of(node["urn"]) is Kind.JOB or platform_of(node["urn"]) == "dbt"
-    return {
-        "operations": tuple(
-            Operation(when, each["operationType"], each["numAffectedRows"])
-            for each in items(node, "operations")
-            if (when := moment(each["lastUpdatedTimestamp"] or each["timestampMillis"]))
-        ),
-        "profiles": tuple(_profiles(node)),
-        "assertions": tuple(_assertion(each) for each in assertions if each["info"]),
-        # While the index lags, an incident that has just changed can be in both lists.
-        "incidents": tuple(dict.fromkeys(_incident(each["urn"], each) for each in incidents)),
-        "runs": _newest_first(
-            Result(when, text(state, "result", "resultType") or "STARTED", text(run, "externalUrl"))
-            for run in items(node, "runs", "runs")
-            if is_run
-            for state in items(run, "state")
-            if (when := moment(state["timestampMillis"]))
-        ),
-        "tests": tuple(
-            MetadataTest(test["urn"], test["name"] or id_of(test["urn"]), passing, test["category"])
-            for passing, outcome in ((False, "failing"), (True, "passing"))
-            for result in items(node, "testResults", outcome)
-            if (test := result["test"])
-        ),
-    }
+@dataclass(frozen=True)
+class Signals:
+    server: Server
+    links: Links
+    facts: Facts
+
+    async def read(self, assets: Sequence[Sequence[Urn]], budget: int | None) -> None:
+        """An asset is an entity with its twins, and is read whole or not at all."""
+        await self._in_bulk([urn for asset in assets for urn in asset])
+        left = math.inf if budget is None else budget
+        step: list[Urn] = []
+        for asset in assets:
+            if budget is not None:
+                self._keep_newest_runs(asset)
+            if step and self._price([*step, *asset]) > min(left, _STEP):
+                left, step = left - await self._one_by_one(step), []
+            if asset is assets[0] or self._price([*step, *asset]) <= max(left, 0):
+                step += asset
+            else:
+                self.facts.deferred.update(asset)
+                for urn in asset:
+                    self.facts.unread[urn].add(Part.SIGNALS)
+        await self._one_by_one(step)
+
+    async def _in_bulk(self, urns: list[Urn]) -> None:
+        async def sweep(aspect: str) -> None:
+            if aspect == RESULTS:
+                await self.links.sweep("checks", _of(urns, Kind.DATASET))
+            elif aspect == RUNS:
+                await self.links.search("runs", _of(urns, Kind.DATASET, Kind.JOB))
+            wanted, also = self._lacking(aspect, urns), holders(aspect, urns, self.facts)
+            self.facts.events[aspect] |= await series.sweep(self.server, aspect, wanted, also)
+
+        incidents = self.links.search("affects", _of(urns, *_WITH_INCIDENTS))
+        await together([incidents, *map(sweep, EVENTS_KEPT)])
+
+    async def _one_by_one(self, urns: list[Urn]) -> int:
+        """Returns the calls that it took."""
+
+        async def ask(aspect: str) -> int:
+            unlisted = self._unlisted(urns) if aspect == RESULTS else []
+            await self.links.ask_each("checks", unlisted, Part.SIGNALS)
+            wanted = self._lacking(aspect, urns)
+            self.facts.events[aspect] |= await series.ask_each(self.server, aspect, wanted)
+            for urn in urns:
+                if self._lacking(aspect, [urn]):
+                    self.facts.unread[urn].add(Part.SIGNALS)
+            return len(unlisted) + sum(series.price(aspect, urn) for urn in wanted)
+
+        return sum(await together(map(ask, EVENTS_KEPT)))
+
+    def _price(self, urns: Sequence[Urn]) -> int:
+        events = (series.price(a, urn) for a in EVENTS_KEPT for urn in self._lacking(a, urns))
+        return sum(events) + _CHECKS_GUESSED * len(self._unlisted(urns))
+
+    def _unlisted(self, urns: Sequence[Urn]) -> list[Urn]:
+        return self.links.unknown("checks", dict.fromkeys(_of(urns, Kind.DATASET)))
+
+    def _lacking(self, aspect: str, urns: Sequence[Urn]) -> list[Urn]:
+        facts, found = self.facts, dict.fromkeys(holders(aspect, urns, self.facts))
+        lacking = [urn for urn in found if urn not in facts.events[aspect]]
+        if aspect == OPERATIONS:  # dbt's connector writes none
+            return [urn for urn in lacking if platform_of(urn) != "dbt" or not facts.twins(urn)]
+        return lacking
+
+    def _keep_newest_runs(self, asset: Sequence[Urn]) -> None:
+        for urn in _of(asset, Kind.DATASET):
+            if self._lacking(RUNS, [urn]):
+                del self.facts.linking("runs", urn)[_RUNS_AFFORDED:]
 
 
-def incident_entity(urn: Urn, info: Json, parts: Iterable[Part]) -> Entity:
-    """From the stored `incidentInfo` aspect."""
-    incident = _incident(urn, info)
-    return Entity(
-        urn,
-        incident.title or id_of(urn),
-        ingested_description=incident.description,
-        related=tuple(items(info, "entities")),
-        alarmed=incident.active and Part.ALARM in parts,
-        incidents=(incident,) if Part.SIGNALS in parts else (),
-    )
-
-
-def _incident(urn: Urn, info: Json) -> Incident:
-    return Incident(
-        urn,
-        text(info, "title"),
-        text(info, "status", "state") == "ACTIVE",
-        moment(at(info, "created", "time")),
-        moment(at(info, "status", "lastUpdated", "time")),
-        text(info, "incidentType") or text(info, "type"),
-        text(info, "description"),
-    )
-
-
-def _profiles(node: Json) -> Iterator[Profile]:
-    whole = items(node, "datasetProfiles")
-    columns = {each["timestampMillis"]: items(each, "fieldProfiles") for each in whole}
-    counts_partitions = connectors.counts_whole_table(node["urn"], "")
-    for each in items(node, "anyProfiles") if counts_partitions else whole:
-        if when := moment(each["timestampMillis"]):
-            fields = (
-                connectors.column_profile(*(field[name] for name in _STATISTICS))
-                for field in columns.get(each["timestampMillis"], ())
-            )
-            yield connectors.table_profile(when, each["rowCount"], each["sizeInBytes"], fields)
-
-
-def assertion_info(node: Json) -> AssertionInfo:
-    return msgspec.convert(stored(node, "assertionInfo"), AssertionInfo, strict=False)
-
-
-def _assertion(node: Json) -> Assertion:
-    results = _newest_first(
-        check_result(when, status, text(result, "externalUrl"), entries(result, "nativeResults"))
-        for event in items(node, "runEvents", "runEvents")
-        if (status := text(result := event["result"], "type")) not in ("", "INIT")
-        and (when := moment(event["timestampMillis"]))
-    )
-    return read_assertion(node["urn"], assertion_info(node), results)
-
-
-def _newest_first(results: Iterable[Result]) -> tuple[Result, ...]:
-    return tuple(sorted(results, key=lambda result: result.at, reverse=True))
+def _of(urns: Sequence[Urn], *kinds: Kind) -> list[Urn]:
+    return [urn for urn in urns if kind_of(urn) in kinds]

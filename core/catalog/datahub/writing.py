@@ -2,15 +2,17 @@
 
 import asyncio
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, assert_never
 from weakref import WeakValueDictionary
 
 from core.catalog import write_rules
-from core.catalog.connectors import ONE_TEXT
 from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Json
+from core.catalog.datahub.incidents import Incidents
 from core.catalog.datahub.nodes import at, items
-from core.catalog.datahub.queries import TYPES, operation
+from core.catalog.datahub.queries import TYPES
 from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
+from core.catalog.stored.entities import ONE_TEXT
 from core.domain.clock import system_clock, to_millis
 from core.domain.entities import Entity, Part, WebLink
 from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
@@ -32,7 +34,7 @@ _PRIVILEGES: dict[type, str] = {
     SetLink: "Edit Links",
     SetTag: "Edit Tags and Create Tags",
     SetNumber: "Edit Properties and Manage Structured Properties",
-    RaiseIncident: "Edit Entity and Create Entity, for incidents",
+    RaiseIncident: "Edit Incidents",
     SetIncidentState: "Edit Incidents",
 }
 _OWN_MUTATION = frozenset({Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.GROUP})
@@ -41,7 +43,8 @@ _RACES = 3
 
 
 class Writer:
-    def __init__(self, client: GmsClient, catalog: Catalog) -> None:
+    def __init__(self, client: GmsClient, catalog: Catalog, incidents: Incidents) -> None:
+        self._incidents = incidents
         self._client = client
         self._catalog = catalog
         # Most mutations rewrite a whole aspect with no version check.
@@ -73,9 +76,7 @@ class Writer:
             case RaiseIncident():
                 await self._raise_incident(change)
             case SetIncidentState():
-                state = "ACTIVE" if change.active else "RESOLVED"
-                status = {"state": state, "message": change.message}
-                await self._run("SetIncidentState", urn=change.urn, input=status)
+                await self._set_incident_state(change)
             case _:
                 assert_never(change)
 
@@ -101,12 +102,12 @@ class Writer:
         path = f"/openapi/v3/entity/{entity.kind}/batchGet?systemMetadata=true"
         for _ in range(_RACES):
             try:
-                found = await self._client.rest(path, [{"urn": change.urn, aspect: {}}])
+                found = await self._client.read(path, [{"urn": change.urn, aspect: {}}])
                 held = at(found[0], aspect) if found else None
                 version = at(held, "systemMetadata", "version") if held else _ABSENT
                 if not version or (not held and entity.kind in ONE_TEXT):
                     return False
-                value = at(held, "value") or {}
+                value = deepcopy(at(held, "value") or {})
                 before = _put_description(value, change)
                 if before == change.text:
                     return True
@@ -177,7 +178,7 @@ class Writer:
                 await self._run("RemoveProperty", input=asset | {"structuredPropertyUrns": [urn]})
             return
         # Asking first spares a token that may set the property but not define one.
-        if not (await self._client.query(operation("Exists"), {"q": urn})).require("entityExists"):
+        if not (await self._client.query("Exists", {"urn": urn})).require("entityExists"):
             kinds = dict.fromkeys((Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, entity.kind))
             definition = {"id": change.name} | write_rules.number_definition(change, kinds)
             with suppress(AlreadyExists):
@@ -186,13 +187,22 @@ class Writer:
         await self._run("SetProperty", input=asset | {"structuredPropertyInputParams": values})
 
     async def _raise_incident(self, change: RaiseIncident) -> None:
-        """Through OpenAPI: GraphQL's `raiseIncident` picks a random URN, so a retry makes two."""
         await self._existing(change.asset)
-        caller = (await self._client.query(operation("Caller"), {})).require("me")
+        if (await self._catalog.get([change.urn]))[change.urn].exists:
+            return  # and it may have been resolved since
+        caller = (await self._client.query("Caller", {})).require("me")
         stamp = {"time": to_millis(system_clock()), "actor": caller["corpUser"]["urn"]}
         info = write_rules.incident_info(change, stamp)
-        with suppress(WriteConflict):  # it is there already, and may have been resolved since
-            await self._upsert(change.urn, "incidentInfo", info, _ABSENT)
+        try:
+            with suppress(WriteConflict):  # our own retry had landed
+                await self._upsert(change.urn, "incidentInfo", info, _ABSENT)
+        except Forbidden:
+            await self._incidents.raise_once(change)
+
+    async def _set_incident_state(self, change: SetIncidentState) -> None:
+        [incident] = (await self._existing(change.urn, Part.SIGNALS)).incidents
+        status = {"state": "ACTIVE" if change.active else "RESOLVED", "message": change.message}
+        await self._run("SetIncidentState", urn=incident.urn, input=status)
 
     async def _existing(self, urn: Urn, *parts: Part) -> Entity:
         """Refuses an unknown URN, because a mutation on one would create it."""
@@ -210,7 +220,7 @@ class Writer:
         await self._client.upsert(kind_of(urn), entity)
 
     async def _run(self, mutation: str, **variables: Any) -> None:
-        await self._client.mutate(operation(mutation), variables)
+        await self._client.mutate(mutation, variables)
 
 
 def _put_description(aspect: Json, change: SetDescription) -> str | None:

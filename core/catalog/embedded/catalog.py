@@ -88,7 +88,9 @@ class EmbeddedCatalog:
         key = ("search", tuple(queries), frozenset(parts))
         return list(await self._in_flight.share(key, lambda: self._off_loop(read)))
 
-    async def get(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> dict[Urn, Entity]:
+    async def get(
+        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
+    ) -> dict[Urn, Entity]:
         def read(store: Store) -> dict[Urn, Entity]:
             return self._reader(store, parts).entities(urns)
 

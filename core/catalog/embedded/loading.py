@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
-from core.catalog.connectors import counts_whole_table
 from core.catalog.embedded.index import index_entities
 from core.catalog.embedded.patches import patched
 from core.catalog.embedded.records import (
     SERIES,
-    SLOTS,
     Change,
     InvalidRecord,
     changes_in,
@@ -18,6 +16,8 @@ from core.catalog.embedded.records import (
 from core.catalog.embedded.store import Store
 from core.catalog.embedded.twins import pair_twins
 from core.catalog.stored.shapes import Event
+from core.catalog.stored.signals import is_shown, place_of
+from core.catalog.stored.slots import SLOTS
 from core.domain.clock import system_clock, to_millis
 from core.domain.urns import Urn
 
@@ -103,19 +103,9 @@ class Loader:
         self._aspects.append((change.urn, change.aspect, SLOTS.get(change.aspect), at, text))
 
     def _add_event(self, change: Change, text: str, event: Event) -> None:
-        at = event.last_updated_timestamp or event.timestamp_millis
-        partition, shown = event.partition_spec.partition, True
-        if change.aspect == "datasetProfile":
-            shown = counts_whole_table(change.urn, partition)
-        elif change.aspect == "assertionRunEvent":
-            shown = event.result.type not in ("", "INIT")
-        elif change.aspect in ("dashboardUsageStatistics", "chartUsageStatistics"):
-            shown = event.event_granularity is not None  # the others are totals of all time
+        (at, identity), shown = place_of(event), is_shown(change.urn, change.aspect, event)
         if change.aspect in _MOVES_THE_CLOCK:
             self._move_clock(at)
-        # Of a run's two events in one millisecond, its end sorts as the later.
-        ended = event.status == "COMPLETE"
-        identity = f"{ended:d} {event.operation_type} {partition} {event.message_id}"
         self._events.append((change.urn, change.aspect, at, identity, shown, text))
 
     def _move_clock(self, at: int) -> None:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from core.catalog.stored.shapes import Aspects, Event
+from core.catalog.stored.shapes import Event
+from core.catalog.stored.slots import FIELDS, SLOTS
 from core.domain.urns import Urn, is_urn
 
 Json = dict[str, Any]
@@ -23,51 +24,8 @@ SERIES = frozenset(
         "chartUsageStatistics",
     }
 )
-# By entity type, the aspect that names and describes it, and the one that people edit.
-INFO_ASPECTS = {
-    "dataset": "datasetProperties",
-    "dashboard": "dashboardInfo",
-    "chart": "chartInfo",
-    "dataJob": "dataJobInfo",
-    "dataFlow": "dataFlowInfo",
-    "container": "containerProperties",
-    "domain": "domainProperties",
-    "dataProduct": "dataProductProperties",
-    "glossaryTerm": "glossaryTermInfo",
-    "glossaryNode": "glossaryNodeInfo",
-    "tag": "tagProperties",
-    "corpuser": "corpUserInfo",
-    "corpGroup": "corpGroupInfo",
-    "document": "documentInfo",
-    "incident": "incidentInfo",
-    "mlModel": "mlModelProperties",
-    "mlFeature": "mlFeatureProperties",
-    "mlPrimaryKey": "mlPrimaryKeyProperties",
-    "query": "queryProperties",
-    "test": "testInfo",
-    "structuredProperty": "propertyDefinition",
-    "ownershipType": "ownershipTypeInfo",
-    "dataProcessInstance": "dataProcessInstanceProperties",
-}
-EDIT_ASPECTS = {
-    "dataset": "editableDatasetProperties",
-    "dashboard": "editableDashboardProperties",
-    "chart": "editableChartProperties",
-    "dataJob": "editableDataJobProperties",
-    "dataFlow": "editableDataFlowProperties",
-    "container": "editableContainerProperties",
-    "mlModel": "editableMlModelProperties",
-    "corpuser": "corpUserEditableInfo",
-    "corpGroup": "corpGroupEditableInfo",
-}
-_SHAPES = {field.encode_name: field.type for field in msgspec.structs.fields(Aspects)}
-SLOTS = (
-    {name: name for name in _SHAPES if name not in ("info", "edits")}
-    | dict.fromkeys(INFO_ASPECTS.values(), "info")
-    | dict.fromkeys(EDIT_ASPECTS.values(), "edits")
-)
 _DECODERS = {
-    name: msgspec.json.Decoder(_SHAPES[slot], strict=False) for name, slot in SLOTS.items()
+    name: msgspec.json.Decoder(FIELDS[slot].type, strict=False) for name, slot in SLOTS.items()
 }
 _DECODERS |= dict.fromkeys(SERIES, msgspec.json.Decoder(Event, strict=False))
 _CHANGE_TYPES = frozenset(

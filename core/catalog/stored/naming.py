@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.catalog.stored.shapes import Aspects, destinations
+from core.catalog.stored.shapes import Aspects, Field, destinations
 from core.domain.urns import Kind, Urn, id_of, key_of, kind_of, platform_of
+
+PEOPLE = ("urn:li:corpuser:", "urn:li:corpGroup:")
 
 
 def name_of(urn: Urn, held: Aspects) -> str:
@@ -58,3 +60,53 @@ def links_of(urn: Urn, held: Aspects) -> Iterator[tuple[str, Sequence[Urn]]]:
         yield "queries", [subject.entity for subject in held.query_subjects.subjects]
         if template := held.data_process_instance_relationships.parent_template:
             yield "runs", [template]
+
+
+def is_live(urn: Urn, held: Aspects | None) -> bool:
+    """Whether it exists, is not deleted, and is no draft."""
+    return held is not None and not held.status.removed and is_published(urn, held)
+
+
+def is_published(urn: Urn, held: Aspects) -> bool:
+    return kind_of(urn) is not Kind.DOCUMENT or held.info.state.state == "PUBLISHED"
+
+
+def targets(urn: Urn, held: Aspects, role: str) -> list[Urn]:
+    return [target for each, found in links_of(urn, held) if each == role for target in found]
+
+
+def parent_of(urn: Urn, held: Aspects) -> Urn:
+    if kind_of(urn) is Kind.JOB:
+        return key_of(urn)[0]
+    return held.container.container or held.info.parent_node or held.info.parent_domain
+
+
+def listed_members(urn: Urn, held: Aspects) -> list[Urn]:
+    """A data product's assets or a dashboard's charts. Other members name what they belong to."""
+    if kind_of(urn) is Kind.DASHBOARD:
+        return destinations(held.info.charts, held.info.chart_edges)
+    return destinations((), held.info.assets)
+
+
+def named_by(urn: Urn, held: Aspects, with_members: bool) -> Iterator[Urn]:
+    """The entities whose names its own entity shows."""
+    for owner in held.ownership.owners:
+        yield from filter(None, (owner.owner, owner.type_urn))
+    edited = held.editable_schema_metadata.editable_schema_field_info
+    labelled: tuple[Aspects | Field, ...] = (held, *held.schema_metadata.fields, *edited)
+    for each in labelled:
+        for tag in each.global_tags.tags:
+            yield tag.tag
+        for term in each.glossary_terms.terms:
+            yield term.urn
+    for assignment in held.structured_properties.properties:
+        yield assignment.property_urn
+        yield from (
+            v for v in assignment.plain_values if isinstance(v, str) and v.startswith(PEOPLE)
+        )
+    yield from held.domains.domains[:1]
+    yield from filter(None, [parent_of(urn, held)])
+    yield from held.group_membership.groups + held.native_group_membership.native_groups
+    yield from (item.test for item in held.test_results.failing + held.test_results.passing)
+    if with_members:
+        yield from listed_members(urn, held)

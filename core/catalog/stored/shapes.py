@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from core.catalog.assertions import AssertionInfo
+from core.catalog.stored.assertions import AssertionInfo
 from core.domain.urns import Urn
 
 # Up to the year 9000: a later date is in another unit, and Python could not hold it.
@@ -312,6 +312,7 @@ class Event(_Shape):
     partition_spec: _Partition = _Partition()
     event_granularity: dict[str, Any] | None = None
     operation_type: str = ""
+    custom_operation_type: str = ""
     num_affected_rows: int | None = None
     row_count: int | None = None
     size_in_bytes: int | None = None

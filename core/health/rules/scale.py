@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import sqrt
 
-from core.catalog.connectors import number
+from core.domain.phrases import number
 from core.health.signs import Lead, Nature, Patient, Rule, Sign
 from core.health.trends import (
     Sample,

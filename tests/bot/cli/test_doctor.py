@@ -106,6 +106,17 @@ async def test_missing_privileges_are_named_and_writing_ones_only_if_needed(doct
     assert (await doctor(mycelium_writeback_enabled=False)).failures == [reading]
 
 
+async def test_with_authentication_off_no_privilege_is_lacking(doctor, embedded):
+    async with serve_gms(embedded, token="") as open_to_all:
+        result = await doctor(**open_to_all.settings)
+    assert (result.failures, "Authentication is off" in result.output) == ([], True)
+
+
+async def test_a_token_that_cannot_raise_incidents_is_told_so(doctor, gms):
+    gms.privileges -= {"EDIT_ENTITY", "EDIT_ENTITY_INCIDENTS"}
+    assert "Edit Incidents" in (await doctor()).failures[0]
+
+
 async def test_old_versions(doctor, embedded):
     async with serve_gms(embedded, version="1.0.0") as old:
         result = await doctor(**old.settings)
@@ -118,7 +129,7 @@ async def test_a_mutation_that_the_servers_schema_lacks_is_named(doctor, gms):
     changed = graphql.print_schema(gms.schema).replace("addTags(", "attachTags(")
     gms.schema = graphql.build_schema(changed)
     [failure] = (await doctor()).failures
-    assert "rejects AddTags: Cannot query field 'addTags'" in failure
+    assert "rejects AddTags: " in failure and "Field 'addTags' in type 'Mutation'" in failure
 
 
 async def test_a_server_that_is_down_leaves_the_other_checks(doctor, gms):

@@ -305,7 +305,7 @@ class Patchy:
     def __init__(self, inner):
         self.inner, self.as_of = inner, inner.as_of
 
-    async def get(self, urns, parts=()):
+    async def get(self, urns, parts=(), budget=None):
         found = await self.inner.get(urns, parts)
         if urn("raw") in found:
             unread = frozenset({Part.SIGNALS})

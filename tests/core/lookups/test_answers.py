@@ -165,7 +165,7 @@ async def test_what_could_not_be_read_is_never_none(make_assistant, make_catalog
     catalog = make_catalog(m.dataset(PARCELS))
     get, lineage = catalog.get, catalog.lineage
 
-    async def without_signals(urns, parts=()):
+    async def without_signals(urns, parts=(), budget=None):
         found = await get(urns, parts)
         return {urn: replace(e, unread=frozenset({Part.SIGNALS})) for urn, e in found.items()}
 

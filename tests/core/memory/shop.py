@@ -62,7 +62,7 @@ class Live:
     def __getattr__(self, name):
         return getattr(self.inner, name)
 
-    async def get(self, urns, parts=()):
+    async def get(self, urns, parts=(), budget=None):
         if parts and self.failures:
             self.failures -= 1
             raise CatalogError("DataHub timed out.")

@@ -104,6 +104,7 @@ async def test_a_crash_at_any_step_leaves_exactly_one_write_of_each_kind(
 @pytest.mark.parametrize("kind", ["description", "document and tags", "weights", "raise"])
 async def test_an_outage_at_each_request_is_resumed_without_a_second_write(desk, gms, kind, when):
     card = await desk.propose(COMMANDS[kind])
+    gms.uneditable.clear()  # or a refused write would count as a step
     gms.freeze_index()
     start = len(gms.changes)
     # Each attempt gets one write further before DataHub goes away.

@@ -113,9 +113,10 @@ def kind(urn):
 class Snapshot:
     """Every aspect at one moment."""
 
-    def __init__(self, aspects, last_results):
+    def __init__(self, aspects, observed, last_events):
         self._aspects = aspects
-        self.last_results = last_results  # by assertion, as its search document has it
+        self.observed = observed  # by URN and aspect, when a connector last sent it
+        self.last_events = last_events  # by URN; some of their fields are in its search document
         self.search_documents = {}
 
     @property
@@ -139,6 +140,22 @@ class Snapshot:
         reads, writes = ("OUTGOING", "INCOMING")[:: 1 if direction == "UPSTREAM" else -1]
         found = self.neighbours(urn, (*_READS, "DerivedFrom"), reads)
         return sorted({*found, *self.neighbours(urn, ["Produces"], writes)} - {urn})
+
+    def edges(self, name):
+        return sorted(
+            (urn, target)
+            for (urn, each, direction), targets in self._graph.items()
+            if each == name and direction == "OUTGOING"
+            for target in targets
+        )
+
+    @cached_property
+    def by_type(self):
+        """The live URNs of each `EntityType`."""
+        found = defaultdict(list)
+        for urn in filter(self.is_live, self.urns):
+            found[KINDS.get(kind(urn), "  ")[1]].append(urn)
+        return found
 
     @cached_property
     def _graph(self):
@@ -172,20 +189,22 @@ class Storage:
         self._version = None
         self._snapshot = None
         self._parsed = {}
+        self._series = {}
 
     def current(self):
         (version,) = self._db.execute("PRAGMA data_version").fetchone()
         if version != self._version:
             aspects = {urn: {} for (urn,) in self._db.execute("SELECT urn FROM entities")}
-            for urn, name, text in self._db.execute("SELECT urn, aspect, json FROM aspects"):
+            observed, self._series = {}, {}
+            for urn, name, at, text in self._db.execute(
+                "SELECT urn, aspect, at, json FROM aspects"
+            ):
                 if text not in self._parsed:
                     self._parsed[text] = json.loads(text)
-                aspects.setdefault(urn, {})[name] = self._parsed[text]
-            results = self._db.execute(
-                """SELECT urn, json_extract(json, '$.result.type') FROM series
-                WHERE aspect = 'assertionRunEvent' ORDER BY at"""
-            )
-            self._version, self._snapshot = version, Snapshot(aspects, dict(results))
+                aspects.setdefault(urn, {})[name], observed[urn, name] = self._parsed[text], at
+            indexed = ("assertionRunEvent", "datasetUsageStatistics")
+            last = dict(event for name in indexed for event in reversed(self.everyones(name)))
+            self._version, self._snapshot = version, Snapshot(aspects, observed, last)
         return self._snapshot
 
     def series(self, urn, aspect):
@@ -193,9 +212,14 @@ class Storage:
         sql = "SELECT json FROM series WHERE urn = ? AND aspect = ? ORDER BY at DESC, identity DESC"
         return [json.loads(text) for (text,) in self._db.execute(sql, [urn, aspect])]
 
-    def everyones(self, aspect, count):
-        sql = "SELECT urn, json FROM series WHERE aspect = ? ORDER BY at DESC LIMIT ?"
-        return [(urn, json.loads(text)) for urn, text in self._db.execute(sql, [aspect, count])]
+    def everyones(self, aspect):
+        """The last reported first."""
+        if aspect not in self._series:
+            sql = """SELECT urn, json FROM series WHERE aspect = ?
+                ORDER BY json_extract(json, '$.timestampMillis') DESC, identity DESC"""
+            rows = self._db.execute(sql, [aspect])
+            self._series[aspect] = [(urn, json.loads(text)) for urn, text in rows]
+        return self._series[aspect]
 
     def versions(self, urn, aspect):
         """Each with its time, oldest first. Only schemas and SQL have more than one."""

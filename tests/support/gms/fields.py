@@ -81,9 +81,12 @@ def _column_edges(value):
     ]
 
 
-def _test_results(value):
-    return {
-        outcome: [{"test": Node(result["test"])} for result in value.get(outcome, [])]
+@field("testResults")
+def _test_results(gms, urn):
+    """A test with no definition is null."""
+    value = gms.stored.aspect(urn, "testResults")
+    return value and {
+        outcome: [{"test": gms.stored.info(r["test"]) and Node(r["test"])} for r in value[outcome]]
         for outcome in ("passing", "failing")
     }
 
@@ -106,13 +109,14 @@ _mapped("subType", "subTypes", lambda value: next(iter(value["typeNames"]), None
 _mapped("deprecation", "deprecation")
 _mapped("documentation", "documentation")
 _mapped("tags", "globalTags", _tags)
+_mapped("globalTags", "globalTags", _tags)
+_mapped("Document.exists", "status", lambda value: not value.get("removed"))
 _mapped("glossaryTerms", "glossaryTerms", _terms)
 _mapped("ownership", "ownership", lambda value: {"owners": [*map(_owner, value["owners"])]})
 _mapped("container", "container", lambda value: Node(value["container"]))
 _mapped("domain", "domains", lambda v: next(({"domain": Node(d)} for d in v["domains"]), None))
 _mapped("institutionalMemory", "institutionalMemory", _links)
 _mapped("viewProperties", "viewProperties", _view)
-_mapped("testResults", "testResults", _test_results)
 _mapped("fineGrainedLineages", "upstreamLineage", _column_edges)
 _mapped("inputOutput", "dataJobInputOutput", lambda v: {"fineGrainedLineages": _column_edges(v)})
 _mapped("inputFields", "inputFields")
@@ -139,6 +143,7 @@ _mapped("externalUrl", "dataProcessInstanceProperties", lambda value: value.get(
 FIELDS["urn"] = lambda gms, urn: urn
 FIELDS["type"] = lambda gms, urn: KINDS[kind(urn)][1]
 FIELDS["exists"] = lambda gms, urn: urn in gms.stored.urns
+FIELDS["CorpUser.tags"] = lambda gms, urn: None
 FIELDS["name"] = lambda gms, urn: (gms.stored.info(urn) or {}).get("name") or id_of(urn)
 FIELDS["category"] = lambda gms, urn: (gms.stored.info(urn) or {}).get("category", "")
 FIELDS["dataFlow"] = lambda gms, urn: Node(key_of(urn)[0])
@@ -215,7 +220,7 @@ def field_urn(urn, path):
 @field("relationships")
 def _relationships(gms, urn, input):
     found = gms.indexed.neighbours(urn, input["types"], input["direction"])
-    if not input.get("includeSoftDelete", True):
+    if not input.get("includeSoftDelete", True) and kind(urn) == "corpGroup":
         found = [*filter(gms.indexed.is_live, found)]
     page = found[: input.get("count", 100)]
     return {"total": len(found), "relationships": [{"entity": Node(other)} for other in page]}
@@ -234,11 +239,7 @@ def _lineage(gms, urn, input):
         edges = (gms.indexed.aspect(urn, "upstreamLineage") or {}).get("upstreams", [])
         found += sorted({edge["query"] for edge in edges if edge.get("query")})
     page = found[: input.get("count", 100)]
-    shown = [
-        f"urn:li:restricted:v2:{hash(other):x}" if other in gms.restricted else other
-        for other in page
-        if gms.stored.is_live(other) or input.get("includeGhostEntities")
-    ]
+    shown = [each for each in page if gms.stored.is_live(each) or input.get("includeGhostEntities")]
     return {
         "total": len(found),
         "filtered": len(page) - len(shown),
@@ -331,18 +332,28 @@ def _state(gms, urn, limit=None, **_):
     ]
 
 
-@field("statsSummary")
-def _stats(gms, urn):
-    since = to_millis(gms.catalog.as_of) - _MONTH if gms.catalog.as_of else 0
+def _usage(gms, urn, since):
+    """Its queries or views, and its users."""
     days = [
         day
         for day in gms.storage.series(urn, f"{kind(urn)}UsageStatistics")
         if day["timestampMillis"] >= since and (kind(urn) == "dataset" or "eventGranularity" in day)
     ]
     named = {count.get("user") for day in days for count in day.get("userCounts", [])}
-    users = max([len(named), *(day.get("uniqueUserCount", 0) for day in days)])
-    return {
-        "queryCountLast30Days": sum(d.get("totalSqlQueries", 0) for d in days) if days else None,
-        "viewCountLast30Days": sum(d.get("viewsCount", 0) for d in days) if days else None,
-        "uniqueUserCountLast30Days": users,
-    }
+    uses = sum(day.get("totalSqlQueries") or day.get("viewsCount") or 0 for day in days)
+    return uses if days else None, max([len(named), *(d.get("uniqueUserCount", 0) for d in days)])
+
+
+@field("statsSummary")
+def _stats(gms, urn):
+    """Nothing sets `viewCountLast30Days`, and a chart has no summary."""
+    since = to_millis(gms.catalog.as_of) - _MONTH if gms.catalog.as_of else 0
+    uses, users = _usage(gms, urn, since)
+    counts = {"queryCountLast30Days": uses, "viewCount": uses, "uniqueUserCountLast30Days": users}
+    return None if kind(urn) == "chart" else counts
+
+
+@field("Dashboard.usageStats")
+def _views(gms, urn, **window):
+    views, users = _usage(gms, urn, window.get("startTimeMillis", 0))
+    return {"aggregations": {"viewsCount": views, "uniqueUserCount": users}}

@@ -8,8 +8,10 @@ from tests.support.gms.fields import FIELDS, referrers
 from tests.support.gms.search import search
 
 ACTOR = "urn:li:corpuser:mycelium"
+_SYSTEM = "urn:li:corpuser:__datahub_system"
 ROOTS = {}
 _WINDOW = 10_000
+_CALLS_A_HOP = 4
 _ONE_TEXT = ("glossaryTerm", "tag", "domain", "dataProduct")
 
 
@@ -22,12 +24,16 @@ def root(*names):
 
 
 ROOTS["Query.entityExists"] = lambda gms, urn: urn in gms.stored.urns
-ROOTS["Query.me"] = lambda gms: {"corpUser": Node(ACTOR)}
+ROOTS["Query.me"] = lambda gms: {"corpUser": Node(ACTOR if gms.token else _SYSTEM)}
 ROOTS["Query.appConfig"] = lambda gms: {"appVersion": f"v{gms.version}"}
 ROOTS["Query.entities"] = lambda gms, urns, **_: [_entity(gms, urn) for urn in urns]
-ROOTS["Query.getGrantedPrivileges"] = lambda gms, input: {
-    "privileges": [*gms.privileges, *gms.view_privileges]
-}
+
+
+@root("Query.getGrantedPrivileges")
+def _granted(gms, input):
+    urn = input.get("resourceSpec", {}).get("resourceUrn")
+    viewing = gms.view_privileges if urn not in gms.restricted else ()
+    return {"privileges": [*gms.privileges_on(urn and kind(urn)), *viewing]}
 
 
 @root("Query.entity")
@@ -37,7 +43,8 @@ def _entity(gms, urn):
         raise GmsError(f"Failed to parse or resolve the URN {urn}")
     if kind(urn) == "incident" and urn not in gms.stored.urns:
         raise GmsError(f"Incident does not exist: {urn}")
-    return None if urn in gms.restricted else Node(urn)
+    gms.work.loaded.add(urn)
+    return Node(urn)
 
 
 def _page(results, input):
@@ -53,23 +60,28 @@ def _page(results, input):
 def _search(gms, input):
     types = input.get("types") or [entity_type for _, entity_type, _ in list(KINDS.values())[:15]]
     fulltext = input.get("searchFlags", {}).get("fulltext")
-    found = search(gms.indexed, input["query"], types, input.get("orFilters"), fulltext)
-    return _page([{"entity": Node(urn)} for urn in found if urn not in gms.restricted], input)
+    order = input.get("sortInput", {}).get("sortCriteria", ())
+    found = search(gms.indexed, input["query"], types, input.get("orFilters"), fulltext, order)
+    return _page([{"entity": Node(urn)} for urn in found], input)
 
 
 @root("Query.searchAcrossLineage")
 def _walk(gms, input):
-    key = input["urn"], input["direction"]
-    flags = input.get("searchFlags", {})
+    rules = [rule for each in input.get("orFilters") or () for rule in each["and"]]
+    wanted = [value for rule in rules if rule["field"] == "degree" for value in rule["values"]]
+    most = 1000 if not wanted or "3+" in wanted else int(max(wanted))
+    key, flags = (input["urn"], input["direction"], most), input.get("searchFlags", {})
     if key not in gms.lineage_cache or flags.get("skipCache"):
         degrees, frontier = {key[0]: 0}, [key[0]]
         for urn in frontier:
-            for other in gms.indexed.lineage(urn, key[1]):
+            for other in gms.indexed.lineage(urn, key[1]) if degrees[urn] < most else ():
                 if other not in degrees:
                     degrees[other] = degrees[urn] + 1
                     frontier += [other] * (other in gms.indexed.urns)
         gms.lineage_cache[key] = {urn: degree for urn, degree in degrees.items() if degree}
+        gms.work.add(calls=_CALLS_A_HOP * min(most, max(degrees.values()) + 1))
     degrees = gms.lineage_cache[key]
+    gms.work.add(calls=0 < len(degrees) <= 300, queries=1)
     # The walk goes through soft-deleted nodes, but the search that follows it hides them.
     if not flags.get("includeSoftDeleted"):
         deleted = {urn for urn in degrees.keys() & gms.indexed.urns if not gms.indexed.is_live(urn)}
@@ -77,7 +89,7 @@ def _walk(gms, input):
     # Not nearest first. Missing nodes count in the total.
     results = [
         {"entity": Node(urn), "degree": degrees[urn]} if urn in gms.stored.urns else None
-        for urn in sorted(degrees.keys() - gms.restricted, reverse=True)
+        for urn in sorted(degrees, reverse=True)
     ]
     return _page(results, input)
 
@@ -231,6 +243,15 @@ def _set_properties(gms, input):
     kept = [p for name, p in held.items() if name not in input.get("structuredPropertyUrns", [])]
     _update(gms, urn, "structuredProperties", properties=kept)
     return FIELDS["structuredProperties"](gms, urn)
+
+
+@root("Mutation.raiseIncident")
+def _raise_incident(gms, input):
+    """At a URN of its own choosing, however often it is sent."""
+    info = {name: input[name] for name in ("type", "title", "description") if name in input}
+    info |= {"entities": [input["resourceUrn"]], "created": gms.stamp}
+    info["status"] = {"state": "ACTIVE", "lastUpdated": gms.stamp}
+    return _create(gms, f"urn:li:incident:{uuid4()}", "incidentInfo", info)
 
 
 @root("Mutation.updateIncidentStatus")

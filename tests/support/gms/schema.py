@@ -6,20 +6,20 @@ from pathlib import Path
 
 import graphql
 
-_ENTITY = "urn: String! type: EntityType!"
 _RELATED = "relationships(input: RelationshipsInput!): EntityRelationshipsResult"
+_ENTITY = f"urn: String! type: EntityType! {_RELATED}"
 _LINEAGE = "lineage(input: LineageInput!): EntityLineageResult"
 _STORED = "aspects(input: AspectParams): [RawAspect!]"
 _OWNED = "ownership: Ownership structuredProperties: StructuredProperties"
 _LABELLED = "tags: GlobalTags glossaryTerms: GlossaryTerms domain: DomainAssociation"
 _PRESENT = "exists: Boolean status: Status"
 _HEALTH = "health: [Health!] incidents(state: IncidentState, count: Int): EntityIncidentsResult"
-_NOTED = f"{_ENTITY} {_RELATED} {_STORED} {_OWNED} institutionalMemory: InstitutionalMemory"
+_NOTED = f"{_ENTITY} {_STORED} {_OWNED} institutionalMemory: InstitutionalMemory"
 _ASSET = f"{_NOTED} {_LABELLED} {_PRESENT} deprecation: Deprecation"
 _PLACED = "container: Container subTypes: SubTypes"
 _NAMED = "name: String! description: String"
 _LINKED = "implements Entity & EntityWithRelationships"
-_VIEWS = "viewCountLast30Days: Int uniqueUserCountLast30Days: Int"
+_VIEWS = "viewCount: Int viewCountLast30Days: Int uniqueUserCountLast30Days: Int"
 _EDITED = ("Dataset", "Dashboard", "Chart", "DataJob", "DataFlow", "Container", "MLModel")
 _DOCUMENTED = (*_EDITED, "Domain", "DataProduct", "GlossaryTerm")
 _PASSED = ("MLFeature", "MLFeatureTable", "MLPrimaryKey", "MLModelGroup")
@@ -41,6 +41,7 @@ _TYPES = {
         createStructuredProperty(input: CreateStructuredPropertyInput!): StructuredPropertyEntity!
         upsertStructuredProperties(input: UpsertStructuredPropertiesInput!): StructuredProperties!
         removeStructuredProperties(input: RemoveStructuredPropertiesInput!): StructuredProperties!
+        raiseIncident(input: RaiseIncidentInput!): String
         updateIncidentStatus(urn: String!, input: IncidentStatusInput!): Boolean """
     + " ".join(f"update{t}(urn: String!, input: {t}UpdateInput!): {t}" for t in _EDITED[1:5]),
     f"Dataset {_LINKED}": f"""{_ASSET} {_LINEAGE} {_HEALTH} {_PLACED} name: String!
@@ -79,10 +80,10 @@ _TYPES = {
         parentNodes: ParentNodesResult""",
     "GlossaryNode implements Entity": f"{_ENTITY} properties: GlossaryNodeProperties",
     "Tag implements Entity": f"{_ENTITY} {_STORED} ownership: Ownership properties: TagProperties",
-    "CorpUser implements Entity": f"""{_ENTITY} {_STORED} {_RELATED} exists: Boolean
-        tags: GlobalTags properties: CorpUserProperties
+    "CorpUser implements Entity": f"""{_ENTITY} {_STORED} exists: Boolean
+        tags: GlobalTags globalTags: GlobalTags properties: CorpUserProperties
         editableProperties: CorpUserEditableProperties""",
-    "CorpGroup implements Entity": f"""{_ENTITY} {_STORED} {_RELATED} {_OWNED} exists: Boolean
+    "CorpGroup implements Entity": f"""{_ENTITY} {_STORED} {_OWNED} exists: Boolean
         properties: CorpGroupProperties editableProperties: CorpGroupEditableProperties""",
     "Assertion implements Entity": f"""{_ENTITY} {_STORED} info: AssertionInfo
         runEvents(status: AssertionRunStatus, limit: Int): AssertionRunEventsResult""",
@@ -120,6 +121,8 @@ _TYPES = {
     "DatasetStatsSummary": "queryCountLast30Days: Int uniqueUserCountLast30Days: Int",
     "DashboardStatsSummary": _VIEWS,
     "ChartStatsSummary": _VIEWS,
+    "DashboardUsageQueryResult": "aggregations: DashboardUsageQueryResultAggregations",
+    "DashboardUsageQueryResultAggregations": "viewsCount: Int uniqueUserCount: Int",
     "AuditStamp": "time: Long! actor: String",
     "Status": "removed: Boolean!",
     "SubTypes": "typeNames: [String!]",
@@ -162,7 +165,7 @@ _TYPES = {
     "InputField": "schemaFieldUrn: String schemaField: SchemaField",
     "Health": "type: HealthStatusType! status: HealthStatus!",
     "Operation": """timestampMillis: Long! lastUpdatedTimestamp: Long!
-        operationType: OperationType! numAffectedRows: Long""",
+        operationType: OperationType! customOperationType: String numAffectedRows: Long""",
     "DatasetProfile": """timestampMillis: Long! rowCount: Long sizeInBytes: Long
         fieldProfiles: [DatasetFieldProfile!]""",
     "DatasetFieldProfile": """fieldPath: String! nullCount: Long uniqueCount: Long
@@ -176,7 +179,8 @@ _TYPES = {
     "EntityIncidentsResult": "total: Int! incidents: [Incident!]!",
     "IncidentStatus": "state: IncidentState! message: String lastUpdated: AuditStamp!",
     "DataProcessInstanceResult": "runs: [DataProcessInstance]",
-    "DataProcessRunEvent": "timestampMillis: Long! result: DataProcessInstanceRunResult",
+    "DataProcessRunEvent": """timestampMillis: Long! status: DataProcessRunStatus
+        result: DataProcessInstanceRunResult""",
     "DataProcessInstanceRunResult": "resultType: DataProcessInstanceRunResultType",
     "TestResults": "passing: [TestResult!]! failing: [TestResult!]!",
     "TestResult": "test: Test",
@@ -202,7 +206,9 @@ _SUBRESOURCE = "subResourceType: SubResourceType subResource: String"
 _INPUTS = {
     "SearchAcrossEntitiesInput": f"{_SEARCH.format('!')} searchFlags: SearchFlags",
     "ScrollAcrossEntitiesInput": """query: String! count: Int types: [EntityType!]
-        orFilters: [AndFilterInput!] searchFlags: SearchFlags""",
+        orFilters: [AndFilterInput!] searchFlags: SearchFlags sortInput: SearchSortInput""",
+    "SearchSortInput": "sortCriteria: [SortCriterion!]",
+    "SortCriterion": "field: String! sortOrder: SortOrder!",
     "SearchAcrossLineageInput": f"""{_SEARCH.format("")} searchFlags: SearchFlags urn: String
         direction: LineageDirection!""",
     "SearchFlags": """fulltext: Boolean skipCache: Boolean skipAggregates: Boolean
@@ -236,15 +242,20 @@ _INPUTS = {
     "values: [PropertyValueInput!]!",
     "PropertyValueInput": "stringValue: String numberValue: Float",
     "RemoveStructuredPropertiesInput": "assetUrn: String! structuredPropertyUrns: [String!]!",
+    "RaiseIncidentInput": """type: IncidentType! title: String description: String
+        resourceUrn: String""",
     "IncidentStatusInput": "state: IncidentState! message: String",
 }
 _ENUMS = {
     "EntityType": """DATASET DASHBOARD CHART DATA_JOB DATA_FLOW CONTAINER DOMAIN DATA_PRODUCT
         GLOSSARY_TERM GLOSSARY_NODE TAG CORP_USER CORP_GROUP MLMODEL MLMODEL_GROUP MLFEATURE
-        MLFEATURE_TABLE MLPRIMARY_KEY DATA_PROCESS_INSTANCE INCIDENT ASSERTION RESTRICTED""",
+        MLFEATURE_TABLE MLPRIMARY_KEY DATA_PROCESS_INSTANCE INCIDENT ASSERTION RESTRICTED
+        QUERY""",
     "OwnershipType": """TECHNICAL_OWNER BUSINESS_OWNER DATA_STEWARD NONE CUSTOM DATAOWNER
         DEVELOPER DELEGATE PRODUCER STAKEHOLDER CONSUMER""",
-    "FilterOperator": "EQUAL IEQUAL CONTAIN START_WITH END_WITH EXISTS",
+    "FilterOperator": "EQUAL IEQUAL CONTAIN START_WITH END_WITH EXISTS GREATER_THAN",
+    "SortOrder": "ASCENDING DESCENDING",
+    "DataProcessRunStatus": "STARTED COMPLETE",
     "RelationshipDirection": "INCOMING OUTGOING",
     "LineageDirection": "UPSTREAM DOWNSTREAM",
     "HealthStatusType": "INCIDENTS ASSERTIONS",
@@ -263,6 +274,7 @@ _BASE = f"""
 scalar Long
 interface Entity {{ {_ENTITY} }}
 interface EntityWithRelationships implements Entity {{ {_ENTITY} {_LINEAGE} }}
+extend type Dashboard {{ usageStats(startTimeMillis: Long): DashboardUsageQueryResult }}
 union OwnerType = CorpUser | CorpGroup
 union PropertyValue = StringValue | NumberValue
 """

@@ -1,7 +1,7 @@
 """The stand-in's HTTP side, and its switches."""
 
 import asyncio
-import json
+import re
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,14 +12,20 @@ from aiohttp import web
 from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.datahub.client import Limits
 from core.domain.clock import system_clock, to_millis
+from tests.support.gms import rest
+from tests.support.gms.costs import Pool, Work, cost_of
 from tests.support.gms.data import KINDS, GmsError, Node, Storage, kind
 from tests.support.gms.fields import FIELDS
 from tests.support.gms.roots import ACTOR, ROOTS
 from tests.support.gms.schema import complexity, full_schema, own_schema
 
 _MAX_COMPLEXITY = 2000
-_RETAINED = 20  # versions of an aspect
-_EDITOR = ("EDIT_ENTITY", "MANAGE_DOCUMENTS", "MANAGE_TAGS", "MANAGE_STRUCTURED_PROPERTIES")
+_INDEX_LAG = 4  # seconds
+_EDITOR = (
+    *("EDIT_ENTITY", "EDIT_ENTITY_DOCS", "EDIT_ENTITY_INCIDENTS"),
+    *("MANAGE_DOCUMENTS", "MANAGE_TAGS", "MANAGE_STRUCTURED_PROPERTIES"),
+)
+_SHOWN_OF_THE_HIDDEN = ("urn", "type", "name", "exists", "platform", "relationships", "lineage")
 # Any one will do. `EDIT_ENTITY` stands in for every `EDIT_` privilege.
 _NEEDS = {
     "createDocument": {"MANAGE_DOCUMENTS"},
@@ -39,6 +45,7 @@ class Request:
     path: str
     body: object
     is_write: bool
+    work: Work
 
 
 class Gms:
@@ -56,8 +63,12 @@ class Gms:
         self.most_at_once = 0
 
         self.latency = latency  # seconds added to each request
+        self.call_seconds = 0  # for each Elasticsearch call, two at a time
+        # Other entities' events and tests fill every page that lists them all.
+        self.is_vast = False
         self.outage = None  # a fault for every request, until `recover`
-        self.privileges = set(_EDITOR)
+        self.privileges = set(_EDITOR) if token else set()
+        self.uneditable = {"incident", "mlModel", "corpGroup"}  # Editor's EDIT_ENTITY omits them
         self.view_privileges = {f"VIEW_DATASET_{w}" for w in ("OPERATIONS", "PROFILE", "USAGE")}
         self.restricted = set()  # URNs that the token may not view
         self.before_write = None  # called as each write arrives: a way to lose a race
@@ -67,6 +78,9 @@ class Gms:
         self.storage = Storage(catalog)
         self.stored = self.storage.current()
         self.lineage_cache = {}
+        self.usage_cache = set()
+        self.work = Work()  # of the request in hand
+        self._pool = Pool()
         self._frozen = None
         self._faults = []
         self._write_fault = None
@@ -83,12 +97,31 @@ class Gms:
     def writes(self):
         return [request for request in self.requests if request.is_write]
 
+    @property
+    def calls(self):
+        """To Elasticsearch, for all of `requests`."""
+        return sum(request.work.calls for request in self.requests)
+
+    @property
+    def queries(self):
+        return sum(request.work.queries for request in self.requests)
+
+    def privileges_on(self, entity_type):
+        """What policies give. With authentication off, the caller needs none."""
+        return self.privileges - ({"EDIT_ENTITY"} if entity_type in self.uneditable else set())
+
     def connect(self, token=None, **limits):
         """A live catalogue at the data's "now". It retries at once, and closes with the server."""
-        limits = Limits(**{"sleep": lambda _: asyncio.sleep(0)} | limits)
+        limits = Limits(**{"sleep": self._pass} | limits)
         token = self.token if token is None else token
         self._clients.append(DataHubCatalog(self.url, token, limits, self.catalog.as_of))
         return self._clients[-1]
+
+    async def _pass(self, seconds):
+        """A client's pause takes no time here, though a lagging index may catch up in it."""
+        if self._frozen and seconds >= _INDEX_LAG:
+            self.freeze_index()
+        await asyncio.sleep(0)
 
     def fail_next(self, how=503, times=1, retry_after=None):
         self._faults += [(how, retry_after)] * times
@@ -101,8 +134,12 @@ class Gms:
         self._write_fault = len(self.writes) + nth, when, how, lasting
 
     def break_field(self, name, urn=None, code=500):
-        """The field gives an error beside the rest of the data: on one entity, or on all."""
+        """On one entity or on all: a GraphQL field gives an error beside the rest of the data,
+        a stored aspect has another shape, and a route that ends in this name gives the status."""
         self._broken[name, urn] = code
+
+    def broken(self, name, urn=None):
+        return self._broken.get((name, None)) or self._broken.get((name, urn))
 
     def recover(self):
         self.outage, self._write_fault, self._faults, self._broken = None, None, [], {}
@@ -148,7 +185,7 @@ class Gms:
             is_write = body["query"].lstrip().startswith("mutation")
         else:
             is_write = http.method == "POST" and not http.path.endswith("/batchGet")
-        self.requests.append(Request(http.path, body, is_write))
+        self.requests.append(Request(http.path, body, is_write, work := Work()))
         planned = self._write_fault if is_write else None
         _, when, how, lasting = (
             planned if planned and planned[0] == len(self.writes) else [None] * 4
@@ -167,8 +204,13 @@ class Gms:
             return await self._fail(http, how)
         if is_write and self.before_write:
             self.before_write()
-        self.stored = self.storage.current()
+        self.stored, self.work = self.storage.current(), work
         response = self._graphql(body) if is_graphql else self._openapi(http, body)
+        now = asyncio.get_running_loop().time()
+        seconds, gave_up = self._pool.serve(work.calls, self.call_seconds, now)
+        await asyncio.sleep(seconds)
+        if gave_up:
+            return web.Response(status=500)
         return await self._fail(http, how) if when else response
 
     async def _fail(self, http, how, retry_after=None):
@@ -189,7 +231,7 @@ class Gms:
         if not errors and (cost := complexity(document, variables)) > _MAX_COMPLEXITY:
             errors = [graphql.GraphQLError(f"maximum query complexity exceeded {cost} > 2000")]
         if errors:
-            return web.json_response({"errors": [error.formatted for error in errors]})
+            return web.json_response({"errors": [*map(_complaint, errors)]})
         result = graphql.execute_sync(
             self.schema,
             document,
@@ -206,76 +248,36 @@ class Gms:
     def _resolve(self, source, info, **arguments):
         name = info.field_name
         if isinstance(source, dict):
+            self.work.aspects += 8 * (name == "schemaFieldEntity")
             return source.get(name)
-        subject = [source.urn] if source else []
-        if code := self._broken.get((name, None)) or self._broken.get((name, *subject)):
+        urn = source and source.urn
+        if code := self.broken(name, urn):
             raise GmsError(f"Failed to retrieve {name}", code)
-        if info.parent_type.name == "Mutation":
+        if info.parent_type.name == "Mutation" and self.token:
             needed = next((each for word, each in _NEEDS.items() if word in name), {"EDIT_ENTITY"})
             if not needed & self.privileges:
                 raise GmsError("Unauthorized to perform this action.", 403)
+        if urn and name not in ("urn", "type"):
+            self.work.loaded.add(urn)
         resolver = self.resolvers.get(f"{info.parent_type.name}.{name}") or self.resolvers.get(name)
-        return resolver(self, *subject, **arguments) if resolver else None
+        if not resolver or (urn in self.restricted and name not in _SHOWN_OF_THE_HIDDEN):
+            return None
+        value = resolver(self, *[urn] * bool(urn), **arguments)
+        self.work.add(*cost_of(self, name, urn, arguments, value))
+        return value
 
-    def _restli(self, body):
-        """How DataHub's own client ingests and deletes."""
-        deletion = {"entityUrn": body.get("urn"), "changeType": "DELETE"}
-        self.catalog.ingest(body.get("proposals") or [body.get("proposal", deletion)])
-        return web.json_response({"value": {}})
+    def _openapi(self, http, body):
+        return rest.respond(self, http, body)
 
-    def _openapi(self, http, entities):
-        if http.path in ("/aspects", "/entities"):
-            return self._restli(entities)
-        name = http.path.rpartition("/")[2]
-        if http.path.startswith("/openapi/v3/relationship/"):
-            edges = [
-                {"source": {"urn": urn}, "destination": {"urn": other}}
-                for urn in self.indexed.urns
-                for other in self.indexed.neighbours(urn, [name], "OUTGOING")
-            ]
-            return web.json_response({"results": edges})
-        if http.path.startswith("/openapi/v2/timeseries/"):
-            events = self.storage.everyones(name, int(http.query["count"]))
-            return web.json_response({"results": [{"urn": u, "event": e} for u, e in events]})
-        if not (http.path.startswith("/openapi/v3/entity/") and entities):
-            return web.Response(status=404)
-        asked = [(e["urn"], name, e[name]) for e in entities for name in e if name != "urn"]
-        if http.path.endswith("/batchGet"):
-            return self._batch_get(asked, http.query.get("systemMetadata") == "true")
-        if "EDIT_ENTITY" not in self.privileges:
-            return web.Response(status=403)
-        for urn, name, aspect in asked:
-            expected = aspect.get("headers", {}).get("If-Version-Match")
-            if expected not in (None, self._version(urn, name)):
-                return web.Response(status=412)
-            self.put(urn, name, aspect["value"])
-        return web.json_response(entities)
 
-    def _batch_get(self, asked, with_metadata):
-        if any(urn in self.restricted for urn, _, _ in asked):
-            return web.Response(status=403)
-        found = {}
-        for urn, name, aspect in asked:
-            number = int(aspect.get("headers", {}).get("If-Version-Match", 0))
-            versions = self.storage.versions(urn, name)
-            # The current version is stored as 0, not under its number.
-            if versions and (number == 0 or len(versions) - _RETAINED < number < len(versions)):
-                at, text = versions[number - 1]
-                envelope = {"value": json.loads(text)}
-                if with_metadata:
-                    envelope["systemMetadata"] = {
-                        "version": str(number or self._version(urn, name))
-                    }
-                    envelope["auditStamp"] = {"time": at, "actor": ACTOR}
-                found.setdefault(urn, {"urn": urn})[name] = envelope
-        return web.json_response([*found.values()])
-
-    def _version(self, urn, name):
-        """Where no earlier ones are kept, from the content, so that a connector changes it too."""
-        value = self.stored.aspect(urn, name)
-        if value is not None and name in ("schemaMetadata", "viewProperties"):
-            return str(len(self.storage.versions(urn, name)))
-        return "-1" if value is None else str(abs(hash(json.dumps(value))))
+def _complaint(error):
+    """An unknown field, as graphql-java words it."""
+    message = re.sub(
+        r"(?s)Cannot query field '(\w+)' on type '(\w+)'.*",
+        r"Validation error (FieldUndefined) : Field '\1' in type '\2' is undefined",
+        error.message,
+    )
+    return error.formatted | {"message": message}
 
 
 def _type_of(value, *_):

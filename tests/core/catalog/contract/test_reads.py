@@ -121,7 +121,7 @@ async def test_history_is_newest_first_and_cut_to_the_same_length(site):
             *m.incident(RAW, "Myc late", days[0], resolved=days[1]),
         ]
     )
-    found = await site.catalog.get([RAW, JOB, ORDERS], [Part.SIGNALS, Part.ALARM])
+    found = await site.catalog.get([RAW, JOB, ORDERS], [Part.SIGNALS])
     raw, job = found[RAW], found[JOB]
     assert [operation.at for operation in raw.operations] == days[::-1][:OPERATIONS_KEPT]
     assert [profile.rows for profile in raw.profiles] == [*range(32, 32 - PROFILES_KEPT, -1)]
@@ -137,7 +137,6 @@ async def test_history_is_newest_first_and_cut_to_the_same_length(site):
         RUNS_KEPT,
     )
     assert [(i.title, i.active, i.opened) for i in raw.incidents] == [("Myc late", False, days[0])]
-    assert (raw.alarmed, job.alarmed, found[ORDERS].alarmed) == (True, False, False)
 
 
 async def test_search_by_name(site):

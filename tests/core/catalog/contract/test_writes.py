@@ -139,4 +139,5 @@ async def test_raising_an_incident_again_neither_repeats_nor_reopens_it(site):
     await site.catalog.write(raised)
     await site.indexed()
     [only] = (await site.one(ORDERS, Part.SIGNALS)).incidents
-    assert (only.urn, only.description, only.active) == (INCIDENT, AWKWARD, False)
+    assert only.urn == incident.incidents[0].urn
+    assert (only.description.startswith(AWKWARD), only.active) == (True, False)

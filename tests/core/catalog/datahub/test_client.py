@@ -12,6 +12,7 @@ from tests.support import metadata as m
 from tests.support.gms import serve_gms
 
 ORDERS = m.dataset_urn("shop.orders")
+ADA = m.user_urn("ada")  # whose card is one request
 
 
 @pytest.fixture
@@ -30,21 +31,21 @@ def patient(gms, pauses):
 @pytest.mark.parametrize("fault", [429, 500, 503, "drop"])
 async def test_a_passing_fault_is_retried_with_growing_pauses(gms, patient, pauses, fault):
     gms.fail_next(fault, times=2)
-    assert (await patient.get([ORDERS]))[ORDERS].name == "orders"
+    assert (await patient.get([ADA]))[ADA].name == "Ada"
     assert 0 < pauses[0] < pauses[1]
     gms.outage = fault
     with pytest.raises(CatalogError, match="Try again") as raised:
-        await patient.get([ORDERS])
+        await patient.get([ADA])
     assert not isinstance(raised.value, CatalogRefusal)
     assert len(gms.requests) == 6
 
 
 async def test_retry_after_is_kept_to_unless_it_passes_the_deadline(gms, patient, pauses):
     gms.fail_next(429, retry_after=3)
-    await patient.get([ORDERS])
+    await patient.get([ADA])
     gms.fail_next(429, retry_after=60)
     with pytest.raises(CatalogError, match="limiting requests"):
-        await patient.get([ORDERS])
+        await patient.get([ADA])
     assert (pauses, len(gms.requests)) == ([3], 3)
 
 
@@ -94,12 +95,12 @@ async def test_a_slow_walk_is_waited_for_while_the_server_answers_a_probe(gms):
 
 
 async def test_identical_reads_share_a_request_even_if_one_caller_leaves(gms, live):
-    reads = [asyncio.create_task(live.get([ORDERS])) for _ in range(30)]
+    reads = [asyncio.create_task(live.get([ADA])) for _ in range(30)]
     await asyncio.sleep(0)
     reads.pop(0).cancel()
-    assert {found[ORDERS].name for found in await asyncio.gather(*reads)} == {"orders"}
+    assert {found[ADA].name for found in await asyncio.gather(*reads)} == {"Ada"}
     assert len(gms.requests) == 1
-    await live.get([ORDERS])
+    await live.get([ADA])
     assert len(gms.requests) == 2
 
 
@@ -117,7 +118,7 @@ async def test_a_read_from_before_a_write_is_not_shared_with_one_after(gms, live
 
 async def test_requests_at_once_are_capped(embedded):
     async with serve_gms(embedded, latency=0.01) as gms:
-        live = gms.connect(concurrency=3)
+        live = gms.connect(calls_at_once=3)
         await asyncio.gather(*(live.get([m.user_urn(f"u{n}")]) for n in range(12)))
         assert len(gms.requests) == 12
         assert 1 < gms.most_at_once <= 3

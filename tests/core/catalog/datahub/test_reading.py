@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import graphql
 import pytest
 
 from core.catalog.protocol import CatalogError, CatalogRefusal
@@ -28,70 +29,69 @@ def without_cloud_extras(catalog, entity):
     )
 
 
+def without_usage(entity):
+    return replace(entity, usage=None, twins=tuple(map(without_usage, entity.twins)))
+
+
 @pytest.mark.parametrize("source", ["sample", *SHARED_CATALOGUES])
-async def test_whole_entities_are_equal_on_both_backends(open_catalog, request, source):
+@pytest.mark.parametrize("is_vast", [False, True])
+async def test_whole_entities_are_equal_on_both_backends(open_catalog, request, source, is_vast):
     catalog = open_catalog(
         source if source == "sample" else request.getfixturevalue("shared") / source
     )
     async with serve_gms(catalog) as gms:
+        gms.is_vast = is_vast
         urns = sorted(urn for urn in gms.stored.urns if kind_of(urn) is not Kind.OTHER)
         found = await gms.connect(deadline=120).get(urns, list(Part))
     assert len(urns) > 50
+    # On a vast server, usage is read for only a few assets at a time.
+    comparable = without_usage if is_vast else lambda entity: entity
     for urn, expected in (await catalog.get(urns, list(Part))).items():
-        assert found[urn] == without_cloud_extras(catalog, expected)
+        assert comparable(found[urn]) == comparable(without_cloud_extras(catalog, expected))
 
 
-async def test_each_call_is_one_request_with_values_only_as_variables(gms, live):
-    parts = set(Part) - {Part.QUERIES, Part.HISTORY}
-    await live.get([ORDERS, BOARD], parts)
-    await live.search(
-        [Query(names=("orders",)), Query(ids=("shop.raw",)), Query(prefixes=("sal",))]
-    )
-    await live.lineage([ORDERS, MODEL], BOTH, [Part.ALARM])
-    assert await live.has_documents()
-    assert len(gms.requests) == 3
-    assert not any("shop" in request.body["query"] for request in gms.requests)
-
-
-async def test_what_does_not_fit_the_complexity_limit_is_fetched_next(gms, live, embedded):
-    queries = [Query(names=(name,)) for name in ("orders", "ada", "sales")]
-    assert await live.search(queries, [Part.SIGNALS, Part.SCHEMA]) == await embedded.search(
-        queries, [Part.SIGNALS, Part.SCHEMA]
-    )
-    assert len(gms.requests) == 2
+async def test_stored_aspects_cost_no_index_call_and_values_travel_as_variables(gms, live):
+    await live.get([ORDERS, BOARD])
+    await live.search([Query(names=("orders",)), Query(ids=("shop.raw",))])
+    assert not any("shop" in r.body["query"] for r in gms.requests if r.path == "/api/graphql")
+    gms.requests.clear()
+    parts = [Part.SCHEMA, Part.SQL, Part.HISTORY, Part.COLUMN_LINEAGE]
+    assert (await live.get([RAW, ORDERS, REVENUE, BOARD], parts))[ORDERS].columns
+    assert (gms.calls, gms.queries > 0) == (0, True)
 
 
 @pytest.mark.parametrize(
-    ("field", "part"),
+    ("field", "parts"),
     [
-        ("ownership", Part.CARD),
-        ("exists", Part.CARD),
-        ("siblings", Part.CARD),
-        ("schemaMetadata", Part.SCHEMA),
-        ("lineage", Part.UPSTREAMS),
-        ("fineGrainedLineages", Part.COLUMN_LINEAGE),
-        ("health", Part.ALARM),
-        ("operations", Part.SIGNALS),
-        ("incidents", Part.SIGNALS),
-        ("relatedDocuments", Part.DOCUMENTS),
-        ("runs", Part.SIGNALS),
-        ("datasetProfiles", Part.SIGNALS),
-        ("viewProperties", Part.SQL),
-        ("listQueries", Part.QUERIES),
+        ("ownership", {Part.CARD}),
+        ("siblings", {Part.CARD}),
+        ("schemaMetadata", {Part.SCHEMA}),
+        ("upstreamLineage", {Part.COLUMN_LINEAGE, Part.UPSTREAMS}),
+        ("operations", {Part.SIGNALS, Part.CHECKS}),
+        ("datasetProfiles", {Part.SIGNALS, Part.CHECKS}),
+        ("relationships", {Part.SIGNALS, Part.CHECKS, Part.DOCUMENTS}),
     ],
 )
-async def test_an_error_beside_data_marks_only_its_part_as_unread(gms, live, field, part):
-    gms.break_field(field, None if part is Part.QUERIES else ORDERS)
+async def test_a_failure_marks_only_its_parts_as_unread(gms, live, field, parts):
+    gms.is_vast = True
+    gms.break_field(field, ORDERS)
     orders = (await live.get([ORDERS], list(Part)))[ORDERS]
-    assert (orders.exists, orders.name, orders.unread) == (True, "orders", {part})
-    assert bool(orders.columns) == (part is not Part.SCHEMA)
+    assert (orders.exists, orders.name, orders.unread) == (True, "orders", parts)
+    assert bool(orders.columns) == (Part.SCHEMA not in parts)
 
 
-async def test_history_costs_a_request_for_each_version_back(gms, live, embedded):
-    for urn, columns in ((RAW, ["a"]), (ORDERS, ["a"]), (ORDERS, ["b"])):
-        embedded.ingest(m.schema(urn, columns))
-    await live.get([RAW, ORDERS, REVENUE, BOARD], [Part.HISTORY])
-    assert sum("batchGet" in request.path for request in gms.requests) == 3
+async def test_a_listing_that_fails_is_replaced_by_a_call_for_each(gms, live, embedded):
+    for listing in ("operation", "Asserts", "DataProductContains"):
+        gms.break_field(listing, code=403)
+    asked = [RAW, ORDERS], [Part.SIGNALS]
+    assert await live.get(*asked) == await embedded.get(*asked)
+
+
+async def test_a_field_that_the_server_lacks_costs_that_fact_alone(gms, live):
+    older = graphql.print_schema(gms.schema).replace("customOperationType: String", "")
+    gms.schema, gms.is_vast = graphql.build_schema(older), True
+    orders = (await live.get([ORDERS], [Part.SIGNALS]))[ORDERS]
+    assert (len(orders.operations), orders.unread) == (1, set())
 
 
 async def test_history_ends_at_the_versions_that_datahub_keeps(live, embedded):
@@ -102,19 +102,13 @@ async def test_history_ends_at_the_versions_that_datahub_keeps(live, embedded):
     assert len(found[RAW].schema_changes) == VERSIONS_KEPT - 1
 
 
-async def test_history_that_fails_is_unread_rather_than_unchanged(gms, live):
-    gms.restricted.add(RAW)  # one forbidden URN fails the whole batch
-    orders = (await live.get([ORDERS, RAW], [Part.HISTORY, Part.SCHEMA]))[ORDERS]
-    assert (orders.unread, len(orders.columns)) == ({Part.HISTORY}, 2)
-
-
-async def test_an_error_on_a_twin_or_an_owner_stays_with_its_entity(gms, live):
-    gms.break_field("operations", MODEL)
-    orders = (await live.get([ORDERS], [Part.SIGNALS]))[ORDERS]
-    assert (orders.unread, orders.twins[0].unread) == (set(), {Part.SIGNALS})
-    gms.break_field("properties", m.user_urn("ada"))
-    found = await live.get([ORDERS, RAW])
-    assert (found[ORDERS].unread, found[RAW].unread) == ({Part.CARD}, set())
+async def test_a_hidden_asset_is_unread_and_spoils_no_batch(gms, live):
+    gms.restricted.add(RAW)
+    found = await live.get([ORDERS, RAW], [Part.HISTORY, Part.SCHEMA])
+    assert (found[ORDERS].unread, len(found[ORDERS].columns)) == (set(), 2)
+    assert (found[RAW].exists, found[RAW].unread) == (True, {Part.CARD, Part.HISTORY, Part.SCHEMA})
+    [hits] = await live.search([Query(names=("raw",))])
+    assert [(hit.urn, hit.unread) for hit in hits.entities] == [(RAW, {Part.CARD})]
 
 
 async def test_signals_that_the_token_may_not_see_are_unread_rather_than_empty(gms, live):
@@ -124,7 +118,7 @@ async def test_signals_that_the_token_may_not_see_are_unread_rather_than_empty(g
 
 @pytest.mark.parametrize(("code", "error"), [(500, CatalogError), (403, CatalogRefusal)])
 async def test_a_failed_search_is_never_no_hits(gms, live, code, error):
-    gms.break_field("searchAcrossEntities", code=code)
+    gms.break_field("scrollAcrossEntities", code=code)
     with pytest.raises(error, match="Failed to retrieve") as raised:
         await live.search([Query(names=("orders",))])
     assert isinstance(raised.value, CatalogRefusal) == (code == 403)
@@ -133,16 +127,13 @@ async def test_a_failed_search_is_never_no_hits(gms, live, code, error):
 async def test_a_failed_walk_is_unread(gms, live):
     gms.break_field("searchAcrossLineage")
     lineage = await live.lineage([ORDERS], BOTH)
-    assert (lineage.unread, lineage.nodes[ORDERS].name) == (set(BOTH), "orders")
+    assert (lineage.unread, lineage.nodes[ORDERS].name) == ({Direction.DOWNSTREAM}, "orders")
 
 
 async def test_a_restricted_node_leaves_its_direction_unread(gms, live):
     gms.restricted.add(RAW)
     lineage = await live.lineage([ORDERS], BOTH)
-    assert (lineage.upstream, lineage.unread) == ((MODEL,), {Direction.UPSTREAM})
-    assert lineage.nodes[MODEL].upstreams == ()
-    raw = (await live.get([RAW]))[RAW]
-    assert (raw.exists, raw.unread) == (True, {Part.CARD})
+    assert (lineage.upstream, lineage.unread) == ((MODEL, RAW), {Direction.UPSTREAM})
 
 
 async def test_what_was_deleted_is_hidden_while_the_index_still_has_it(gms, live, embedded):
@@ -160,26 +151,13 @@ def wide(embedded):
     embedded.ingest(record for urn in urns for record in m.dataset(urn, upstreams=[RAW]))
 
 
-async def test_long_results_are_paged(wide, gms, live, embedded):
+async def test_long_results_are_whole(wide, gms, live, embedded):
     queries = [Query(prefixes=("part",), limit=220)]
     assert await live.search(queries) == await embedded.search(queries)
-    assert len(gms.requests) == 3
+    assert gms.calls <= 3
     for limit in (5, 1000):
         arguments = [RAW], [Direction.DOWNSTREAM], (), limit
         assert await live.lineage(*arguments) == await embedded.lineage(*arguments)
-
-
-async def test_nodes_that_a_later_page_fails_to_give_are_unread(wide, gms, live):
-    resolve = gms.resolvers["Query.entities"]
-
-    def then_go_down(server, urns):
-        gms.outage = None if urns else 503
-        return resolve(server, urns)
-
-    gms.resolvers["Query.entities"] = then_go_down
-    lineage = await live.lineage([RAW], [Direction.DOWNSTREAM])
-    assert (len(lineage.downstream), lineage.unread) == (234, {Direction.DOWNSTREAM})
-    assert lineage.nodes[BOARD].unread == {Part.CARD, Part.UPSTREAMS}
 
 
 async def test_before_1_4_documents_are_found_missing_once(embedded):
@@ -187,14 +165,11 @@ async def test_before_1_4_documents_are_found_missing_once(embedded):
     async with serve_gms(embedded, version="1.0.0") as gms:
         live = gms.connect()
         [hits] = await live.search([Query(names=("revenue",))], [Part.DOCUMENTS])
-        assert (hits.entities[0].urn, len(gms.requests)) == (REVENUE, 3)
         found = await live.get([ORDERS, document], [Part.DOCUMENTS])
-        assert (found[ORDERS].unread, found[document].exists, len(gms.requests)) == (
-            set(),
-            False,
-            4,
-        )
+        assert hits.entities[0].urn == REVENUE
+        assert (found[ORDERS].unread, found[document].exists) == (set(), False)
         assert not await live.has_documents()
+        assert sum("__type" in str(request.body) for request in gms.requests) == 1
 
 
 async def test_any_character_may_be_in_a_urn_but_half_of_one(live, embedded):

@@ -1,5 +1,7 @@
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -35,7 +37,7 @@ WRITES = [
 
 async def facts(catalog):
     orders = (await catalog.get([ORDERS], list(Part)))[ORDERS]
-    return replace(orders, incidents=tuple((i.urn, i.active) for i in orders.incidents))
+    return replace(orders, incidents=tuple((i.title, i.active) for i in orders.incidents))
 
 
 @pytest.mark.parametrize("lasting", [False, True])
@@ -86,22 +88,26 @@ async def test_a_token_that_may_only_describe_uses_each_types_mutation(shared, e
     assert (await facts(embedded)).columns[1].description == "In cents."
 
 
-async def test_a_denied_write_names_the_privilege_and_changes_nothing(gms, live):
+async def test_a_denied_write_names_the_privilege_and_changes_nothing(gms, live, embedded):
+    [raised] = m.incident(ORDERS, "Theirs", datetime(2026, 9, 1, tzinfo=UTC))
+    embedded.ingest([raised])
     gms.privileges = set()
-    for change in (*WRITES, SetIncidentState(INCIDENT, active=False)):
+    for change in (*WRITES, SetIncidentState(raised["entityUrn"], active=False)):
         with pytest.raises(CatalogRefusal, match=r"Grant the bot's token (Edit|Manage) "):
             await live.write(change)
     assert gms.changes == []
 
 
-async def test_a_description_that_could_not_be_read_is_not_overwritten(gms, live):
-    gms.break_field("editableProperties")
+async def test_a_description_that_could_not_be_read_is_not_overwritten(gms, live, embedded):
+    embedded.ingest(m.record(ORDERS, "editableDatasetProperties", {"description": "Theirs."}))
+    gms.break_field("editableDatasetProperties")
     with pytest.raises(CatalogError, match="could not be read"):
         await live.write(WRITES[0])
     assert gms.writes == []
 
 
 async def test_writes_are_confirmed_and_repeats_found_while_the_index_lags(gms, live):
+    gms.uneditable.clear()
     gms.freeze_index()
     for change in WRITES * 2:
         await live.write(change)
@@ -111,7 +117,40 @@ async def test_writes_are_confirmed_and_repeats_found_while_the_index_lags(gms, 
     assert (await live.search([Query(names=("Report",))]))[0].total == 0
     gms.catch_up()
     caught_up = await facts(live)
-    assert (len(caught_up.documents), caught_up.incidents) == (1, ((INCIDENT, True),))
+    assert (len(caught_up.documents), caught_up.incidents) == (1, (("Late", True),))
+
+
+@pytest.mark.parametrize("is_admin", [False, True])
+async def test_an_incident_is_raised_once_and_resolved_across_restarts(gms, embedded, is_admin):
+    if is_admin:
+        gms.uneditable.clear()
+    gms.freeze_index()
+    for change in (WRITES[-1], WRITES[-1], SetIncidentState(INCIDENT, active=False), WRITES[-1]):
+        await gms.connect().write(change)
+    assert (await facts(embedded)).incidents == (("Late", False),)
+    assert ((INCIDENT, "incidentInfo") in gms.changes) == is_admin
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+@pytest.mark.parametrize("when", ["before", "after"])
+async def test_an_editors_incident_is_not_repeated_after_a_lost_reply(gms, embedded, when, lasting):
+    live = gms.connect()
+    gms.freeze_index()
+    gms.fail_write(2, when, "drop", lasting)  # the first is OpenAPI's, which is refused
+    with suppress(CatalogError):
+        await live.write(WRITES[-1])
+    gms.recover()
+    await live.write(WRITES[-1])
+    assert (await facts(embedded)).incidents == (("Late", True),)
+
+
+async def test_a_saved_document_reads_back_although_graphql_gives_no_exists(gms, live):
+    await live.write(SAVE)
+    query = f'{{ entity(urn: "{DOCUMENT}") {{ ... on Document {{ exists }} }} }}'
+    reply = await live.client.read("/api/graphql", {"query": query})
+    assert reply["data"]["entity"] == {"exists": None}
+    assert (await live.get([DOCUMENT]))[DOCUMENT].exists
+    assert (await live.search([Query(names=("Report",))]))[0].total == 1
 
 
 async def test_removing_a_link_keeps_another_to_the_same_address(live):

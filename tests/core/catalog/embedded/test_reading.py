@@ -175,7 +175,7 @@ async def test_the_alarm_follows_the_latest_result_and_open_incidents(shop):
         (md.incident(ORDERS, "Late", NOW, resolved=NOW), False),
     ]:
         shop.ingest(records)
-        assert (await read(shop, parts=[Part.ALARM])).alarmed is alarmed
+        assert (await shop.search([Query(failing=True)]))[0].total == alarmed
     (check,) = (await read(shop)).assertions
     assert (check.columns, [r.status for r in check.results]) == (("id",), ["SUCCESS", "FAILURE"])
     assert shop.referrers(ORDERS, "assertionInfo") == [check.urn]

@@ -1,12 +1,11 @@
 """Reads columns and their lineage."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from core.catalog import connectors
-from core.catalog.embedded.store import Store
+from core.catalog.stored.facts import Facts
 from core.catalog.stored.shapes import Aspects, Field
 from core.domain.entities import Column, ColumnEdge, ColumnRef, ForeignKey, Ref
-from core.domain.urns import Urn, column_name, id_of, key_of
+from core.domain.urns import Urn, column_name, id_of, key_of, platform_of
 
 _UNEDITED = Field("")
 
@@ -15,33 +14,17 @@ def documentation(held: Aspects) -> str:
     return next((d.documentation for d in held.documentation.documentations if d.documentation), "")
 
 
-def read_columns(
-    store: Store, held: Mapping[Urn, Aspects], ref: Callable[[Urn], Ref]
-) -> dict[Urn, tuple[Column, ...]]:
+def read_columns(urn: Urn, facts: Facts, ref: Callable[[Urn], Ref]) -> tuple[Column, ...]:
+    held = facts.aspects[urn]
     # A column can be an entity of its own, which holds documentation propagated along lineage.
-    documented = store.linked(
-        held,
-        """SELECT urn AS item FROM aspects WHERE aspect = 'documentation'
-        AND urn > 'urn:li:schemaField:(' || given.value || ','
-        AND urn < 'urn:li:schemaField:(' || given.value || '-'""",
-    )
-    fields = store.aspects([field for found in documented.values() for field in found])
-    return {
-        urn: _columns(
-            urn, aspects, {id_of(f): documentation(fields[f]) for f in documented[urn]}, ref
-        )
-        for urn, aspects in held.items()
-    }
-
-
-def _columns(
-    urn: Urn, held: Aspects, propagated: dict[str, str], ref: Callable[[Urn], Ref]
-) -> tuple[Column, ...]:
+    documented = facts.documented_columns.get(urn, ())
+    propagated = {id_of(field): documentation(facts.aspects[field]) for field in documented}
     edited = held.editable_schema_metadata.editable_schema_field_info
     # An edit outlives a later ingestion that spells its column's path differently.
     edits = {column_name(field.field_path).casefold(): field for field in edited}
     edits |= {field.field_path: field for field in edited}
-    not_nullable = connectors.not_nullable(urn)
+    # dbt's connector writes false when it does not know.
+    not_nullable = None if platform_of(urn) == "dbt" else False
     columns = []
     for field in held.schema_metadata.fields:
         path = field.field_path

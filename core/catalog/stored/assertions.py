@@ -1,4 +1,4 @@
-"""An assertion and its results, from the aspects that both backends read as they are stored."""
+"""An assertion and its results."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.catalog.connectors import texts
 from core.domain.entities import Assertion, CheckKind, DbtNode, Result
 from core.domain.urns import Urn, column_name, id_of
 
@@ -58,6 +57,11 @@ class AssertionInfo(Struct, rename="camel", frozen=True, gc=False):
     @property
     def dbt_name(self) -> str:
         return DbtNode(str(self.custom_properties.get("dbt_unique_id") or "")).name
+
+
+def texts(values: dict[str, Any]) -> dict[str, str]:
+    """A map of strings, in which home-made emitters also put numbers and nulls."""
+    return {key: "" if value is None else str(value) for key, value in values.items()}
 
 
 def check_result(at: datetime, status: str, url: str, native: Mapping[str, str]) -> Result:

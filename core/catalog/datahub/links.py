@@ -1,0 +1,172 @@
+"""What links to an entity. DataHub keeps that only in its indexes, so each way here has a price."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+from core.catalog.datahub.aspects import NAME, Stored
+from core.catalog.datahub.client import GmsClient, Json, Unreachable
+from core.catalog.datahub.nodes import at, items, text
+from core.catalog.datahub.search import NEWEST, find, rule
+from core.catalog.datahub.server import Server
+from core.catalog.protocol import CatalogError
+from core.catalog.stored.facts import Facts
+from core.catalog.stored.naming import is_live, targets
+from core.domain.entities import QUERIES_KEPT, RUNS_KEPT, Part
+from core.domain.urns import Urn
+
+PAGE = 5000  # the most that DataHub's defaults allow for edges and time series
+CALLS_A_REQUEST = 12
+_EDGES_A_CALL = 200  # listing this many is taken to be as much work as one call
+_MOST_RELATED = 1000
+_MOST_ROUNDS = 5
+
+
+class _Role(NamedTuple):
+    slots: frozenset[str]  # where the link is stored
+    edges: tuple[str, ...] = ()  # its types in the graph index
+    type: str = ""  # what to search for, where the search index has the link too
+    fields: tuple[str, ...] = ()
+    enough: int = PAGE  # for one entity, the first in this order
+    order: tuple[tuple[str, str], ...] = ()
+
+
+_ROLES = {
+    "checks": _Role(frozenset({"status", "assertionInfo"}), ("Asserts",)),
+    "offers": _Role(NAME, ("DataProductContains",)),
+    "joins": _Role(
+        NAME | {"groupMembership", "nativeGroupMembership"},
+        ("IsMemberOfGroup", "IsMemberOfNativeGroup", "IsPartOf"),
+    ),
+    "describes": _Role(NAME, ("RelatedAsset",), "DOCUMENT", ("relatedAssets",), 100),
+    "affects": _Role(NAME, (), "INCIDENT", ("entities",), 100, (("state", "ASCENDING"), NEWEST)),
+    "queries": _Role(NAME | {"querySubjects"}, (), "QUERY", ("entities",), QUERIES_KEPT),
+    "writes": _Role(
+        frozenset({"status", "dataJobInputOutput"}),
+        (),
+        "DATA_JOB",
+        ("outputs", "outputDatasetEdges"),
+    ),
+    "runs": _Role(
+        NAME | {"dataProcessInstanceRelationships"},
+        (),
+        "DATA_PROCESS_INSTANCE",
+        ("parentTemplate",),
+        RUNS_KEPT,
+        (NEWEST,),
+    ),
+}
+
+
+class Links:
+    """Fills in one read's `facts.referrers`. Indexes lag, so stored aspects confirm each link."""
+
+    def __init__(self, server: Server, stored: Stored, facts: Facts) -> None:
+        self._server = server
+        self._stored = stored
+        self._facts = facts
+
+    def unknown(self, role: str, urns: Iterable[Urn]) -> list[Urn]:
+        return [urn for urn in urns if urn not in self._facts.referrers[role]]
+
+    async def search(self, role: str, urns: Iterable[Urn]) -> None:
+        """One call for the whole batch, and another where some of it crowds out the rest."""
+        spec, wanted = _ROLES[role], self.unknown(role, urns)
+        for _ in range(_MOST_ROUNDS):
+            if not wanted:
+                return
+            count = min(PAGE, 2 * spec.enough * len(wanted))
+            either = [rule(field, "EQUAL", wanted) for field in spec.fields]
+            hits, total = await find(
+                self._server.client, [spec.type], either, count, order=spec.order
+            )
+            found = await self._confirmed(role, wanted, hits)
+            is_whole = total <= len(hits)
+            self._facts.referrers[role] |= {
+                urn: each[: spec.enough]
+                for urn, each in found.items()
+                if is_whole or len(each) >= spec.enough
+            }
+            wanted = self.unknown(role, wanted)
+        if wanted:
+            raise CatalogError("DataHub has more of these than can be read at once.")
+
+    async def _confirmed(
+        self, role: str, urns: Iterable[Urn], candidates: Collection[Urn]
+    ) -> dict[Urn, list[Urn]]:
+        await self._stored.load(candidates, _ROLES[role].slots)
+        found: dict[Urn, list[Urn]] = {urn: [] for urn in urns}
+        for other in dict.fromkeys(candidates):
+            if is_live(other, held := self._facts.aspects.get(other)) and held:
+                for target in found.keys() & targets(other, held, role):
+                    found[target].append(other)
+        if self._stored.refused.intersection(candidates) and role != "offers":
+            raise CatalogError("DataHub hides some of these from the bot.")
+        return found
+
+    async def sweep(self, role: str, urns: Sequence[Urn]) -> None:
+        """Lists every edge of the role's type, where that is less work than a call for each URN."""
+        if len(wanted := self.unknown(role, urns)) > 1:
+            edges = await self.edges(role, _EDGES_A_CALL * len(wanted))
+            await self.take(role, wanted, edges)
+
+    async def take(
+        self, role: str, urns: Sequence[Urn], edges: dict[Urn, list[Urn]] | None
+    ) -> None:
+        if edges is not None:
+            sources = [source for urn in urns for source in edges.get(urn, ())]
+            self._facts.referrers[role] |= await self._confirmed(role, urns, sources)
+
+    async def edges(self, role: str, most: int) -> dict[Urn, list[Urn]] | None:
+        """The sources of each destination; None where there are more than `most`."""
+        [edge] = _ROLES[role].edges
+        if not self._server.may_hold(edge, most):
+            return None
+        sources: dict[Urn, list[Urn]] = defaultdict(list)
+        count, cursor = min(most, PAGE), ""
+        try:
+            for _ in range(0, most, count):
+                path = f"/openapi/v3/relationship/{edge}?count={count}{cursor}"
+                page = await self._server.client.read(path, calls=weight_of(count))
+                for row in (rows := items(page, "results")):
+                    sources[text(row, "destination", "urn")].append(text(row, "source", "urn"))
+                if len(rows) < count or not page.get("scrollId"):
+                    return sources
+                cursor = f"&scrollId={quote(page['scrollId'], safe='')}"
+        except Unreachable:
+            raise
+        except CatalogError:
+            pass  # one hidden asset fails a page; each URN can still be asked about
+        self._server.note_longer(edge, most)
+        return None
+
+    async def ask_each(self, role: str, urns: Iterable[Urn], part: Part) -> None:
+        """A call for each URN. One that fails has `part` unread."""
+        asked = {"types": _ROLES[role].edges, "direction": "INCOMING", "count": _MOST_RELATED}
+        wanted, related = self.unknown(role, urns), {}
+        for urn, node in (await each(self._server.client, "Related", wanted, input=asked)).items():
+            if node is None or (at(node, "relationships", "total") or 0) > _MOST_RELATED:
+                self._facts.unread[urn].add(part)
+            else:
+                found = items(node, "relationships", "relationships")
+                related[urn] = [text(edge, "entity", "urn") for edge in found]
+        await self.take(role, wanted, related)
+
+
+def weight_of(rows: int) -> int:
+    return 1 + rows // 1000
+
+
+async def each(
+    client: GmsClient, name: str, urns: Sequence[Urn], **variables: object
+) -> dict[Urn, Json | None]:
+    """Runs a query that costs a call for each entity, a few at a time. None where it failed."""
+    nodes: dict[Urn, Json | None] = {}
+    for start in range(0, len(urns), CALLS_A_REQUEST):
+        some = urns[start : start + CALLS_A_REQUEST]
+        response = await client.query(name, {"urns": some, **variables}, calls=len(some))
+        failed = {step for error in response.errors for step in (error.get("path") or ())[1:2]}
+        for place, (urn, node) in enumerate(zip(some, response.require("entities"), strict=True)):
+            nodes[urn] = None if place in failed else node
+    return nodes
