@@ -53,7 +53,7 @@ _TO_WRITE = {
     "Edit Links": {"EDIT_ENTITY_DOC_LINKS", "EDIT_ENTITY"},
     "Edit Tags": {"EDIT_ENTITY_TAGS", "EDIT_ENTITY"},
     "Edit Properties": {"EDIT_ENTITY_PROPERTIES", "EDIT_ENTITY"},
-    "Edit Entity": {"EDIT_ENTITY"},
+    "Edit Incidents": {"EDIT_ENTITY_INCIDENTS", "EDIT_ENTITY"},
     "Create Tags": {"CREATE_TAGS", "MANAGE_TAGS"},
     "Manage Structured Properties": {"MANAGE_STRUCTURED_PROPERTIES"},
 }
@@ -197,9 +197,14 @@ async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
         yield _fail("Search finds no dataset. Ingest some, or give the bot's user the Reader role.")
         return
     yield _ok(f"Search finds {counted(hits.total, 'dataset')}.")
-    held = await checkup.granted(client, user, hits.entities[0].urn)
-    for check in _privileges(held, settings.mycelium_writeback_enabled, documents):
-        yield check
+    if user == checkup.SYSTEM_USER:
+        yield _ok("Authentication is off, so the bot may read and change anything.")
+    else:
+        held = await checkup.granted(client, user, hits.entities[0].urn)
+        for check in _privileges(held, settings.mycelium_writeback_enabled, documents):
+            yield check
+    if not settings.mycelium_writeback_enabled:
+        yield _note("Write-back is off. MYCELIUM_WRITEBACK_ENABLED=true turns it on.")
     for check in await _coverage(catalog):
         yield check
 
@@ -215,7 +220,7 @@ def _privileges(held: set[str], writes: bool, documents: bool) -> list[Check]:
             "Grant that in a policy, under Settings > Permissions."
         )
     if not writes:
-        return [reading, _note("Write-back is off. MYCELIUM_WRITEBACK_ENABLED=true turns it on.")]
+        return [reading]
     if names := lacking(
         _TO_WRITE | ({"Manage Documents": {"MANAGE_DOCUMENTS"}} if documents else {})
     ):
