@@ -22,6 +22,7 @@ def command(
     \b
     Examples:
       mycelium demo
+      mycelium demo --catalog ./my_dbt_project/target
       mycelium demo --catalog ./metadata.json --port 8080
     """
     settings = load_settings(

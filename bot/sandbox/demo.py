@@ -19,6 +19,7 @@ from bot.sandbox.story import Story, plan_story
 from bot.sandbox.workspace import Workspace
 from bot.server import running
 from bot.settings import Settings, SettingsError
+from bot.suggestions import suggest
 from bot.wiring import open_catalog
 
 # Only these are taken from the user's settings, so that one added later cannot reach anything real.
@@ -73,7 +74,10 @@ async def open_demo(settings: Settings) -> AsyncIterator[str]:
         bot = await stack.enter_async_context(running(settings))
         slack.connect(bot.port)
 
-        page = Page(slack, story, bot)
+        slack.events.unfurl_domains = ["127.0.0.1"]
+        # The sample has its story. Of their own catalogue, people want to ask first.
+        suggested = [] if settings.mycelium_catalog == "sample" else await suggest(catalog)
+        page = Page(slack, story, bot, [f"@mycelium {question}" for question in suggested])
         runner = web.AppRunner(page.application(url), access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

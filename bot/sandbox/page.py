@@ -15,12 +15,15 @@ from bot.sandbox.story import Story
 from bot.sandbox.workspace import Workspace
 from bot.server import Bot
 from bot.slack.requests import Place
+from bot.slack.surfaces import INVESTIGATE
 from core.domain.conversation import MAX_QUESTION_CHARS
 from core.domain.errors import InputError
+from core.domain.report import Report
 from core.domain.urns import UI_PATHS
 
 _STATIC = Path(__file__).with_name("static")
 _POLL_SECONDS = 25
+_REPORTS_READ, _MESSAGES_READ = 20, 10
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -29,20 +32,22 @@ _HEADERS = {
 
 
 class _Act(BaseModel):
-    verb: Literal["say", "react", "click", "submit", "close", "home", "step"]
+    verb: Literal["say", "react", "click", "submit", "close", "home", "pane", "shortcut", "step"]
     user: str
     ts: str = ""  # the message that it concerns; none for the Home tab's buttons
     text: str = ""  # what was typed, or an emoji's name
+    direct: bool = False  # typed to the bot, and not in the channel
     button: Json = {}
     inputs: list[str] = []
     step: int = 0
 
 
 class Page:
-    def __init__(self, slack: Workspace, story: Story, bot: Bot) -> None:
+    def __init__(self, slack: Workspace, story: Story, bot: Bot, suggested: list[str]) -> None:
         self._slack = slack
         self._story = story
         self._bot = bot
+        self._suggested = suggested
         self._assistant = bot.services.assistant
 
     def application(self, url: str) -> web.Application:
@@ -90,9 +95,11 @@ class Page:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(state.next_change(), _POLL_SECONDS)
         version, user = state.version, query.get("user") or next(iter(story.roles))
-        messages = [m for m in state.messages if m.visible_to in ("", user)]
-        reports = await self._assistant.reports.recent(1)
-        in_hand = query.get("asset") or await self._in_hand(messages) or story.subject
+        if user not in story.roles:
+            raise InputError("That person is not here. Reload the page.")
+        messages, direct = self._seen_by(user), state.direct_channel(user)
+        report = await self._last_report(user)
+        in_hand = query.get("asset") or await self._in_hand(user, messages) or story.subject
         view = {
             "version": version,
             "user": user,
@@ -103,21 +110,45 @@ class Page:
                 for s in story.steps
             ],
             "played": story.played,
+            "suggested": self._suggested,
             "questions": story.questions,
-            "messages": [{**state.wire(m), "private": bool(m.visible_to)} for m in messages],
+            "messages": [
+                {**state.wire(m), "private": bool(m.visible_to), "direct": m.channel == direct}
+                for m in messages
+            ],
+            "prompts": state.prompts.get(direct, []),
+            "statuses": {ts: s for (where, ts), s in state.statuses.items() if where == direct},
             "modal": state.modals.get(user),
             "home": state.homes.get(user),
             "entry": await panel.entry(self._assistant.catalog, in_hand),
-            "foraging": panel.foraging(reports[0].report, messages) if reports else None,
+            "foraging": panel.foraging(report, messages) if report else None,
         }
         return web.json_response(view)
 
-    async def _in_hand(self, messages: list[Message]) -> str | None:
-        """The asset that the latest thread is about."""
-        if not (last := next((m for m in reversed(messages) if not m.visible_to), None)):
-            return None
-        context = await self._assistant.threads.load(Place(last.channel, last.root).key)
-        return context.subject if context else None
+    def _channels_of(self, user: str) -> tuple[str, str]:
+        return self._slack.channel, self._slack.state.direct_channel(user)
+
+    def _seen_by(self, user: str) -> list[Message]:
+        channels, messages = self._channels_of(user), self._slack.state.messages
+        return [m for m in messages if m.channel in channels and m.visible_to in ("", user)]
+
+    async def _last_report(self, user: str) -> Report | None:
+        for saved in await self._assistant.reports.recent(_REPORTS_READ):
+            place = Place.of(saved.thread)
+            is_in_view = place and place.channel in self._channels_of(user)
+            if is_in_view or saved.thread.endswith(f"@{user}"):
+                return saved.report
+        return None
+
+    async def _in_hand(self, user: str, messages: list[Message]) -> str | None:
+        """The asset of the latest conversation that has one."""
+        for last in messages[:-_MESSAGES_READ:-1]:
+            keys = [Place(last.channel, last.root).key]
+            keys += [f"{last.channel}@{user}" if last.visible_to else Place(last.channel).key]
+            for key in keys:
+                if (context := await self._assistant.threads.load(key)) and context.subject:
+                    return context.subject
+        return None
 
     async def _act(self, request: web.Request) -> web.Response:
         try:
@@ -125,13 +156,14 @@ class Page:
         except ValidationError:
             raise InputError("The page sent something unexpected. Reload it.") from None
         slack = self._slack
-        message = next((m for m in slack.state.messages if m.ts == act.ts), None)
+        seen = self._seen_by(act.user) if act.user in self._story.roles else []
+        message = next((m for m in seen if m.ts == act.ts), None)
         if act.user not in self._story.roles or (act.ts and not message):
             raise InputError("That is no longer there. Reload the page.")
         errors = {}
         match act.verb:
             case "say":
-                await self._say(act.user, act.text.strip(), message)
+                await self._say(act.user, act.text.strip(), message, act.direct)
             case "react" if message:
                 is_new = act.user not in message.reactions.get(act.text, ())
                 await slack.react(act.user, message, act.text, added=is_new)
@@ -146,19 +178,24 @@ class Page:
                 slack.close_modal(act.user)
             case "home":
                 await slack.open_home(act.user)
+            case "pane":
+                await slack.open_home(act.user, "messages")
+            case "shortcut" if message:
+                await slack.shortcut(act.user, message, INVESTIGATE)
             case "step":
                 await self._story.play(act.step, self._bot)
         return web.json_response({"error": " ".join(errors.values())})
 
-    async def _say(self, user: str, text: str, thread: Message | None) -> None:
+    async def _say(self, user: str, text: str, thread: Message | None, is_direct: bool) -> None:
         if not 0 < len(text) <= MAX_QUESTION_CHARS:
             raise InputError(f"A message holds from 1 to {MAX_QUESTION_CHARS:,} characters.")
+        channel = self._channels_of(user)[is_direct]
         first, *rest = text.split(maxsplit=1)
         if not first.startswith("/"):
-            await self._slack.say(user, self._slack.encode(text), thread)
+            await self._slack.say(user, self._slack.encode(text), thread, channel)
         elif first.lower() != "/mycelium":
             raise InputError("The only command here is /mycelium.")
         elif thread:
             raise InputError("As in Slack, commands do not work in threads. Use @mycelium.")
         else:
-            await self._slack.command(user, self._slack.encode("".join(rest)))
+            await self._slack.command(user, self._slack.encode("".join(rest)), channel)

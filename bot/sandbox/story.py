@@ -96,14 +96,16 @@ class Story:
         ]
 
     async def play(self, number: int, bot: Bot) -> None:
-        """Returns once the bot has answered. A step may be played again."""
+        """Returns once the bot has answered. Each is played once: some write."""
         if not 0 <= number <= min(self.played, len(self.steps) - 1):
             raise InputError("Take the steps in order.")
+        if number < self.played:
+            return
+        self.played += 1
         try:
             await self.steps[number].play(bot)
             await self._slack.settle(bot.idle)
         finally:
-            self.played = max(self.played, number + 1)
             self._slack.state.touch()
 
     def _steps(self) -> list[Step]:

@@ -1,15 +1,17 @@
 // Keeps the page in step with the workspace, and sends what the person does.
 
 import { blocks } from "./blocks.js";
-import { avatar, drawChannel, markRead } from "./channel.js";
+import { anchorOf, avatar, drawChannel, markRead } from "./channel.js";
 import { byId, h, redraw } from "./dom.js";
-import { drawEntry, drawForaging } from "./panel.js";
+import { drawPanel } from "./panel.js";
 
 const STOPPED = "The demo has stopped. Start it again, then reload this page.";
 const UNHEARD = "As in Slack, the bot answers in a channel only when you mention @mycelium.";
+const TABS = ["channel", "direct", "home", "panel"];
+const isNarrow = () => byId("panel-tab").offsetParent; // then the panel is a tab
 const urnIn = (path) => decodeURIComponent(path.match(/^\/\w+\/(urn.+)/)?.[1] ?? "");
 
-const chosen = { user: "", asset: urnIn(location.pathname), thread: "" };
+const chosen = { user: "", asset: urnIn(location.pathname), thread: "", tab: "channel" };
 let watching = new AbortController();
 let playing = false;
 let latest;
@@ -49,8 +51,7 @@ async function act(verb, details = {}) {
 
 async function play(step, number) {
   playing = true;
-  openTab(false);
-  replyTo(null);
+  openTab("channel");
   chosen.user = step.actor;
   choose({ asset: "" });
   await act("step", { step: number });
@@ -62,29 +63,54 @@ function replyTo(root) {
   chosen.thread = root?.ts ?? "";
   byId("replying").hidden = !root;
   byId("replying").firstElementChild.textContent = root && `In ${latest.users[root.user].name}'s thread`;
-  byId("draft").placeholder = root ? "Reply…" : "Ask @mycelium, or use /mycelium";
+  byId("draft").placeholder = root ? "Reply…" : chosen.tab === "direct" ? "Ask Mycelium" : "Ask @mycelium, or use /mycelium";
   if (root) byId("draft").focus();
 }
 
-function openTab(home) {
-  byId("home").hidden = !home;
-  byId("messages").hidden = byId("composer").hidden = home;
-  byId("home-tab").ariaPressed = home;
-  byId("channel-tab").ariaPressed = !home;
-  if (home) act("home");
+function openTab(tab) {
+  document.body.dataset.tab = chosen.tab = tab;
+  byId("home").hidden = tab !== "home";
+  byId("messages").hidden = byId("composer").hidden = tab === "home" || tab === "panel";
+  for (const each of TABS) byId(`${each}-tab`).ariaPressed = each === tab;
+  replyTo(null);
+  if (latest) draw(latest);
+  if (tab === "home") act("home");
+  if (tab === "direct") act("pane");
 }
 
 function suggest(text) {
-  openTab(false);
-  replyTo(null);
+  if (isNarrow()) byId("more").open = false;
+  openTab("channel");
   byId("draft").value = text;
   byId("draft").focus();
+}
+
+async function say(text) {
+  const direct = chosen.tab === "direct";
+  choose({ asset: "" });
+  if (await act("say", { text, ts: chosen.thread, direct })) byId("draft").value = text;
+  else if (!direct && !chosen.thread && !/[@/]mycelium|^https?:/i.test(text)) byId("notice").textContent = UNHEARD;
+}
+
+function showAsset(asset) {
+  choose({ asset });
+  if (isNarrow()) openTab("panel");
+}
+
+/** A few at a time: one that has been asked makes room for the next. */
+function drawSuggested({ prompts, suggested, messages }) {
+  const all = { direct: prompts.map((prompt) => prompt.message), channel: suggested }[chosen.tab] ?? [];
+  const isAsked = (text) => messages.some((message) => message.text.endsWith(text.replace("@mycelium ", "")));
+  const open = all.filter((text) => !isAsked(text)).slice(0, isNarrow() ? 2 : 4);
+  byId("suggested").hidden = !open.length;
+  redraw(byId("suggested").lastElementChild, open, () =>
+    open.map((text) => h("button", { type: "button", onclick: () => (replyTo(null), say(text)) }, text.replace("@mycelium ", ""))));
 }
 
 function drawPerson(id, state) {
   const onclick = () => {
     choose({ user: id });
-    openTab(!byId("home").hidden);
+    openTab(chosen.tab);
   };
   return h("button", { "aria-pressed": String(id === state.user), onclick },
     avatar(id, state.users[id]), h("span", h("b", state.users[id].name), h("small", state.roles[id])));
@@ -93,7 +119,7 @@ function drawPerson(id, state) {
 function drawStep(step, number, { played }) {
   const status = number < played ? "done" : number === played ? "next" : "later";
   return h(`li.${status}`,
-    h("button", { disabled: playing || status === "later", onclick: () => play(step, number) },
+    h("button", { disabled: playing || status !== "next", onclick: () => play(step, number) },
       h("b", step.title), h("small", step.about)));
 }
 
@@ -120,25 +146,24 @@ function draw(state) {
   redraw(byId("steps"), [state.played, playing], () => state.steps.map((s, n) => drawStep(s, n, state)));
   redraw(byId("questions"), state.questions, () =>
     state.questions.map((text) => h("button", { onclick: () => suggest(text) }, text)));
-  drawChannel(state, act, replyTo);
+  drawChannel(state, chosen.tab === "direct", act, replyTo);
+  drawSuggested(state);
+  byId("direct-tab").dataset.count = state.messages.filter((m) => m.direct && users[m.user].bot).length || "";
   redraw(byId("home"), home, () => home && blocks(home.blocks, { users, press }));
-  redraw(byId("entry"), state.entry, () => drawEntry(state.entry));
-  redraw(byId("foraging"), state.foraging, () => drawForaging(state.foraging, (asset) => choose({ asset })));
+  drawPanel(state, showAsset);
   if (redraw(byId("modal"), modal, () => modal && drawModal(state))) {
     byId("modal").close();
     if (modal) byId("modal").showModal();
   }
-  if (state.played === state.steps.length) byId("more").open = true;
+  if (state.played === state.steps.length && !isNarrow()) byId("more").open = true;
 }
 
-byId("composer").onsubmit = async (event) => {
+byId("composer").onsubmit = (event) => {
   event.preventDefault();
   const text = byId("draft").value;
   if (!text.trim()) return;
   byId("draft").value = "";
-  choose({ asset: "" });
-  if (await act("say", { text, ts: chosen.thread })) byId("draft").value = text;
-  else if (!chosen.thread && !/[@/]mycelium/i.test(text)) byId("notice").textContent = UNHEARD;
+  say(text);
 };
 byId("draft").onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -146,22 +171,22 @@ byId("draft").onkeydown = (event) => {
   byId("composer").requestSubmit();
 };
 byId("leave-thread").onclick = () => replyTo(null);
-byId("channel-tab").onclick = () => openTab(false);
-byId("home-tab").onclick = () => openTab(true);
+for (const tab of TABS) byId(`${tab}-tab`).onclick = () => openTab(tab);
 byId("modal").oncancel = () => act("close");
 
 // Links to DataHub open in the side panel, and permalinks lead to their message.
 document.onclick = (event) => {
   const link = event.target.closest("a");
   const asset = link?.port === location.port && urnIn(link.pathname);
-  const message = byId(link?.pathname.match(/^\/archives\/\w+\/(p\d+)/)?.[1]);
-  if (asset || message) event.preventDefault();
-  if (asset) choose({ asset });
+  const anchor = link?.pathname.match(/^\/archives\/\w+\/(p\d+)/)?.[1];
+  const message = anchor && latest.messages.find((each) => anchorOf(each) === anchor);
+  if (asset || anchor) event.preventDefault();
+  if (asset) showAsset(asset);
   if (message) {
-    openTab(false);
-    message.scrollIntoView({ behavior: "smooth" });
+    openTab(message.direct ? "direct" : "channel");
+    byId(anchor).scrollIntoView({ behavior: "smooth" });
   }
 };
 
-replyTo(null);
+openTab("channel");
 watch();

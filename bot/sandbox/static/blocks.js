@@ -14,7 +14,7 @@ export const emoji = (name) =>
 
 const mention = (id, view) => h("span.mention", `@${view.users[id]?.name ?? id}`);
 
-function link(url, label) {
+export function link(url, label) {
   if (!/^(https?:\/\/|mailto:)/i.test(url)) return label || url;
   return h("a", { href: url, target: "_blank", rel: "noreferrer" }, label || url);
 }
@@ -53,7 +53,7 @@ function draw(item, view, block) {
     case "emoji": return emoji(item.name);
     case "header": return h("h3", one(item.text));
     case "divider": return h("hr");
-    case "section": return h("div.block", one(item.text), all(item.fields), one(item.accessory));
+    case "section": return h("div.block", one(item.text), all(item.fields).map((field) => h("p", field)), one(item.accessory));
     case "context": return h("div.block.context", all(item.elements));
     case "actions": return h("div.block.actions", all(item.elements));
     case "rich_text": return h("div.block", all(item.elements));

@@ -1,22 +1,57 @@
 // The side panel: the catalogue's entry, and the lineage that the last investigation walked.
 
-import { h, svg } from "./dom.js";
+import { link } from "./blocks.js";
+import { byId, h, redraw, svg } from "./dom.js";
 
 const WIDTH = 320, ROW = 56, HEIGHT = 38, GAP = 8, PER_ROW = 3, CHARACTER = 6.6;
 
-export function drawEntry(entry) {
+const ADDRESS = /(https?:\/\/\S*[^\s.,)])/;
+let shown;
+
+/** Whatever has just been written is marked, and scrolled to. */
+export function drawPanel({ entry, foraging }, show) {
+  const facts = () => [...document.querySelectorAll("aside .fact")];
+  const before = new Set(facts().map((fact) => fact.textContent));
+  const isSame = shown === entry?.urn;
+  shown = entry?.urn;
+  const isNewEntry = redraw(byId("entry"), entry, () => drawEntry(entry));
+  redraw(byId("columns"), entry, () => drawColumns(entry));
+  const isNewReport = redraw(byId("foraging"), foraging, () => drawForaging(foraging, show));
+  const written = isSame ? facts().filter((fact) => !before.has(fact.textContent)) : [];
+  for (const fact of written) fact.classList.add("written");
+  if (isNewEntry && !isSame) document.querySelector("aside").scrollTop = 0;
+  (written[0] ?? (isNewReport && foraging ? byId("foraging") : null))?.scrollIntoView({ block: "nearest" });
+}
+
+const markdown = (nodes) =>
+  nodes.map((node) => {
+    if (typeof node === "string") return node.split(ADDRESS).map((part, n) => (n % 2 ? link(part, "link") : part));
+    const [tag, url, children] = node;
+    return tag === "a" ? link(url, markdown(children)) : h(tag, markdown(children));
+  });
+
+function drawEntry(entry) {
   if (!entry) return h("p.quiet", "The catalogue has no such entry.");
-  const part = (title, items) => items.length > 0 && [h("h4", title), h("div.part", items)];
+  const part = (title, items) => items.length > 0 && [h("h4", title), items];
+  const drawIncident = ([title, isActive, about]) =>
+    h("div.fact", h(`span.label.${isActive ? "P1" : ""}`, isActive ? "active" : "resolved"), title, h("div.prose.quiet", markdown(about)));
   return [
     h("h3", entry.name),
     h("p.quiet", `${entry.sort} · ${entry.id}`),
-    h("p.description", entry.description || h("i", "No description.")),
-    h("p", entry.labels.map((label) => h("span.label", label))),
-    part("Owners", [h("p", entry.owners.join(", ") || h("i", "None recorded."))]),
-    part("Documents", entry.documents.map(([title, text]) => h("details", h("summary", title), h("pre", text)))),
-    part("Columns", entry.columns.map(([name, type, about]) =>
-      h("p.column", { title: about }, h("span", name), h("span.quiet", type)))),
+    entry.deprecation !== null && h("p.fact", h("span.label.P1", "deprecated"), entry.deprecation),
+    h("div.description.prose.fact", entry.description.length ? markdown(entry.description) : h("i", "No description.")),
+    h("p", entry.labels.map((label) => h("span.label.fact", label))),
+    part("Owners", [h("p.fact", entry.owners.join(", ") || h("i", "None recorded."))]),
+    part("Incidents", entry.incidents.map(drawIncident)),
+    part("Documents", entry.documents.map(([title, text]) =>
+      h("details.fact", h("summary", title), h("div.prose", markdown(text))))),
   ];
+}
+
+function drawColumns(entry) {
+  if (!entry?.columns.length) return h("p.quiet", "None recorded.");
+  return entry.columns.map(([name, type, about]) =>
+    h("div.fact", h("p.column", h("span", name), h("span.quiet", type)), h("div.prose.quiet", markdown(about))));
 }
 
 /** A row for each hop, the farthest on top. A crowded row keeps its most telling nodes. */
@@ -59,7 +94,7 @@ function drawNode(node, show) {
   );
 }
 
-export function drawForaging(foraging, show) {
+function drawForaging(foraging, show) {
   if (!foraging) return h("p.quiet", "None yet. Its path through the lineage will light up here.");
   const [placed, height] = place(foraging.nodes);
   const nodes = [...placed.values()];

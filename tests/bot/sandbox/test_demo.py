@@ -1,9 +1,11 @@
 """The demo: its server over HTTP, and its page in Chromium."""
 
+import asyncio
 import json
 import shutil
 import socket
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import aiohttp
@@ -13,6 +15,7 @@ from bot.sandbox.demo import open_demo
 from bot.settings import Settings, SettingsError
 from core.catalog.sample import FEATURED
 from tests.support import metadata
+from tests.support.dbt import write_target
 
 
 @asynccontextmanager
@@ -21,8 +24,18 @@ async def demo_client(**settings):
         yield http
 
 
-async def state_of(http):
-    return await (await http.get("/state")).json()
+async def state_of(http, **query):
+    return await (await http.get("/state", params=query)).json()
+
+
+async def act(http, user, until, **details):
+    """The state that this person sees, once `until` holds of it."""
+    await http.post("/act", json={"verb": "say", "user": user, **details})
+    state = await state_of(http, user=user)
+    async with asyncio.timeout(60):
+        while not until(state):
+            state = await state_of(http, user=user, since=state["version"])
+    return state
 
 
 async def play_all(http):
@@ -85,6 +98,45 @@ async def test_the_story_is_told_over_any_catalogue_even_an_unowned_one(tmp_path
     assert any("amount_v2" in message["text"] for message in state["messages"])
 
 
+async def test_nobody_sees_anothers_private_report_or_direct_messages():
+    async with demo_client() as http:
+        sam, maya = (await state_of(http))["roles"]
+        triage = "/mycelium triage rider_retention is wrong"
+        await act(http, sam, lambda state: state["foraging"], text=triage)
+        asked = {"text": "why is station_availability nearly empty?", "direct": True}
+        own = await act(http, sam, lambda state: len(state["messages"]) > 2, **asked)
+        assert own["foraging"]["subject"] == own["entry"]["name"] == "station_availability"
+        other = await state_of(http, user=maya)
+        assert (other["messages"], other["foraging"]) == ([], None)
+        assert other["entry"]["urn"] == FEATURED
+
+
+async def test_a_step_that_is_played_again_does_nothing():
+    async with demo_client() as http:
+        played = await play_all(http)
+        again = await play_all(http)
+    assert (again["messages"], again["entry"]) == (played["messages"], played["entry"])
+
+
+async def test_a_dbt_target_gets_suggestions_that_are_answered_from_it(tmp_path):
+    pytest.importorskip("datahub.ingestion.source.dbt.dbt_core")
+    target = write_target(tmp_path / "target", datetime(2026, 9, 1, tzinfo=UTC), 3, failing="m1")
+    async with demo_client(mycelium_catalog=str(target)) as http:
+        state = await state_of(http)
+        assert state["suggested"][0] == "@mycelium what is wrong with m1?"
+        assert any("if I drop" in text for text in state["suggested"])
+        for text in state["suggested"]:
+            count = len(state["messages"])
+
+            def replies(state, count=count):
+                roots = [m["ts"] for m in state["messages"][count:] if m["user"] == state["user"]]
+                return [m for m in state["messages"] if m.get("thread_ts") in roots][1:]
+
+            state = await act(http, state["user"], replies, text=text)
+            assert "I did not" not in replies(state)[0]["text"], text
+            assert "found nothing" not in replies(state)[0]["text"], text
+
+
 async def test_a_chosen_port_that_is_taken_names_the_remedy():
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
@@ -102,7 +154,7 @@ async def page():
 
     async with open_demo(Settings(port=0)) as url, async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium)
-        page = await browser.new_page(viewport={"width": 1440, "height": 900})
+        page = await browser.new_page(viewport={"width": 1280, "height": 800})
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
@@ -122,7 +174,7 @@ async def press(page, name):
 
 
 async def send(page, text):
-    await page.get_by_label("Message").fill(text)
+    await page.get_by_label("Message", exact=True).fill(text)
     await page.keyboard.press("Enter")
 
 
@@ -149,7 +201,7 @@ async def test_the_steps_lead_through_the_whole_story(page):
     await press(page, "Ask the same again")
     await sees(page, ".thread:nth-of-type(3)", "From memory")
     await press(page, "Rename a column upstream")
-    await sees(page, "#entry .column", "net_amount_v2")
+    await sees(page, "#columns .column", "net_amount_v2")
     await press(page, "Catch the drift")
     await sees(page, ".thread:nth-of-type(4)", "net_amount_v2")
     await press(page, "Catch a change of SQL")
@@ -171,10 +223,34 @@ async def test_people_can_use_commands_threads_buttons_modals_and_reactions(page
     await page.get_by_role("button", name="Propose", exact=True).click()
     proposal = page.locator("article", has=page.locator("pre", has_text=markup))
     await proposal.locator(".reactions").get_by_label("white_check_mark").click()
-    await sees(page, "#entry .description", markup)
+    await sees(page, "#entry .description", "<img src=x onerror=alert(1)> & more")
 
     await press(page, "Reply in thread")
     await send(page, "who owns it?")
     await sees(page, ".replies article", "Finance Analytics")
     await press(page, "App Home")
     await sees(page, "#home h3")
+
+
+async def test_the_panel_shows_what_was_just_written(page):
+    await press(page, "Maya Lindqvist")
+    for change, written in (
+        ("raise an incident on daily_revenue: Totals are doubled", "#entry .written .P1"),
+        ("set the description of daily_revenue.day to: A **UTC** day", "#columns .written strong"),
+    ):
+        await send(page, f"@mycelium {change}")
+        await page.get_by_role("button", name="Approve", exact=True).click()
+        await sees(page, written)
+        assert 0 < (await page.locator(written).bounding_box())["y"] < 800
+
+
+async def test_on_a_phone_every_screen_fits_and_the_panel_is_a_tab(page):
+    await page.set_viewport_size({"width": 360, "height": 740})
+    await send(page, "@mycelium why is daily_revenue stale?")
+    await page.get_by_role("link", name="load_payments").first.click()
+    await sees(page, "#entry h3", "load_payments")
+    for tab in ("Catalogue", "App Home", "data-incidents", "Messages"):
+        await page.locator("header").get_by_role("button", name=tab).click()
+        assert await page.evaluate("document.documentElement.scrollWidth") == 360
+    await page.locator("#suggested button").first.click()
+    await sees(page, ".replies article", "Mycelium")
