@@ -6,6 +6,7 @@ from datetime import datetime
 
 from core.catalog.protocol import Catalog
 from core.domain.assets import Asset, Conventions
+from core.domain.audience import Audience
 from core.domain.conversation import Cost, Question
 from core.domain.entities import Part
 from core.domain.errors import Gone
@@ -34,6 +35,10 @@ class Turn:
     def data_now(self) -> datetime:
         """The time against which the catalogue's data is judged."""
         return self.catalog.as_of or self.now
+
+    @property
+    def audience(self) -> Audience:
+        return self.question.audience
 
     def keep(self, asset: Asset, parts: Collection[Part] = ()) -> Urn:
         """What routing has read need not be read again."""

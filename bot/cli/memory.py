@@ -28,7 +28,7 @@ from core.domain.layout import (
 from core.domain.phrases import counted, shortened, timestamp
 from core.memory.archive import browse, records, subjects_named
 from core.memory.findings import Decision, Finding, FindingKind, Freshness, State
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.trust import trust_of
 
 _DRIFT_EXIT_CODE = 10
@@ -85,6 +85,7 @@ def _show(finding_id: str) -> None:
             "Kind": f"{finding.kind}{topic}",
             "Source": source,
             "Where": finding.permalink or finding.document,
+            "Private to": finding.audience,
             "Believed": _period(finding),
             "Successor": finding.successor,
             "Contradicts": "; ".join(f"“{c.statement}” ({c.speaker})" for c in finding.clashes),
@@ -162,7 +163,7 @@ def _export() -> None:
         db = await open_database(load_settings())
         try:
             last = ""
-            while page := await with_ledger(db, partial(read_page, after=last)):
+            while page := await with_ledger(db, partial(read_page, after=last), OPERATOR):
                 click.echo("\n".join(map(json.dumps, page)))
                 last = str(page[-1]["id"])
         finally:
@@ -185,7 +186,7 @@ def _print(read: Callable[[Ledger], Layout]) -> None:
     async def run() -> Layout:
         db = await open_database(settings)
         try:
-            return await with_ledger(db, read)
+            return await with_ledger(db, read, OPERATOR)
         finally:
             await db.close()
 
@@ -199,7 +200,7 @@ def _summary(finding: Finding) -> Line:
         Code(finding.id),
         when,
         link(finding.subject),
-        f": {shortened(finding.claim, 120)} ({by})",
+        f": {shortened(finding.claim, 120)} ({by}{', in private' * bool(finding.audience)})",
     )
 
 

@@ -30,6 +30,10 @@ class Cards:
     async def at(self, channel: str, ts: str) -> PostedCard | None:
         return await self._find("channel = ? AND ts = ?", [channel, ts])
 
+    async def posted_in(self, place: Place) -> set[str]:
+        sql = "SELECT ts FROM slack_cards WHERE channel = ? AND thread_ts = ?"
+        return {row["ts"] for row in await self.db.all(sql, [place.channel, place.thread_ts])}
+
     async def _find(self, condition: str, params: Params) -> PostedCard | None:
         if not (row := await self.db.one(f"SELECT * FROM slack_cards WHERE {condition}", params)):
             return None

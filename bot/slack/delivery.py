@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from bot.slack.api import SlackRefusal
 from bot.slack.approvals import Approvals
+from bot.slack.audiences import audience_of
 from bot.slack.cards import PostedCard
 from bot.slack.posting import ABSENT, Message, Poster, Slot
 from bot.slack.requests import Kind, Place, Request
@@ -135,6 +136,9 @@ class Delivery:
             await self._poster.respond(request, outcome.shared.message, "in_channel")
         else:
             thread = Place(posted.channel, request.place.thread_ts or posted.ts)
+            await self._assistant.memory.widen(
+                asked.key, await audience_of(self._poster.directory, thread)
+            )
             await self._open_thread(job, thread, outcome.shared)
         await self._jobs.amend_result(asked, dumped(replace(outcome, is_shared=True)))
 

@@ -10,6 +10,7 @@ from functools import partial
 
 from bot.slack.access import Access
 from bot.slack.api import SlackApi, SlackAway, SlackError
+from bot.slack.audiences import audience_of, settle_rooms
 from bot.slack.cards import Cards
 from bot.slack.commands import COMMAND_LIST, Commands
 from bot.slack.delivery import Delivery, Outcome, doubt_since
@@ -56,7 +57,7 @@ class SlackHandler:
         self._commands = Commands(services, directory, jobs)
         self._delivery = Delivery(services, self._poster, jobs)
         self._home = Home(self._poster, services.assistant.reports, services.assistant.ask)
-        self._threads = ThreadReader(api, directory)
+        self._threads = ThreadReader(api, directory, Cards(services.db))
         self._pane = Pane(api, services.assistant)
         self._cards = Cards(services.db)
         self._watches = Watches(services.db)
@@ -197,11 +198,13 @@ class SlackHandler:
 
     async def _question(self, job: Job, request: Request) -> Question | Answer:
         place, is_alert, now = request.place, request.kind is Kind.ALERT, self._jobs.clock()
+        alone = request.user if request.is_private or place.is_direct else ""
         question = Question(
             action=request.action,
             investigate=is_alert,
             addressed=request.kind not in (Kind.OVERHEARD, Kind.ALERT),
             thread=request.conversation,
+            audience=await audience_of(self._directory, place, alone),
             permalink=self._poster.permalink(place, request.ts) if request.ts else "",
             key=job.key,
             transcript=partial(self._threads.transcript, place) if place.thread_ts else None,
@@ -245,5 +248,6 @@ class SlackHandler:
     async def _sweep(self, job: Job) -> tuple[str, ...]:
         step_aside()
         await prune(self._jobs.db, self._jobs.clock())
+        await settle_rooms(self._directory, self._jobs.db)
         answers = await self._assistant.sweep(job.key)
         return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

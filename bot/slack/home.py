@@ -4,16 +4,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bot.slack.posting import Poster
-from bot.slack.requests import Place
+from core.domain.audience import Audience
 from core.domain.conversation import Answer, Question
 from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, paragraph
 from core.domain.people import Person
 from core.domain.phrases import shortened, timestamp
-from core.domain.requests import ListProposals, ListUnanswered, Request, Review
+from core.domain.requests import ListProposals, ListUnanswered, OwnWords, Request, Review
 from core.investigation.report_store import Reports
 
-_SHOWN, _CONSIDERED = 8, 30
-_BLOCKS_A_PART = 24  # a view takes 100
+_SHOWN = 8
+_BLOCKS_A_PART = 20  # a view takes 100
 
 
 @dataclass(frozen=True)
@@ -23,38 +23,34 @@ class Home:
     ask: Callable[[Question], Awaitable[Answer]]
 
     async def publish(self, person: Person) -> None:
+        alone = Audience(person=person.id)
+
         async def listed(request: Request) -> Layout:
-            return (await self.ask(Question(action=request.action, asker=person))).body
+            question = Question(action=request.action, asker=person, audience=alone)
+            return (await self.ask(question)).body
 
         await self._publish(
             person.id,
             (Heading("Approvals"), *await listed(ListProposals())),
             (Heading("Reviews"), *await listed(Review())),
-            (Heading("Recent investigations"), await self._investigations(person)),
+            (Heading("Recent investigations"), await self._investigations(alone)),
+            (Heading("Your facts"), *await listed(OwnWords(verb="list"))),
             (Heading("Unanswered questions"), *await listed(ListUnanswered())),
         )
 
     async def refuse(self, user: str, reason: str) -> None:
         await self._publish(user, (paragraph(reason),))
 
-    async def _investigations(self, person: Person) -> Block:
+    async def _investigations(self, audience: Audience) -> Block:
         lines: list[Line] = []
-        for saved in await self.reports.recent(_CONSIDERED):
-            if len(lines) < _SHOWN and await self._may_see(person, saved.thread):
-                report = saved.report
-                title = f"{report.severity} {report.subject.name}"
-                link = Link(title, saved.permalink) if saved.permalink else title
-                lines.append((link, f": {shortened(report.verdict, 200)} ({timestamp(saved.at)})"))
+        for saved in await self.reports.recent(_SHOWN, audience):
+            report = saved.report
+            title = f"{report.severity} {report.subject.name}"
+            link = Link(title, saved.permalink) if saved.permalink else title
+            lines.append((link, f": {shortened(report.verdict, 200)} ({timestamp(saved.at)})"))
         if not lines:
             return paragraph("None yet. Mention me under an alert, or try /mycelium triage.")
         return Bullets(tuple(lines))
-
-    async def _may_see(self, person: Person, thread: str) -> bool:
-        """Their own private ones, and those in public channels."""
-        if not (place := Place.of(thread)):
-            return thread.endswith(f"@{person.id}")
-        channel = None if place.is_direct else await self.poster.directory.channel(place.channel)
-        return bool(channel and channel.is_public)
 
     async def _publish(self, user: str, *parts: Layout) -> None:
         blocks = [block for part in parts for block in self.poster.blocks(part)[:_BLOCKS_A_PART]]

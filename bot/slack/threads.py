@@ -5,6 +5,7 @@ import logging
 from cachetools import TTLCache
 
 from bot.slack.api import Json, SlackApi, SlackRefusal
+from bot.slack.cards import Cards
 from bot.slack.people import SlackDirectory
 from bot.slack.requests import Place
 from bot.slack.text import decode, mentioned, readable, without_mention
@@ -16,8 +17,8 @@ log = logging.getLogger(__name__)
 
 
 class ThreadReader:
-    def __init__(self, api: SlackApi, directory: SlackDirectory) -> None:
-        self._api, self._directory = api, directory
+    def __init__(self, api: SlackApi, directory: SlackDirectory, cards: Cards) -> None:
+        self._api, self._directory, self._cards = api, directory, cards
         self._alerts: TTLCache[Place, str] = TTLCache(200, 300)
 
     async def plain(self, text: str) -> str:
@@ -46,7 +47,8 @@ class ThreadReader:
             page = await self._replies(place, 200, cursor)
             messages += page["messages"]
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor", "")):
-                return [await self._utterance(message) for message in messages]
+                cards = await self._cards.posted_in(place)  # they repeat what was said
+                return [await self._utterance(m) for m in messages if m.get("ts") not in cards]
             if len(messages) >= _MAX_MESSAGES:
                 raise InputError(
                     f"This thread has over {_MAX_MESSAGES:,} messages. "
@@ -56,11 +58,14 @@ class ThreadReader:
     async def _utterance(self, message: Json) -> Utterance:
         if bot_id := message.get("bot_id"):
             name = (message.get("bot_profile") or {}).get("name") or message.get("username")
-            is_own = bot_id == self._api.identity.bot_id
-            return Utterance("Mycelium" if is_own else name or "An app", readable(message))
+            if bot_id == self._api.identity.bot_id:  # its text is the whole of its blocks
+                return Utterance("Mycelium", decode(message.get("text") or ""))
+            # Beside blocks, the text is only a stand-in for them.
+            shown = readable({**message, "text": ""}) if message.get("blocks") else ""
+            return Utterance(name or "An app", shown or readable(message))
         user = message.get("user") or ""
         names = await self._directory.names([user])
-        return Utterance(names.get(user, user), await self.plain(message.get("text") or ""))
+        return Utterance(names.get(user, user), await self.plain(message.get("text") or ""), user)
 
     async def _replies(self, place: Place, limit: int, cursor: str = "") -> Json:
         where: Json = {"channel": place.channel, "ts": place.thread_ts, "cursor": cursor}

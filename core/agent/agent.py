@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from core.agent import prompt
 from core.agent.handover import Need, need_of, with_think_harder
@@ -112,7 +113,7 @@ class Agent:
         await turn.show_progress("Looking into it…")
         thread = await prompt.thread_so_far(turn, task.question)
         toolbox, opening = self._begin(turn, task, thread)
-        key = _key(opening)
+        key = _key(turn.audience.key, opening)
         if not task.is_afresh and (recalled := await self._recall(turn, task, thread)):
             return recalled
         try:
@@ -134,9 +135,9 @@ class Agent:
 
     async def _recall(self, turn: Turn, task: _Task, thread: str) -> _Worked | None:
         """Makes the model's calls again, and serves its answer if every result is the same."""
-        for heard in dict.fromkeys([thread, ""]):
+        for heard, audience in product(dict.fromkeys([thread, ""]), {turn.audience.key, ""}):
             toolbox, opening = self._begin(turn, task, heard)
-            if not (kept := await self.kept.get(key := _key(opening))):
+            if not (kept := await self.kept.get(key := _key(audience, opening))):
                 continue
             for read in kept.reads:
                 await toolbox.run(tool_call(read.tool, read.arguments))
@@ -151,7 +152,9 @@ class Agent:
 
     def _begin(self, turn: Turn, task: _Task, thread: str) -> tuple[Toolbox, list[str]]:
         question = turn.question
-        may_propose = self.writeback.is_enabled and question.asker and question.addressed
+        # In a private room, a proposal could put other people's words before approvers outside.
+        is_asked = question.asker and question.addressed and not turn.audience.is_closed_group
+        may_propose = self.writeback.is_enabled and is_asked
         toolbox = Toolbox(
             turn, self.memory, self.investigator, self.writeback if may_propose else None
         )
@@ -170,9 +173,9 @@ class Agent:
         ]
 
 
-def _key(opening: Sequence[str]) -> str:
+def _key(audience: str, opening: Sequence[str]) -> str:
     """Of every word that people gave, so a kept answer tells nobody what they did not supply."""
-    return digest_of([prompt.SYSTEM, *opening])
+    return digest_of([prompt.SYSTEM, audience, *opening])
 
 
 def _under_summary(report: Layout, added: Layout) -> Layout:

@@ -228,7 +228,7 @@ class Toolbox:
         cost = Cost()
         return replace(
             self.turn,
-            question=Question(key=self.turn.question.key),
+            question=Question(key=self.turn.question.key, audience=self.turn.audience),
             context=ThreadContext(),
             catalog=MeteredCatalog(self.turn.catalog, cost),
             cost=cost,

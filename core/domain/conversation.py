@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from core.domain.audience import EVERYONE, Audience
 from core.domain.layout import Action, Layout, Span, paragraph
 from core.domain.people import Person
 from core.domain.report import Report
@@ -17,6 +18,7 @@ MAX_QUESTION_CHARS = 40_000  # Slack's own limit on a message
 class Utterance:
     author: str
     text: str
+    author_id: str = ""  # empty for an app, and for the bot itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class Question:
     addressed: bool = True  # False: overheard, so stay silent unless it is plainly for the bot
     asker: Person | None = None  # None over the API, where nothing can be taught or approved
     thread: str = ""  # an opaque key; empty where there is no conversation to remember
+    audience: Audience = EVERYONE  # of the question, and of its answer
     permalink: str = ""
     key: str = ""  # the same on every retry of one request, so that its effects happen once
     transcript: Callable[[], Awaitable[Sequence[Utterance]]] | None = None

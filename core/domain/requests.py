@@ -187,6 +187,14 @@ class Forget(Request):
     text: str = ""
 
 
+class OwnWords(Request):
+    """Lists what the asker has taught, or shares or erases one such finding."""
+
+    wire = "words.{verb}"
+    verb: Literal["list", "share", "erase"]
+    id: str = ""
+
+
 class Recall(Request):
     """The newest findings about an asset, each re-checked against the catalogue."""
 
@@ -248,6 +256,7 @@ class Save(Request):
 
     what: Literal["fact", "report", "thread", "any"]
     said: tuple[Utterance, ...] = ()
+    assets: tuple[Urn, ...] = ()  # those that the thread discusses, the main one first
 
 
 class ListProposals(Request):
@@ -267,7 +276,7 @@ class Decide(Request):
     page: int = 1
 
 
-MemoryRequest = Remember | TeachCause | Forget | Recall | Review | Vote
+MemoryRequest = Remember | TeachCause | Forget | OwnWords | Recall | Review | Vote
 ChangeRequest = (
     ProposeDescription
     | ProposeIncident

@@ -7,8 +7,10 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
+from core.domain.audience import EVERYONE, Audience
 from core.domain.clock import from_millis, to_millis
 from core.domain.report import Report
+from core.store.audiences import heard_by
 from core.store.database import Database
 from core.turn import Turn
 
@@ -16,7 +18,6 @@ from core.turn import Turn
 @dataclass(frozen=True, slots=True)
 class SavedReport:
     report: Report
-    thread: str
     permalink: str
     at: datetime
 
@@ -37,24 +38,26 @@ class Reports:
 
     async def save(self, turn: Turn, report: Report) -> None:
         question, body = turn.question, _codec().dump_json(report, exclude_defaults=True).decode()
+        where = [question.thread, question.permalink, turn.audience.key]
         await self.db.execute(
-            "INSERT INTO reports (id, body, thread, permalink, created_at) VALUES (?, ?, ?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-            [report.id, body, question.thread, question.permalink, to_millis(turn.now)],
+            "INSERT INTO reports (id, body, thread, permalink, audience, created_at)"
+            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET body = excluded.body",
+            [report.id, body, *where, to_millis(turn.now)],
         )
 
     async def load(self, report_id: str) -> Report | None:
         row = await self.db.one("SELECT body FROM reports WHERE id = ?", [report_id])
         return _codec().validate_json(row["body"]) if row else None
 
-    async def recent(self, limit: int) -> list[SavedReport]:
+    async def recent(self, limit: int, audience: Audience = EVERYONE) -> list[SavedReport]:
+        heard, who = heard_by(audience)
         rows = await self.db.all(
-            "SELECT * FROM reports ORDER BY created_at DESC, id LIMIT ?", [limit]
+            f"SELECT * FROM reports WHERE {heard} ORDER BY created_at DESC, id LIMIT ?",
+            [*who, limit],
         )
         return [
             SavedReport(
                 _codec().validate_json(row["body"]),
-                row["thread"],
                 row["permalink"],
                 from_millis(row["created_at"]),
             )

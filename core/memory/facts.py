@@ -33,7 +33,7 @@ class Known:
 _Check = Callable[[Turn, Known, Sequence[Finding]], Awaitable[list[Freshness]]]
 
 
-async def known_about(db: Database, urns: Sequence[Urn]) -> Known:
+async def known_about(db: Database, turn: Turn, urns: Sequence[Urn]) -> Known:
     """With the facts about other assets that name these, last."""
 
     def read(ledger: Ledger) -> Known:
@@ -44,7 +44,7 @@ async def known_about(db: Database, urns: Sequence[Urn]) -> Known:
         disputed = {clash.finding_id for finding in held + rivals for clash in finding.clashes}
         return Known([f for f in own if f.state is State.LIVE] + others, held, disputed)
 
-    return await with_ledger(db, read)
+    return await with_ledger(db, read, turn.audience)
 
 
 async def checked(
@@ -70,7 +70,9 @@ async def remarks(db: Database, turn: Turn, known: Known, findings: Sequence[Fin
 async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: datetime) -> Answer:
     """What was believed at a moment, about one asset or about all."""
     urns = asset.urns if asset else None
-    past = await with_ledger(db, lambda ledger: browse(ledger, urns, at=moment, limit=_SHOWN + 1))
+    past = await with_ledger(
+        db, lambda ledger: browse(ledger, urns, at=moment, limit=_SHOWN + 1), turn.audience
+    )
     lines = [
         ("" if asset else f"{finding.subject.name}: ", *claim_line(Freshness(finding), turn.now))
         for finding in past[:_SHOWN]
@@ -85,7 +87,7 @@ async def past_answer(db: Database, turn: Turn, asset: Asset | None, moment: dat
 
 async def recall_answer(db: Database, turn: Turn, asset: Asset, check: _Check) -> Answer:
     name = link(asset)
-    known = await known_about(db, asset.urns)
+    known = await known_about(db, turn, asset.urns)
     reports = [finding for finding in known.live if finding.kind is FindingKind.REPORT]
     told = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]
     results = await check(turn, known, told[:_SHOWN] + reports[:_SHOWN_UNASKED])

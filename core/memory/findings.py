@@ -83,6 +83,7 @@ class Finding:
     topic: str = ""  # findings are compared only within one subject and topic
     thread: str = ""
     permalink: str = ""
+    audience: str = ""  # the private room or the person that it is kept for; else everyone
     document: Urn = ""  # the DataHub document that it was picked up from
     origins: tuple[Urn, ...] = ()  # the assets that it blames
     column: str = ""  # the subject's column that a fact is about

@@ -7,16 +7,26 @@ from typing import assert_never
 
 from core.approvers import ApprovalPolicy
 from core.domain.assets import Asset, distinct_assets
+from core.domain.audience import EVERYONE, Audience
 from core.domain.conversation import Answer, Route, reply
 from core.domain.errors import InputError
 from core.domain.layout import above_buttons
 from core.domain.people import Person
 from core.domain.report import Case, Investigation, Report
-from core.domain.requests import Forget, MemoryRequest, Recall, Remember, Review, TeachCause, Vote
+from core.domain.requests import (
+    Forget,
+    MemoryRequest,
+    OwnWords,
+    Recall,
+    Remember,
+    Review,
+    TeachCause,
+    Vote,
+)
 from core.domain.urns import Urn, is_urn
 from core.domain.writes import Write
 from core.investigation.investigator import Investigator
-from core.investigation.report_store import Reports
+from core.investigation.report_store import Reports, report_id
 from core.investigation.trails import Trails
 from core.memory import facts, recall, rechecking
 from core.memory.findings import (
@@ -28,12 +38,16 @@ from core.memory.findings import (
     Source,
     SourceKind,
     State,
+    finding_id,
 )
 from core.memory.grounding import GROUND_PARTS, grounds_of
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import OPERATOR, Ledger, with_ledger
+from core.memory.own_words import own_words
 from core.memory.review import Reviews
 from core.memory.sharing import provenance_block
 from core.memory.teaching import Teaching, checked_claim, learn, new_finding
+from core.memory.wording import objection
+from core.store import audiences
 from core.store.database import Database
 from core.turn import Turn
 
@@ -69,7 +83,7 @@ class Memory:
         """Adds what people have taught about a lookup's subject, above its buttons."""
         if answer.route is not Route.LOOKUP or not answer.subjects:
             return answer
-        known = await facts.known_about(self._db, answer.subjects[:1])
+        known = await facts.known_about(self._db, turn, answer.subjects[:1])
         relevant = [
             finding
             for finding in known.live
@@ -83,7 +97,7 @@ class Memory:
         """Re-checks everything. A drift is returned for a week, so that no correction is lost."""
         doubtful = await self.recheck_all(turn, progress)
         drifts = await with_ledger(
-            self._db, lambda ledger: rechecking.recent_drifts(ledger, turn.now)
+            self._db, lambda ledger: rechecking.recent_drifts(ledger, turn.now), OPERATOR
         )
         return drifts + [
             Drift(result.finding.id, "", result.changes, result.finding.subject.urn)
@@ -105,22 +119,35 @@ class Memory:
             grounds = ledger.grounds([finding.id])[finding.id] if finding else {}
             return provenance_block(finding, grounds, self._deployment) if finding else ""
 
-        return await with_ledger(self._db, read)
+        return await with_ledger(self._db, read, turn.audience)
 
     async def facts_about(self, turn: Turn, urns: Sequence[Urn]) -> list[Finding]:
-        """Those that are fit to be written down: undisputed, and their grounds hold."""
-        known = await facts.known_about(self._db, urns)
+        """Those that are fit to be written down: public, undisputed, and their grounds hold."""
+        turn = replace(turn, question=replace(turn.question, audience=EVERYONE))
+        known = await facts.known_about(self._db, turn, urns)
         taught = [finding for finding in known.live if finding.kind is FindingKind.FACT]
         results = await facts.checked(self._db, turn, known, taught[:_MAX_FACTS_CHECKED])
         return [result.finding for result in results if result.is_fresh and not result.is_disputed]
 
-    async def withdrawal(self, source: str) -> str:
-        """How people have withdrawn this report or fact; empty if they have not."""
-        found = await with_ledger(self._db, lambda held: held.get(source) or held.shown_in(source))
-        if found and found.is_taught and found.state is State.SUPERSEDED:
-            return "corrected"
-        endings = {State.REJECTED: "marked as wrong", State.FORGOTTEN: "forgotten"}
-        return endings.get(found.state, "") if found else ""
+    async def objection(self, turn: Turn, source: str) -> str:
+        """Why this report or fact cannot be written to DataHub as it stands; empty if it can."""
+        found = await with_ledger(
+            self._db, lambda ledger: ledger.get(source) or ledger.shown_in(source), OPERATOR
+        )
+        if not found:
+            return ""
+        check = Freshness(found, found.changes)
+        if found.state is State.LIVE:
+            known = await facts.known_about(self._db, turn, [found.subject.urn])
+            [check] = await facts.checked(self._db, turn, known, [found])
+        return objection(check)
+
+    async def widen(self, key: str, audience: Audience) -> None:
+        """The report that answered the question with this key has been shown to more people."""
+        report, finding = report_id(key), finding_id(key, FindingKind.REPORT)
+        rows = {"reports": ("id", report), "sightings": ("report", report)}
+        rows |= {"findings": ("id", finding), "proposals": ("made_by_key", key)}
+        await audiences.widen(self._db, rows, audience)
 
     async def absorb_write(self, turn: Turn, changes: Sequence[Write]) -> None:
         """Our own write, or its undo, is not drift."""
@@ -128,7 +155,7 @@ class Memory:
 
     async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
         """The newest findings about an asset, held ones last, each hashed again."""
-        known = await facts.known_about(self._db, asset.urns)
+        known = await facts.known_about(self._db, turn, asset.urns)
         return await self._recall.check(turn, known, [*known.live, *known.held][:limit])
 
     async def persist(self, turn: Turn, agent: str, claim: str, urns: Sequence[Urn]) -> Outcome:
@@ -148,11 +175,13 @@ class Memory:
     async def freshness(self, turn: Turn, finding_id: str) -> Freshness:
         """Changes nothing. Raises `InputError` for an unknown id."""
         wanted = finding_id.strip().lower()
-        if not (finding := await with_ledger(self._db, lambda ledger: ledger.get(wanted))):
+        if not (
+            finding := await with_ledger(self._db, lambda ledger: ledger.get(wanted), turn.audience)
+        ):
             raise InputError(f"There is no finding {finding_id[:40]}. Recall an asset to see ids.")
         if finding.state is State.DRIFTED:
             return Freshness(finding, finding.changes)
-        known = await facts.known_about(self._db, [finding.subject.urn])
+        known = await facts.known_about(self._db, turn, [finding.subject.urn])
         return (await self._recall.check(turn, known, [finding]))[0]
 
     async def counts(self) -> dict[str, int]:
@@ -174,6 +203,8 @@ class Memory:
                 return await self._teaching.remember(turn, teacher(turn), request)
             case Forget():
                 return await self._teaching.forget(turn, teacher(turn), request)
+            case OwnWords():
+                return await own_words(self._db, turn, teacher(turn), request)
             case TeachCause():
                 report = await self._report(request.report)
                 return await self._teaching.cause(turn, teacher(turn), request, report)

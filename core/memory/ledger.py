@@ -1,4 +1,4 @@
-"""Memory's tables. Everything here runs inside one transaction, and nothing deletes a finding."""
+"""Memory's tables. Every finding is read through `Ledger.select`, which keeps to an audience."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -8,31 +8,52 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from core.domain.audience import EVERYONE, Audience
 from core.domain.clock import from_millis, to_millis
 from core.domain.urns import Urn
-from core.memory.findings import Decision, Finding, FindingKind, Operation, State
+from core.memory.findings import Decision, Finding, FindingKind, Operation, SourceKind, State
 from core.memory.grounding import Facet, FacetState, Ground, Grounds
+from core.store.audiences import heard_by
 from core.store.database import Database, Params, Row, Transaction, placeholders
 
 T = TypeVar("T")
 FINDING = TypeAdapter(Finding)
+OPERATOR = None  # the reader of everything: housekeeping, and whoever holds the database
 _BATCH = 200  # rows or values in one statement, well inside both databases' limits
 
 
-async def with_ledger(db: Database, work: Callable[["Ledger"], T]) -> T:
-    return await db.transaction(lambda tx: work(Ledger(tx)))
+async def with_ledger(
+    db: Database, work: Callable[["Ledger"], T], reader: Audience | None = EVERYONE
+) -> T:
+    """Runs `work` in one transaction."""
+    return await db.transaction(lambda tx: work(Ledger(tx, reader)))
 
 
 @dataclass(frozen=True)
 class Ledger:
     tx: Transaction
+    reader: Audience | None
+
+    def beside(self, finding: Finding) -> "Ledger":
+        """What all who can see this finding can see, and so what it may be compared with."""
+        return Ledger(self.tx, Audience(finding.audience))
 
     def lock(self, subject: Urn) -> None:
         self.tx.lock(f"memory {subject}")
 
     def select(self, where: str, params: Params = ()) -> list[Finding]:
-        rows = self.tx.all(f"SELECT body FROM findings WHERE {where}", params)
-        return [FINDING.validate_json(row["body"]) for row in rows]
+        heard, who = heard_by(self.reader) if self.reader else ("1 = 1", [])
+        query = f"FROM (SELECT * FROM findings WHERE {heard}) AS findings WHERE"
+        found = []
+        for row in self.tx.all(f"SELECT body, audience {query} {where}", [*who, *params]):
+            finding = FINDING.validate_json(row["body"])
+            if quoted := [clash.finding_id for clash in finding.clashes]:
+                sql = f"SELECT id {query} id IN ({placeholders(quoted)})"
+                shown = {"", *(other["id"] for other in self.tx.all(sql, [*who, *quoted]))}
+                clashes = tuple(clash for clash in finding.clashes if clash.finding_id in shown)
+                finding = replace(finding, clashes=clashes)
+            found.append(replace(finding, audience=row["audience"]))
+        return found
 
     def get(self, finding_id: str) -> Finding | None:
         return next(iter(self.select("id = ?", [finding_id])), None)
@@ -53,9 +74,10 @@ class Ledger:
         where = f"id IN (SELECT finding FROM mentions WHERE urn IN ({placeholders(urns)}))"
         return [f for f in self.select(f"{where} ORDER BY seq DESC", urns) if f.state is State.LIVE]
 
-    def latest_report(self, subject: Urn, topic: str) -> Finding | None:
-        where = "subject = ? AND kind = ? AND topic = ? ORDER BY seq DESC LIMIT 1"
-        return next(iter(self.select(where, [subject, FindingKind.REPORT, topic])), None)
+    def latest_like(self, report: Finding) -> Finding | None:
+        where = "subject = ? AND kind = ? AND topic = ? AND audience = ? ORDER BY seq DESC LIMIT 1"
+        alike = [report.subject.urn, FindingKind.REPORT, report.topic, report.audience]
+        return next(iter(self.select(where, alike)), None)
 
     def shown_in(self, report_id: str) -> Finding | None:
         where = "id = (SELECT finding FROM sightings WHERE report = ?)"
@@ -76,10 +98,12 @@ class Ledger:
     def save(self, finding: Finding) -> Finding:
         period = [to_millis(at) if at else None for at in (finding.valid_from, finding.valid_to)]
         names = [finding.id, finding.kind, finding.subject.urn, finding.topic, finding.state]
+        author = finding.source.id if finding.source.kind is SourceKind.PERSON else ""
+        names += [author, finding.audience]
         self.tx.execute(
             "INSERT INTO findings"
-            " (id, kind, subject, topic, state, name, valid_from, valid_to, body)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            " (id, kind, subject, topic, state, author, audience, name, valid_from, valid_to, body)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
             " SET state = excluded.state, valid_from = excluded.valid_from,"
             " valid_to = excluded.valid_to, body = excluded.body",
             [*names, finding.subject.name.casefold(), *period, FINDING.dump_json(finding).decode()],
@@ -95,7 +119,7 @@ class Ledger:
     ) -> Finding:
         decision = Decision(Operation.RETIRE, finding.id, "", actor, why, now)
         self.log(f"retire {finding.id}", decision)
-        return self.close(finding, state, now)
+        return self.close(finding, state, now, finding.successor)
 
     def grounds(self, finding_ids: Sequence[str]) -> dict[str, dict[Urn, Ground]]:
         held: dict[str, dict[Urn, Ground]] = {finding_id: {} for finding_id in finding_ids}

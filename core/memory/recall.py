@@ -11,9 +11,10 @@ from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.layout import Bullets, Layout, Line, Link, note, paragraph
 from core.domain.phrases import ago, counted, shortened, timestamp
-from core.domain.report import Case, Investigation, Report
+from core.domain.report import Case, Evidence, Investigation, Report
 from core.domain.urns import Urn
 from core.health.examination import EVIDENCE_PARTS
+from core.health.rules import incident
 from core.investigation.impact import blast_radius
 from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
@@ -81,7 +82,9 @@ class Recall:
     deployment: str
 
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
-        known = await with_ledger(self.db, lambda ledger: recollect(ledger, turn, case))
+        known = await with_ledger(
+            self.db, lambda ledger: recollect(ledger, turn, case), turn.audience
+        )
         primed = PrimedCatalog(turn.catalog)
         turn = replace(turn, catalog=primed)
         case = replace(case, leads=tuple(dict.fromkeys((*case.leads, *known.leads))))
@@ -118,7 +121,7 @@ class Recall:
         subject = Asset.of(primed.entities[stored.subject.urn])
         case = Case(subject, stored.concern, "", stored.column, frozenset(stored.excluded))
         report = self.investigator.reassess(turn, case, stored, primed.entities).report
-        if _signature(report) == finding.signature:
+        if _agrees(report, finding):
             return check
         verdict = f"the result has become {report.severity}: {report.verdict.rstrip('.')}"
         return replace(check, changes=(*check.routine, verdict))
@@ -146,7 +149,7 @@ class Recall:
                 retire_drifted(ledger, finding.id, freshness.changes, turn.now)
             return freshness
 
-        freshness = await with_ledger(self.db, work)
+        freshness = await with_ledger(self.db, work, turn.audience)
         # What was only partly read gets a second chance in the investigation.
         is_partial = bool(freshness.unchecked)
         primed.entities.update({u: e for u, e in entities.items() if not (is_partial and e.unread)})
@@ -168,12 +171,12 @@ class Recall:
         )
         if result.report.id == stored.id:
             return None  # a retry of the request that made it
-        if _signature(result.report) != finding.signature:
+        if not _agrees(result.report, finding):
             if check.routine:  # not so routine after all
                 retire = partial(
                     retire_drifted, finding_id=finding.id, changes=check.routine, now=turn.now
                 )
-                await with_ledger(self.db, retire)
+                await with_ledger(self.db, retire, turn.audience)
             return None
         if await self.db.transaction(lambda tx: voters(tx, turn, result.report, is_right=False)):
             return None
@@ -212,7 +215,8 @@ class Recall:
             investigated_at=turn.now,
             signature=_signature(report),
         )
-
+        if new.audience and not (case.excluded or case.failure):
+            new = replace(new, audience="", permalink="")  # it rests on the catalogue alone
         grounds = await grounds_of(result.assets.values())
 
         def record(ledger: Ledger) -> Outcome:
@@ -220,13 +224,13 @@ class Recall:
             note_sighting(ledger.tx, turn, report, outcome.finding.id, from_memory=False)
             return outcome
 
-        preface = _investigated(turn, await with_ledger(self.db, record), check)
+        preface = _investigated(turn, await with_ledger(self.db, record, turn.audience), check)
         return replace(result, preface=(*preface, *result.preface))
 
     async def _remarks(self, turn: Turn, case: Case, result: Investigation) -> Layout:
         report = result.report
         known = await known_about(
-            self.db, [*case.subject.urns, *(s.asset.urn for s in report.suspects)]
+            self.db, turn, [*case.subject.urns, *(s.asset.urn for s in report.suspects)]
         )
         said = [finding for finding in known.live if finding.kind is not FindingKind.REPORT]
         told = await remarks(self.db, turn, known, said)
@@ -245,9 +249,19 @@ def _topic(case: Case) -> str:
     return " ".join(filter(None, [case.concern, case.column.casefold(), without]))
 
 
-def _signature(report: Report) -> str:
-    suspects = sorted((s.asset.urn, sorted(e.rule for e in s.evidence)) for s in report.suspects)
-    return digest_of([suspects, sorted(e.rule for e in report.symptoms), report.severity])
+def _signature(report: Report, left_out: str = incident.RULE.name) -> str:
+    """Without incidents: other people's are drift, and the bot's own only repeat the result."""
+
+    def rules(evidence: Sequence[Evidence]) -> list[str]:
+        return sorted(each.rule for each in evidence if each.rule != left_out)
+
+    suspects = sorted((suspect.asset.urn, rules(suspect.evidence)) for suspect in report.suspects)
+    return digest_of([suspects, rules(report.symptoms), report.severity])
+
+
+def _agrees(report: Report, finding: Finding) -> bool:
+    """Release 1 signed incidents too."""
+    return finding.signature in (_signature(report), _signature(report, left_out=""))
 
 
 def _age(turn: Turn, finding: Finding) -> timedelta:
@@ -267,7 +281,7 @@ def _when_and_where(turn: Turn, finding: Finding) -> Line:
         return (f"{when} in this thread",)
     if finding.permalink:
         return f"{when} in ", Link("another thread", finding.permalink)
-    return (f"{when} outside any thread",)
+    return (f"{when} elsewhere",)
 
 
 def _remembered(turn: Turn, check: Freshness, assets: int) -> Layout:
@@ -292,7 +306,7 @@ def _investigated(turn: Turn, outcome: Outcome, check: Freshness | None) -> Layo
     if check and check.unchecked:
         unread = shortened(", ".join(check.unchecked), 200)
         return (note(f"I could not re-check {unread} for my earlier finding, so I looked again."),)
-    if old and old.state is State.SUPERSEDED:
+    if old and old.state is State.SUPERSEDED and old.claim != outcome.finding.claim:
         now = ". Judged as of now, the result is different."
         return (note(f"I found “{old.claim}” ", *_when_and_where(turn, old), now),)
     return ()

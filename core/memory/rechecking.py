@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from core.catalog.protocol import Catalog
+from core.domain.audience import EVERYONE
 from core.domain.clock import to_millis
 from core.domain.entities import Entity, Part
 from core.domain.urns import Urn, column_name
@@ -26,7 +27,7 @@ from core.memory.grounding import (
     hashed,
     incident_entry,
 )
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.store.database import Database
 from core.turn import Turn
 
@@ -124,13 +125,13 @@ async def recheck_all(db: Database, turn: Turn, progress: Progress | None) -> li
         if result.changes and not result.finding.is_taught:
             retire_drifted(ledger, result.finding.id, result.changes, turn.now)
 
-    while page := await with_ledger(db, next_page):
+    while page := await with_ledger(db, next_page, OPERATOR):
         for start in range(0, len(page), 25):  # a report may rest on a hundred assets
             batch = page[start : start + 25]
             for result in await recheck(db, turn.catalog, batch):
                 if not result.is_fresh:
                     doubtful.append(result)
-                    await with_ledger(db, retire)
+                    await with_ledger(db, retire, OPERATOR)
             done += len(batch)
             if progress:
                 progress(done, max(done, total))
@@ -147,7 +148,7 @@ def recent_drifts(ledger: Ledger, now: datetime) -> list[Drift]:
     drifts = []
     for finding in retired:
         shown = ledger.tx.all("SELECT report FROM sightings WHERE finding = ?", [finding.id])
-        successor = ledger.get(finding.successor)
+        successor = Ledger(ledger.tx, EVERYONE).get(finding.successor)  # it is quoted in DataHub
         ending = _ENDINGS[finding.state] + (f" by “{successor.claim}”" if successor else "")
         for report_id in [row["report"] for row in shown] or [""]:
             changes = finding.changes or (f"{finding.subject.name}: {ending}",)
@@ -168,7 +169,7 @@ async def absorb(db: Database, catalog: Catalog, changes: Sequence[Write]) -> No
     urns = [c.urn for c in changes if isinstance(c, SetDescription | SetIncidentState)]
     entities = await catalog.get(urns, {Part.SCHEMA, Part.SIGNALS}) if urns else {}
     for patch in [patch for change in changes for patch in _patches(change, entities)]:
-        await with_ledger(db, partial(_apply, patch=patch))
+        await with_ledger(db, partial(_apply, patch=patch), OPERATOR)
 
 
 def _patches(change: Write, entities: Mapping[Urn, Entity]) -> list[_Patch]:

@@ -7,7 +7,7 @@ from core.domain.assets import Asset
 from core.memory import trust
 from core.memory.findings import Clash, Decision, Finding, FindingKind, Operation, Outcome, State
 from core.memory.grounding import Grounds
-from core.memory.ledger import Ledger
+from core.memory.ledger import OPERATOR, Ledger
 from core.memory.statements import Relation, compare, read_statement
 
 _Related = Sequence[tuple[Finding, Relation, str]]
@@ -18,7 +18,7 @@ def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
     ledger.lock(new.subject.urn)
     if done := _already(ledger, new):
         return done
-    old, now = ledger.latest_report(new.subject.urn, new.topic), new.created_at
+    old, now = ledger.latest_like(new), new.created_at
     if old and old.state is State.LIVE and old.signature == new.signature:
         kept = ledger.save(replace(old, report_id=new.report_id, investigated_at=now))
         return _log(ledger, new, grounds, Outcome(Operation.NOOP, kept, "the same result again"))
@@ -43,6 +43,7 @@ def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
 def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
     """`new.clashes` holds those that were found with the catalogue and by the model."""
     ledger.lock(new.subject.urn)
+    ledger = ledger.beside(new)
     outcome = _already(ledger, new) or _resolve(ledger, new, grounds, asset)
     compare_held_again(ledger, asset)
     return replace(outcome, finding=ledger.get(outcome.finding.id) or outcome.finding)
@@ -50,17 +51,14 @@ def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Ass
 
 def compare_held_again(ledger: Ledger, asset: Asset) -> None:
     """Updates each held claim's clashes, since live findings come and go while it waits."""
-    if not (held := ledger.about(asset.urns, [State.HELD])):
-        return
-    live = ledger.about(asset.urns, [State.LIVE])
-    for claim in held:
-        clashes = {}
+    for claim in Ledger(ledger.tx, OPERATOR).about(asset.urns, [State.HELD]):
+        ledger, clashes = ledger.beside(claim), {}
         for clash in claim.clashes:
             if not clash.finding_id:
                 clashes[clash.speaker] = clash
             elif old := _heir(ledger, clash.finding_id):
                 clashes[old.id] = Clash(old.id, old.claim, old.author, clash.reason)
-        for old, relation, reason in _relate(claim, live, asset):
+        for old, relation, reason in _relate(claim, ledger.about(asset.urns, [State.LIVE]), asset):
             if relation is Relation.CLASHES:
                 clashes[old.id] = Clash(old.id, old.claim, old.author, reason)
             else:
@@ -85,7 +83,12 @@ def _resolve(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Ou
         return _log(ledger, new, vouched, Outcome(Operation.NOOP, known, "it was known already"))
 
     live = [entry for entry in related if entry[0].state is State.LIVE]
-    own = [entry for entry in live if entry[0].source.key == new.source.key]
+    # What was said in public is not withdrawn in private.
+    own = [
+        entry
+        for entry in live
+        if (entry[0].source.key, entry[0].audience) == (new.source.key, new.audience)
+    ]
     replaced = {old.id for old, _, _ in own}
     clashes = {clash.finding_id or clash.speaker: clash for clash in new.clashes} | {
         old.id: Clash(old.id, old.claim, old.author, reason)
@@ -93,7 +96,7 @@ def _resolve(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Ou
         if relation is Relation.CLASHES
     }
     standing = tuple(clash for key, clash in clashes.items() if key not in replaced)
-    new = replace(new, clashes=standing, is_repeat=bool(same or own))
+    new = replace(new, clashes=standing, is_repeat=new.is_repeat or bool(same or own))
     was_rejected = any(old.state is State.REJECTED for old in same)
     if reason := _why_held(ledger, new, was_rejected):
         return _log(ledger, new, grounds, Outcome(Operation.HOLD, _hold(ledger, new), reason))
@@ -148,7 +151,7 @@ def _distrust(ledger: Ledger, new: Finding) -> str:
 
 
 def _hold(ledger: Ledger, new: Finding) -> Finding:
-    if new.clashes:
+    if new.clashes and new.penalty is None:
         lost = -trust.adjust(ledger.tx, new.source, -trust.PENALTY, new.created_at)
         new = replace(new, penalty=lost)
     return ledger.save(replace(new, state=State.HELD))

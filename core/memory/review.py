@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 
 from core.approvers import ApprovalPolicy
 from core.domain.assets import Asset
 from core.domain.clock import to_millis
 from core.domain.conversation import Answer, Route, reply
+from core.domain.errors import InputError
 from core.domain.layout import Layout, Quote, note, paragraph
-from core.domain.people import Person
+from core.domain.people import DirectoryError, Person
 from core.domain.phrases import counted
 from core.domain.report import Report
 from core.domain.requests import Review
 from core.investigation.trails import Trails
 from core.memory import trust
+from core.memory.archive import browse
+from core.memory.facts import known_about
 from core.memory.findings import Decision, Finding, Operation, State
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.resolver import compare_held_again
 from core.memory.sightings import result_key
 from core.memory.wording import review_card, rivals_key
@@ -33,20 +37,28 @@ class Reviews:
     policy: ApprovalPolicy
 
     async def waiting(self, turn: Turn) -> Answer:
-        def read(ledger: Ledger) -> tuple[list[Finding], int]:
-            newest = ledger.select("state = ? ORDER BY seq DESC LIMIT ?", [State.HELD, _SHOWN])
-            return newest, ledger.count(State.HELD)
-
-        held, total = await with_ledger(self.db, read)
+        """Those that the asker may settle; over the API, which has no asker, all."""
+        held = await with_ledger(
+            self.db, lambda ledger: browse(ledger, None, [State.HELD]), turn.audience
+        )
+        if held and (asker := turn.question.asker):
+            entities = await turn.catalog.get(list({finding.subject.urn for finding in held}))
+            assets = [Asset.of(entities[finding.subject.urn]) for finding in held]
+            try:
+                held = list(compress(held, await self.policy.entitled(turn, asker, assets)))
+            except DirectoryError as error:
+                raise InputError(f"I could not check what you may review. {error}") from error
+        whose = "your review" if turn.question.asker else "review"
         if not held:
-            return reply(Route.MEMORY, "Nothing is waiting for review.")
-        shown = f" These are the newest {_SHOWN}." if total > _SHOWN else ""
-        body: Layout = (paragraph(f"{counted(total, 'claim')} waiting for review.{shown}"),)
-        return Answer(Route.MEMORY, body + tuple(b for f in held for b in review_card(f, turn.now)))
+            return reply(Route.MEMORY, f"Nothing is waiting for {whose}.")
+        shown = f" These are the newest {_SHOWN}." if len(held) > _SHOWN else ""
+        lead = paragraph(f"{counted(len(held), 'claim')} waiting for {whose}.{shown}")
+        cards = (block for finding in held[:_SHOWN] for block in review_card(finding, turn.now))
+        return Answer(Route.MEMORY, (lead, *cards))
 
     async def settle(self, turn: Turn, person: Person, request: Review) -> Answer:
         finding_id, keep = request.id, request.keep
-        finding = await with_ledger(self.db, lambda ledger: ledger.get(finding_id))
+        finding = await with_ledger(self.db, lambda ledger: ledger.get(finding_id), turn.audience)
         if not finding or keep not in _CHOICES:
             return reply(
                 Route.MEMORY, "I have no such claim. Say “review” for the list.", private=True
@@ -69,14 +81,15 @@ class Reviews:
                 compare_held_again(ledger, asset)
             return ledger.get(finding_id)
 
-        if not (finding := await with_ledger(self.db, work)):
+        if not (finding := await with_ledger(self.db, work, turn.audience)):
             return reply(Route.MEMORY, "That claim is no longer waiting for review.", private=True)
         if finding.state is State.HELD:
             again = paragraph("What it contradicts has changed since then. Choose again.")
             return Answer(Route.MEMORY, (again, *review_card(finding, turn.now)), (urn,))
         body: Layout = (paragraph(f"{person.name} {_CHOICES[keep]}:"), Quote(finding.claim))
+        live = {f.id for f in (await known_about(self.db, turn, asset.urns)).live}
         for clash in finding.clashes[:3]:
-            fate = "Retired" if keep == "new" and clash.finding_id else "Left as it is"
+            fate = "Left as it is" if clash.finding_id in {"", *live} else "Retired"
             body += (note(f"{fate}: “{clash.statement}” ({clash.speaker})"),)
         return Answer(Route.MEMORY, body, (urn,))
 
@@ -87,21 +100,22 @@ class Reviews:
                 return False
             if not is_right and finding.state is State.LIVE:
                 ledger.retire(finding, State.REJECTED, turn.now, person.name, "marked as wrong")
-            voter = [finding.id, person.id, person.name]
+            voter = [finding.id, person.id, person.name, turn.audience.key]
             about = [report.subject.urn, result_key(report)]
             return (
                 ledger.tx.execute(
                     "INSERT INTO votes"
-                    " (finding, person, name, subject, episode, is_right, voted_at)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (finding, person) DO UPDATE"
-                    " SET is_right = excluded.is_right, voted_at = excluded.voted_at"
+                    " (finding, person, name, audience, subject, episode, is_right, voted_at)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (finding, person) DO UPDATE"
+                    " SET is_right = excluded.is_right, voted_at = excluded.voted_at,"
+                    " audience = excluded.audience"
                     " WHERE votes.is_right <> excluded.is_right",
                     [*voter, *about, int(is_right), to_millis(turn.now)],
                 )
                 > 0
             )
 
-        if await with_ledger(self.db, record):
+        if await with_ledger(self.db, record, OPERATOR):
             for suspect in report.suspects:
                 path = [step.urn for step in suspect.path]
                 if is_right:
@@ -133,7 +147,9 @@ def _settle(
     ledger.save(replace(finding, state=State.LIVE, valid_from=now, unchecked=""))
     ledger.log(key, Decision(Operation.ACCEPT, finding.id, "", by.name, "upheld in review", now))
     for clash in finding.clashes if keep == "new" else ():
-        if (old := ledger.get(clash.finding_id)) and old.state is State.LIVE:
+        old = ledger.get(clash.finding_id)
+        # A private claim retires nothing for those who cannot see it.
+        if old and old.state is State.LIVE and finding.audience in ("", old.audience):
             ledger.close(old, State.SUPERSEDED, now, finding.id)
             decision = Decision(
                 Operation.SUPERSEDE, finding.id, old.id, by.name, "kept in review", now

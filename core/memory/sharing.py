@@ -27,7 +27,7 @@ from core.memory.findings import (
     finding_id,
 )
 from core.memory.grounding import GROUND_PARTS, Facet, Ground, Grounds, bearing, hashed
-from core.memory.ledger import Ledger, with_ledger
+from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.teaching import checked_claim, learn
 from core.store.database import Database
 from core.turn import Turn
@@ -74,7 +74,7 @@ def provenance_block(finding: Finding, grounds: Grounds, deployment: str) -> str
         "claim": shortened(finding.claim, MAX_CLAIM_CHARS),
         "origins": finding.origins,
         "author": finding.author,
-        "permalink": finding.permalink,
+        "permalink": "" if finding.audience else finding.permalink,
         "found_at": finding.created_at.isoformat(timespec="seconds"),
         "grounds": seals,
     }
@@ -99,7 +99,7 @@ async def pick_up(db: Database, turn: Turn, assets: Mapping[Urn, Asset]) -> None
             if not (ledger.get(record.finding) or ledger.get(new.id) or ledger.decided(new.id))
         ][:_PICKED_UP_AT_ONCE]
 
-    if not offered or not (fresh := await with_ledger(db, unseen)):
+    if not offered or not (fresh := await with_ledger(db, unseen, OPERATOR)):
         return
     urns = sorted({urn for _, record, _ in fresh for urn in record.seals})
     try:

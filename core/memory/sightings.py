@@ -8,6 +8,7 @@ from core.domain.layout import Layout, Link, joined, note
 from core.domain.phrases import ago
 from core.domain.report import Report
 from core.memory.findings import digest_of
+from core.store.audiences import heard_by
 from core.store.database import Row, Transaction
 from core.turn import Turn
 
@@ -35,11 +36,11 @@ def note_sighting(
     tx: Transaction, turn: Turn, report: Report, finding_id: str, from_memory: bool
 ) -> None:
     shown = [report.id, finding_id, report.subject.urn, _episode_of(report)]
-    where = [turn.question.thread, turn.question.permalink]
+    where = [turn.question.thread, turn.question.permalink, turn.audience.key]
     tx.execute(
         "INSERT INTO sightings"
-        " (report, finding, subject, episode, thread, permalink, from_memory, began_at, as_of,"
-        " seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (report) DO NOTHING",
+        " (report, finding, subject, episode, thread, permalink, audience, from_memory, began_at,"
+        " as_of, seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (report) DO NOTHING",
         [*shown, *where, int(from_memory), *_period(report), to_millis(turn.now)],
     )
 
@@ -68,12 +69,13 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
     """A note on this asset's earlier faults and threads. Each outbreak counts once."""
     if not report.suspects:
         return ()
+    heard, who = heard_by(turn.audience)  # a fault is counted wherever it was asked about
     rows = tx.all(
-        "SELECT episode, thread, MIN(permalink) AS permalink, MIN(seen_at) AS seen_at,"
-        " MIN(began_at) AS began_at, MAX(as_of) AS as_of"
+        f"SELECT episode, thread, MIN(CASE WHEN {heard} THEN permalink END) AS permalink,"
+        " MIN(seen_at) AS seen_at, MIN(began_at) AS began_at, MAX(as_of) AS as_of"
         " FROM sightings WHERE subject = ? AND seen_at >= ? AND episode <> '' AND report <> ?"
         " GROUP BY episode, thread ORDER BY seen_at DESC",
-        [report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
+        [*who, report.subject.urn, to_millis(turn.now - _WINDOW), report.id],
     )
     elsewhere = (row for row in rows if row["permalink"] and row["thread"] != turn.question.thread)
     threads = list({row["thread"]: row for row in elsewhere}.values())
@@ -90,13 +92,14 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
 
 def voters(tx: Transaction, turn: Turn, report: Report, is_right: bool) -> list[str]:
     """The people whose latest vote on the same result is `is_right`."""
+    heard, who = heard_by(turn.audience)
     rows = tx.all(
-        "SELECT person, name, is_right FROM votes WHERE subject = ? AND episode = ?"
-        " AND voted_at >= ? ORDER BY voted_at",
-        [report.subject.urn, result_key(report), to_millis(turn.now - _WINDOW)],
+        f"SELECT person, CASE WHEN {heard} THEN name ELSE 'Someone' END AS name, is_right"
+        " FROM votes WHERE subject = ? AND episode = ? AND voted_at >= ? ORDER BY voted_at",
+        [*who, report.subject.urn, result_key(report), to_millis(turn.now - _WINDOW)],
     )
     latest = {row["person"]: row for row in rows}.values()
-    return [row["name"] for row in latest if row["is_right"] == is_right]
+    return list(dict.fromkeys(row["name"] for row in latest if row["is_right"] == is_right))
 
 
 def judgements(tx: Transaction, turn: Turn, report: Report) -> Layout:

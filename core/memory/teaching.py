@@ -22,7 +22,7 @@ from core.domain.layout import (
 )
 from core.domain.people import Person
 from core.domain.report import Report
-from core.domain.requests import Forget, Remember, TeachCause
+from core.domain.requests import Forget, OwnWords, Remember, TeachCause
 from core.domain.urns import Urn
 from core.investigation.trails import Trails
 from core.memory.contradictions import catalogue_clashes, model_clashes
@@ -43,7 +43,7 @@ from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.resolver import compare_held_again, resolve_statement
 from core.memory.statements import read_statement
-from core.memory.wording import attribution, claim_line, claim_list, review_card
+from core.memory.wording import attribution, authors_buttons, claim_line, claim_list, review_card
 from core.store.database import Database
 from core.turn import Turn
 
@@ -66,7 +66,8 @@ def new_finding(turn: Turn, kind: FindingKind, asset: Asset, claim: str, source:
     """Only the claim is kept from the conversation, which may have been private."""
     asked = turn.question
     finding = Finding(finding_id(asked.key, kind), kind, asset.ref, claim, source, turn.now)
-    return replace(finding, topic=kind.value, thread=asked.thread, permalink=asked.permalink)
+    finding = replace(finding, topic=kind.value, audience=turn.audience.key)
+    return replace(finding, thread=asked.thread, permalink=asked.permalink)
 
 
 async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: Grounds) -> Outcome:
@@ -75,7 +76,9 @@ async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: G
         new = replace(new, clashes=tuple(catalogue_clashes(new.claim, asset, turn.conventions)))
         if turn.model and not await with_ledger(db, lambda ledger: ledger.decided(new.id)):
             await turn.expect_slow_work()
-            live = await with_ledger(db, lambda ledger: ledger.about(asset.urns, [State.LIVE]))
+            live = await with_ledger(
+                db, lambda held: held.beside(new).about(asset.urns, [State.LIVE])
+            )
             known = [finding for finding in live if finding.topic == new.topic]
             clashes, gap = await model_clashes(turn.model, new.claim, asset, known)
             new = replace(new, clashes=(*clashes, *new.clashes), unchecked=gap)
@@ -97,10 +100,10 @@ class Teaching:
         new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
         new = replace(new, column=request.column, mentions=tuple(a.urn for a in others))
         outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *others]))
-        body = _told(turn, outcome, asset)
+        body = told(turn, outcome, asset)
         if others and outcome.finding.id == new.id and outcome.finding.state is State.LIVE:
             body += (note("I will also show it with ", *joined(map(link, others)), "."),)
-        return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
+        return _lesson(turn, outcome, body)
 
     async def cause(
         self, turn: Turn, person: Person, request: TeachCause, report: Report
@@ -110,7 +113,7 @@ class Teaching:
         entities = await turn.catalog.get(urns, GROUND_PARTS)
         asset = Asset.of(entities[report.subject.urn])
         path = _path_from_named(request.named, asset, distinct_assets(entities.values()))
-        shown = await with_ledger(self.db, lambda ledger: ledger.shown_in(report.id))
+        shown = await with_ledger(self.db, lambda ledger: ledger.shown_in(report.id), turn.audience)
         new = replace(
             new_finding(turn, FindingKind.CAUSE, asset, claim, Source.of(person)),
             topic=f"cause of {shown.id if shown else report.id}",  # each incident has its own
@@ -118,14 +121,14 @@ class Teaching:
         )
         is_retry = await with_ledger(self.db, lambda ledger: ledger.decided(new.id))
         outcome = await learn(self.db, turn, new, asset, await grounds_of([asset, *path[:1]]))
-        body = _told(turn, outcome, asset)
+        body = told(turn, outcome, asset)
         if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
             if not is_retry:
                 await self.trails.reinforce([step.urn for step in path], turn.now, confirmed=True)
             body += (
                 note("Next time I will check ", EntityLink(path[0].name, path[0].urn), " first."),
             )
-        return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
+        return _lesson(turn, outcome, body)
 
     async def forget(self, turn: Turn, person: Person, request: Forget) -> Answer:
         finding = await self._meant(turn, request)
@@ -147,9 +150,10 @@ class Teaching:
                 ledger.close(current, State.FORGOTTEN, turn.now)
                 compare_held_again(ledger, asset)
 
-        await with_ledger(self.db, retire)
+        await with_ledger(self.db, retire, turn.audience)
         lead = paragraph("Forgotten. I will not use this again, though it stays in the history:")
-        return Answer(Route.MEMORY, (lead, Quote(finding.claim)), (finding.subject.urn,))
+        erase = Buttons((OwnWords(verb="erase", id=finding.id).button("Erase it there too"),))
+        return Answer(Route.MEMORY, (lead, Quote(finding.claim), *[erase] * is_own), (urn,))
 
     async def _meant(self, turn: Turn, request: Forget) -> Finding | Answer:
         # A retry must not go on to the next match.
@@ -158,18 +162,18 @@ class Teaching:
         )
         if earlier or not request.asset:
             wanted = earlier.finding_id if earlier else request.id
-            found = await with_ledger(self.db, lambda ledger: ledger.get(wanted))
+            found = await with_ledger(self.db, lambda ledger: ledger.get(wanted), turn.audience)
             advice = "Ask “what do we know about <asset>” for the ids."
             return found or reply(Route.MEMORY, "I have no finding ", Code(wanted), f". {advice}")
         asset, text = await turn.asset(request.asset), request.text
-        known = await known_about(self.db, asset.urns)
-        told = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
-        matches = [f for f in told if _describes(text, f, asset)]
+        known = await known_about(self.db, turn, asset.urns)
+        said = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
+        matches = [f for f in said if _describes(text, f, asset)]
         if len(matches) == 1:
             return matches[0]
-        if not told:
+        if not said:
             return reply(Route.MEMORY, f"Nobody has taught me anything about {asset.name}.")
-        choices = matches or told
+        choices = matches or said
         lines = [claim_line(Freshness(f), turn.now, with_id=True) for f in choices[:10]]
         body = claim_list("Which one? Say “forget” and its id.", lines, len(choices))
         return Answer(Route.MEMORY, body, (asset.urn,))
@@ -181,7 +185,13 @@ def _describes(text: str, finding: Finding, asset: Asset) -> bool:
     return bool(wanted.words or wanted.values) and wanted.words <= said.words and same_values
 
 
-def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
+def _lesson(turn: Turn, outcome: Outcome, body: Layout) -> Answer:
+    """Posting the answer in a channel would not share the fact, so that is not offered."""
+    finding, is_alone = outcome.finding, bool(turn.audience.person)
+    return Answer(Route.MEMORY, body, (finding.subject.urn,), private=is_alone, taught=finding.id)
+
+
+def told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
     finding, name = outcome.finding, link(asset)
     if finding.state is State.HELD:
         again = "That was said before, and still waits"
@@ -189,7 +199,7 @@ def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
         review = paragraph(
             f"{lead} for an owner of ", name, " or an approver. Until then I will not use it."
         )
-        return (review, *review_card(finding, turn.now))
+        return (review, *review_card(finding, turn.now), *_privacy(turn, finding))
     if outcome.operation is Operation.NOOP:
         known = paragraph("I knew that already (", *attribution(finding, turn.now), "):")
         return known, Quote(finding.claim)
@@ -198,7 +208,15 @@ def _told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
         body += (note(f"It replaces what you said before: “{outcome.previous.claim}”"),)
     if finding.unchecked:
         body += (note(f"Not checked for contradictions by the model: {finding.unchecked}."),)
-    return (*body, Buttons((Forget(id=finding.id).button("Forget"),)))
+    return (*body, *(_privacy(turn, finding) or (authors_buttons(finding),)))
+
+
+def _privacy(turn: Turn, finding: Finding) -> Layout:
+    if not finding.audience:
+        return ()
+    kept = "Only you see it" if finding.audience == turn.audience.person else "It stays in here"
+    until = "" if finding.state is State.LIVE else ", so no reviewer elsewhere does"
+    return note(f"{kept}{until}, unless you share it."), authors_buttons(finding)
 
 
 def _path_from_named(named: Sequence[Urn], subject: Asset, assets: Sequence[Asset]) -> list[Asset]:

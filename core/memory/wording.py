@@ -20,8 +20,14 @@ from core.domain.layout import (
     paragraph,
 )
 from core.domain.phrases import ago, shortened, timestamp
-from core.domain.requests import Review
+from core.domain.requests import Forget, OwnWords, Review
 from core.memory.findings import Finding, FindingKind, Freshness, State, finding_id
+
+_ENDINGS = {
+    State.REJECTED: "marked as wrong",
+    State.FORGOTTEN: "forgotten",
+    State.SUPERSEDED: "corrected",
+}
 
 
 def attribution(finding: Finding, now: datetime) -> Line:
@@ -31,7 +37,15 @@ def attribution(finding: Finding, now: datetime) -> Line:
             "a document", finding.document
         )
     who = "investigated " if finding.kind is FindingKind.REPORT else f"{finding.author}, "
-    return who, Link(when, finding.permalink) if finding.permalink else when
+    where = (", in private",) if finding.audience else ()
+    return who, Link(when, finding.permalink) if finding.permalink else when, *where
+
+
+def authors_buttons(finding: Finding) -> Buttons:
+    share = OwnWords(verb="share", id=finding.id).button("Share with everyone")
+    erase = OwnWords(verb="erase", id=finding.id).button("Erase", "danger")
+    forget = Forget(id=finding.id).button("Forget")
+    return Buttons((share, erase) if finding.audience else (forget, erase))
 
 
 def doubt(result: Freshness) -> str:
@@ -47,6 +61,23 @@ def doubt(result: Freshness) -> str:
     if result.finding.unchecked:
         doubts.append(f"Not checked for contradictions by the model: {result.finding.unchecked}.")
     return " ".join(doubts)
+
+
+def objection(result: Freshness) -> str:
+    finding, changes = result.finding, shortened("; ".join(result.changes), 600)
+    what = "That fact" if finding.is_taught else "That report"
+    again = "Teach it again if it holds." if finding.is_taught else "Ask me to check again."
+    if changes:
+        return f"{what} rests on what has changed since ({changes}). {again}"
+    if ending := _ENDINGS.get(finding.state):
+        return f"{what} has been {ending}. {again}"
+    if finding.is_taught and finding.audience:
+        return f"{what} was said in private, and its author has not shared it."
+    if finding.state is State.HELD or result.is_disputed:
+        return f"{what} is {'disputed, and ' * result.is_disputed}waiting for review."
+    if result.unchecked:
+        return f"I could not re-check {shortened(', '.join(result.unchecked), 200)}. Try again."
+    return ""
 
 
 def claim_line(result: Freshness, now: datetime, with_id: bool = False) -> Line:

@@ -1,14 +1,15 @@
-"""Which assets a taught sentence is about."""
+"""Which assets a taught sentence, or a thread, is about."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from core.domain.assets import Asset
-from core.domain.conversation import Answer, Cost, Question, Route
+from core.domain.conversation import Answer, Cost, Question, Route, Utterance
+from core.domain.phrases import words_of
 from core.domain.thread import ThreadContext
 from core.domain.urns import Kind, Urn
 from core.memory.grounding import GROUND_PARTS
-from core.memory.statements import name_words
 from core.routing.finder import find_subject
 from core.routing.reading import Subject
 from core.turn import Turn
@@ -19,16 +20,42 @@ _OPENING = re.compile(
     r"|feeds|reads|writes|loads|joins|depends|comes|replaces|uses)\b))",
     re.IGNORECASE,
 )
-_NAME = re.compile(
-    r"\b[a-z][a-z\d]*(?:[_.]+[a-z]\w*)+|(?:(?<=feeds )|(?<=from )|(?<=joins )|(?<=into ))[a-z]+\b",
+# These begin a comparison, a time or a condition, which is not what the sentence is about.
+_SETTING = re.compile(
+    r"(?:(?:just|right|only|even|much|shortly|unlike) )?"
+    r"(?:(?:un)?like|after|before|when(?:ever)?|once|if|unless|until|while|whereas|(?:al)?though"
+    r"|because|since|as|despite|compared|in contrast|contrary|similar(?:ly)?|same as|apart from"
+    r"|besides|instead of|rather than|thanks to|due to|according to|now that|every time)\b",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"\b[a-z][a-z\d]*(?:[_.]+[a-z]\w*)+", re.IGNORECASE)
+_INTRODUCED = re.compile(
+    r"\b(?:feeds|from|joins|into|(?:un)?like|after|before|than) (?:the )?([a-z]+)\b(?![_.]\w)",
     re.IGNORECASE,
 )
 _POINTER = re.compile(r"\b(?:it|its|this|here|urn(?::|%3A)li)\b", re.IGNORECASE)
 _MOST_NAMES = 4
+_MESSAGES_READ = 6  # for plain names; identifiers are looked for in all
 _PEOPLE = (Kind.USER, Kind.GROUP)
 
 
 async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
+    """The asset of the main clause: in "unlike a, b is rebuilt by hand", b."""
+    if main := _main_clause(claim):
+        found = await _first_named(turn, main)
+        if found.pending if isinstance(found, Answer) else _is_named(main, found.asset):
+            return found
+    return await _first_named(turn, claim)
+
+
+def _main_clause(claim: str) -> str:
+    if not _SETTING.match(claim):
+        return ""
+    second = [name.start() for name in _IDENTIFIER.finditer(claim)][1:2]
+    return claim.partition(", ")[2] or (claim[second[0] :] if second else "")
+
+
+async def _first_named(turn: Turn, claim: str) -> Subject | Answer:
     """The asset that opens the sentence, before any that it goes on to name."""
     first: Subject | Answer | None = None
     if opening := _OPENING.match(claim):
@@ -50,14 +77,27 @@ async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
 
 async def others_named(turn: Turn, claim: str, subject: Asset) -> tuple[Urn, ...]:
     """Only those that it names exactly and beyond doubt."""
-    names = [name for name in _NAME.findall(claim) if not _is_own(name, subject)]
-    found = {}
-    for name in list(dict.fromkeys(names))[:_MOST_NAMES]:
-        aside = replace(turn, question=Question(name), context=ThreadContext(), cost=Cost())
-        other = await find_subject(aside, name, GROUND_PARTS)
-        if isinstance(other, Subject) and _names(name, other.asset):
-            found[other.asset.urn] = other.asset
-    return tuple(u for u, a in found.items() if u not in subject.urns and a.kind not in _PEOPLE)
+    names = [*_IDENTIFIER.findall(claim), *_INTRODUCED.findall(claim)]
+    names = [name for name in dict.fromkeys(names) if not _is_own(name, subject)]
+    return tuple(u for u in await _named_in(turn, names[:_MOST_NAMES]) if u not in subject.urns)
+
+
+async def discussed(turn: Turn, said: Sequence[Utterance]) -> tuple[Urn, ...]:
+    """The assets that people, or the alert above them, name in a thread. The first comes first."""
+    texts = [each.text for n, each in enumerate(said) if each.author_id or n == 0]
+    names = list(dict.fromkeys(_IDENTIFIER.findall("\n".join(texts))))
+    found = await _named_in(turn, [*texts[:_MESSAGES_READ], *names[: 2 * _MOST_NAMES]])
+    return found[: _MOST_NAMES + 1]
+
+
+async def _named_in(turn: Turn, texts: Iterable[str]) -> tuple[Urn, ...]:
+    found = []
+    for text in texts:
+        aside = replace(turn, question=Question(text), context=ThreadContext(), cost=Cost())
+        named = await find_subject(aside, text, GROUND_PARTS)
+        if isinstance(named, Subject) and _is_named(text, named.asset):
+            found.append(turn.keep(named.asset, named.parts))
+    return tuple(dict.fromkeys(found))
 
 
 def is_assumed(claim: str, subject: Subject) -> bool:
@@ -67,7 +107,11 @@ def is_assumed(claim: str, subject: Subject) -> bool:
 
 
 def _names(text: str, asset: Asset) -> bool:
-    return name_words(asset.name) <= name_words(re.sub("[,;(]", " ", text))
+    return set(words_of(asset.name)) <= set(words_of(text))
+
+
+def _is_named(text: str, asset: Asset) -> bool:
+    return asset.kind not in _PEOPLE and _names(text, asset)
 
 
 def _is_own(name: str, subject: Asset) -> bool:

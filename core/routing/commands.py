@@ -28,9 +28,21 @@ class Verb(StrEnum):
     FORGET = "forget"
     RECALL = "recall"
     REVIEW = "review"
+    SHARE = "share"
+    UNSAY = "unsay"
+    MINE = "mine"
 
 
-TO_MEMORY = (Verb.REMEMBER, Verb.CAUSE, Verb.FORGET, Verb.RECALL, Verb.REVIEW)
+TO_MEMORY = (
+    Verb.REMEMBER,
+    Verb.CAUSE,
+    Verb.FORGET,
+    Verb.RECALL,
+    Verb.REVIEW,
+    Verb.SHARE,
+    Verb.UNSAY,
+    Verb.MINE,
+)
 
 
 @dataclass(frozen=True, slots=True)

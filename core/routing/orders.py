@@ -14,6 +14,7 @@ from core.domain.report import Report
 from core.domain.requests import (
     Forget,
     ListProposals,
+    OwnWords,
     ProposeDescription,
     ProposeHotPaths,
     ProposeIncident,
@@ -29,7 +30,7 @@ from core.domain.urns import Kind
 from core.memory.findings import MAX_CLAIM_CHARS
 from core.memory.handlers import teacher
 from core.memory.teaching import checked_claim
-from core.routing.claims import is_assumed, others_named, subject_of
+from core.routing.claims import discussed, is_assumed, others_named, subject_of
 from core.routing.commands import TO_MEMORY, Command, Verb, parse, points_back
 from core.routing.finder import find_subject
 from core.routing.followups import nodes_named
@@ -96,6 +97,12 @@ async def _read(
             return await _remember(turn, command.text)
         case Verb.FORGET:
             return await _forget(turn, command.text)
+        case Verb.SHARE | Verb.UNSAY:
+            if not (meant := command.target.lower() or turn.context.taught):
+                return None
+            return OwnWords(verb="share" if command.verb is Verb.SHARE else "erase", id=meant)
+        case Verb.MINE:
+            return OwnWords(verb="list")
         case Verb.RECALL:
             return await _recall(turn, command.text)
         case Verb.CAUSE:
@@ -175,7 +182,9 @@ async def _save(turn: Turn, noun: str) -> Save:
     transcript = await turn.question.transcript() if turn.question.transcript else ()
     said = tuple(u for u in transcript if u.text.strip() and verb_of(u) is not Verb.SAVE)
     is_lesson = turn.context.taught and {Verb.REMEMBER, Verb.CAUSE} & set(map(verb_of, said[-2:]))
-    return Save(what=_SAVED.get(noun) or ("fact" if is_lesson else "any"), said=said)
+    what = _SAVED.get(noun) or ("fact" if is_lesson else "any")
+    assets = await discussed(turn, said) if what in ("thread", "any") else ()
+    return Save(what=what, said=said, assets=assets)
 
 
 async def _remember(turn: Turn, text: str) -> Reading | Answer:

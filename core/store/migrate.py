@@ -8,9 +8,11 @@ import re
 from functools import partial
 from pathlib import Path
 
+from core.store import audiences
 from core.store.database import Database, StoreError, Transaction
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("m*.sql"))
+_BACKFILLS = {"audiences": audiences.backfill}  # what the two databases have no common SQL for
 
 
 async def migrate(db: Database, until: str = "") -> None:
@@ -49,4 +51,6 @@ def _apply(name: str, script: str, tx: Transaction) -> None:
         return
     for statement in filter(str.strip, re.split(r";$", script, flags=re.MULTILINE)):
         tx.execute(statement)
+    if backfill := _BACKFILLS.get(name.partition("_")[2]):
+        backfill(tx)
     tx.execute("INSERT INTO migrations (name) VALUES (?)", [name])

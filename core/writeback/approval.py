@@ -43,8 +43,8 @@ class Decisions:
     async def approve(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
         person = await self._authorise(turn, proposal, asker, "approve")
         source = proposal.change.source if proposal.state is State.OPEN else ""
-        if source and (how := await self.memory.withdrawal(source)):
-            raise Refusal(f"What this would save has been {how} since, so I wrote nothing.")
+        if source and (why := await self.memory.objection(turn, source)):
+            raise Refusal(f"I wrote nothing. {why}")
         async with self._lock():
             proposal = await self._current(turn, proposal)
             if proposal.state in (State.OPEN, State.PARTIAL):
@@ -97,7 +97,9 @@ class Decisions:
         return self._answer((body,), proposal, fresh)
 
     async def pending(self, turn: Turn, asker: Person) -> Answer:
-        waiting = await self.proposals.where("state", State.OPEN, State.PARTIAL)
+        waiting = await self.proposals.where(
+            "state", State.OPEN, State.PARTIAL, audience=turn.audience
+        )
         waiting = [p for p in reversed(waiting) if not p.is_overdue(turn.now)]
         if self.policy.require_second_person:
             waiting = [p for p in waiting if p.content.requester.id != asker.id]

@@ -19,7 +19,6 @@ from core.domain.requests import (
 )
 from core.investigation.report_store import Reports
 from core.memory.handlers import Memory
-from core.memory.wording import doubt
 from core.turn import Turn
 from core.writeback.descriptions import describe
 from core.writeback.documents import HOT_PATHS, Documents
@@ -79,15 +78,15 @@ class Changes:
         asset, known = await read_asset(turn, request.asset, Part.SIGNALS), ""
         report = await self.reports.load(turn.context.report_id)
         is_about_it = report and report.suspects and report.subject.urn in asset.urns
-        if report and is_about_it and not await self.memory.withdrawal(report.id):
+        if report and is_about_it and not await self.memory.objection(turn, report.id):
             known = f"Fault traced to {report.suspects[0].asset.name}\n{report.verdict}"
         return raise_incident(turn, asset, request.text or known, turn.question.permalink)
 
     async def _report(self, turn: Turn, report_id: str) -> Change:
         if not (report := await self.reports.load(report_id.strip())):
             raise Refusal("There is no report to save. Ask me to investigate first.")
-        if how := await self.memory.withdrawal(report.id):
-            raise Refusal(f"That report has been {how}. Ask me to investigate again.")
+        if why := await self.memory.objection(turn, report.id):
+            raise Refusal(why)
         return await self.documents.report(turn, report)
 
     async def _save(self, turn: Turn, request: Save) -> Change:
@@ -101,18 +100,15 @@ class Changes:
             return replace(await self._report(turn, context.report_id), repeats_thread=True)
         if not request.said:
             raise Refusal("There is nothing to save here. Say “save this” inside a thread.")
-        about = (await read_asset(turn, context.subject)).ref if context.subject else None
-        return await self.documents.thread(turn, about, request.said)
+        return await self.documents.thread(turn, request)
 
     async def _fact(self, turn: Turn) -> Change:
         if not turn.context.taught:
             raise Refusal("Nobody taught me a fact in this thread. Start with “remember: …”.")
-        checked = await self.memory.freshness(turn, turn.context.taught)
-        if not checked.is_fresh or checked.is_disputed:
-            how = await self.memory.withdrawal(checked.finding.id)
-            why = f"It has been {how}." if how else doubt(checked) or "It is waiting for review."
-            raise Refusal(f"I will not save “{checked.finding.claim}”. {why}")
-        return await self.documents.fact(turn, checked.finding)
+        fact = (await self.memory.freshness(turn, turn.context.taught)).finding
+        if why := await self.memory.objection(turn, fact.id):
+            raise Refusal(f"I will not save “{fact.claim}”. {why}")
+        return await self.documents.fact(turn, fact)
 
 
 def _remarked(change: Change, remark: str) -> Change:

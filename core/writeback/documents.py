@@ -21,6 +21,7 @@ from core.domain.layout import (
 )
 from core.domain.phrases import counted, shortened, timestamp
 from core.domain.report import Concern, Report
+from core.domain.requests import Save
 from core.domain.urns import Urn
 from core.domain.writes import SaveDocument, SetLink, SetNumber, SetTag, Write
 from core.investigation.report_layout import report_layout
@@ -93,7 +94,13 @@ class Documents:
         change = await self._change(turn, _urn(fact.id), title, layout, [asset], (), provenance)
         return replace(change, title=f"Save a fact about {asset.name}", source=fact.id)
 
-    async def thread(self, turn: Turn, about: Ref | None, said: Sequence[Utterance]) -> Change:
+    async def thread(self, turn: Turn, request: Save) -> Change:
+        said, asker, remark = _once(request.said), turn.question.asker, ""
+        if turn.audience.is_closed_group:
+            said = tuple(u for u in said if asker and u.author_id == asker.id)
+            remark = " This conversation is private, so it holds only your own messages."
+        if not said:
+            raise Refusal("This conversation is private, and only its authors can share its words.")
         if (size := sum(len(u.author) + len(u.text) for u in said)) > _MOST_THREAD_CHARS:
             raise Refusal(
                 f"This thread has {size:,} characters, and a proposal can show only "
@@ -102,11 +109,13 @@ class Documents:
             )
         opening = shortened(" ".join(tidy(said[0].text).split()), 80)
         layout = [b for u in said for b in (paragraph(Strong(u.author)), Quote(tidy(u.text)))]
-        urn, assets = _urn(turn.question.thread), [about] if about else []
+        about = dict.fromkeys(filter(None, [turn.context.subject, *request.assets]))
+        urn, assets = _urn(turn.question.thread), [a.ref for a in await turn.assets(list(about))]
         change = await self._change(
             turn, urn, f"Slack thread: {opening}", (*layout, *_origin(turn)), assets
         )
-        return replace(change, title=f"Save this thread ({counted(len(said), 'message')})")
+        title = f"Save this thread ({counted(len(said), 'message')})"
+        return replace(change, title=title, remark=change.remark + remark)
 
     async def hot_paths(self, turn: Turn, earlier: Sequence[Proposal]) -> Change:
         """`earlier` says which assets may hold a weight that is no longer earned."""
@@ -202,6 +211,17 @@ class Documents:
             raise Refusal("DataHub has exactly that already.")
         owners = owner_names(Asset.of(entities[assets[0].urn])) if assets else ()
         return Change(title, steps, urn, assets[0] if assets else None, owners, remark, text)
+
+
+def _once(said: Sequence[Utterance]) -> tuple[Utterance, ...]:
+    """Without the lines that a program repeats, as a report does when it is checked again."""
+    seen: set[str] = set()
+    kept = []
+    for each in said:
+        lines = [line for line in each.text.splitlines() if each.author_id or line not in seen]
+        seen.update(() if each.author_id else filter(None, lines))
+        kept.append(replace(each, text="\n".join(lines)))
+    return tuple(each for each in kept if each.text.strip())
 
 
 def _names(entities: Collection[Entity]) -> dict[Urn, str]:

@@ -73,14 +73,16 @@ class WriteBack:
         if not (self.is_enabled and turn.question.thread and report.suspects):
             return ()
         try:
-            if not (investigation.from_memory and await self._was_offered(report_topic(report))):
+            if not (
+                investigation.from_memory and await self._was_offered(turn, report_topic(report))
+            ):
                 change = await self._documents.report(turn, report)
                 await self._add(turn, replace(change, repeats_thread=True), MYCELIUM)
             asset = investigation.assets.get(report.subject.urn)
             if (
                 asset
                 and _explains_undocumented_subject(investigation)
-                and not await self._was_offered(description_target(asset))
+                and not await self._was_offered(turn, description_target(asset))
             ):
                 await self._add(turn, await self._changes.drafted(turn, asset), MYCELIUM)
         except (Refusal, CatalogError) as error:
@@ -165,10 +167,9 @@ class WriteBack:
         content = replace(saved.content, change=change, requester=MYCELIUM, created_at=turn.now)
         return await self._proposals.add(turn, correction_id, content)
 
-    async def _was_offered(self, topic: str) -> bool:
-        return any(
-            p.state is not State.EXPIRED for p in await self._proposals.where("topic", topic)
-        )
+    async def _was_offered(self, turn: Turn, topic: str) -> bool:
+        offered = await self._proposals.where("topic", topic, audience=turn.audience)
+        return any(p.state is not State.EXPIRED for p in offered)
 
     def _proposed(self, proposal: Proposal) -> Answer:
         subjects = (proposal.change.asset.urn,) if proposal.change.asset else ()

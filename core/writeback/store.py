@@ -6,13 +6,15 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from core.domain.audience import Audience
 from core.domain.clock import to_millis
 from core.domain.people import Person
+from core.store.audiences import heard_by
 from core.store.database import Database, Transaction, placeholders
 from core.turn import Turn
 from core.writeback import audit
 from core.writeback.planned_writes import Step, value_of
-from core.writeback.proposal import Content, Mark, Proposal, State, Status, derived_id
+from core.writeback.proposal import MYCELIUM, Content, Mark, Proposal, State, Status, derived_id
 
 _Column = Literal["id", "state", "target", "topic", "source", "made_by_key", "changed_by_key"]
 
@@ -27,12 +29,15 @@ def _formats() -> tuple[TypeAdapter[Content], TypeAdapter[Status]]:
 class Proposals:
     db: Database
 
-    async def where(self, column: _Column, *values: str) -> list[Proposal]:
-        """Oldest first."""
+    async def where(
+        self, column: _Column, *values: str, audience: Audience | None = None
+    ) -> list[Proposal]:
+        """Oldest first. With an audience, not the offers that were made out of its hearing."""
+        heard, who = heard_by(audience) if audience else ("1 = 1", [])
         rows = await self.db.all(
             f"SELECT id, content, status FROM proposals WHERE {column} IN ({placeholders(values)})"
-            " ORDER BY created_at, id",
-            values,
+            f" AND {heard} ORDER BY created_at, id",
+            [*values, *who],
         )
         content, status = _formats()
         return [
@@ -55,11 +60,13 @@ class Proposals:
         row: list[str | int] = [proposal_id, as_content.dump_json(content).decode()]
         row += [as_status.dump_json(status).decode(), State.OPEN.value, change.target]
         row += [change.topic, change.source, key, key, to_millis(turn.now)]
+        # What a person asks for is meant for whoever may approve it, wherever they are.
+        row += [turn.audience.key if content.requester == MYCELIUM else ""]
 
         def work(tx: Transaction) -> None:
             if tx.execute(
                 "INSERT INTO proposals (id, content, status, state, target, topic, source,"
-                f" made_by_key, changed_by_key, created_at) VALUES ({placeholders(row)})"
+                f" made_by_key, changed_by_key, created_at, audience) VALUES ({placeholders(row)})"
                 " ON CONFLICT (id) DO NOTHING",
                 row,
             ):

@@ -377,7 +377,34 @@ async def test_home_and_the_watched_channel_are_kept(bot):
     has(str(pointer.blocks), bot.old["report"].thread_ts.replace(".", ""))
 
 
-async def test_an_agent_finds_the_reports_findings_and_trails(stored, tmp_path, clock):
+async def test_nothing_is_public_until_slack_says_that_its_channel_is(stored, tmp_path, clock):
+    async with agent_in(tmp_path, clock) as agent:
+        assert "02:15" not in await call(agent, "memory_recall", asset="stores")
+
+
+@pytest.mark.parametrize("where", ["private channel", "direct message", "command"])
+async def test_what_was_said_in_private_stays_there(tmp_path, clock, where):
+    async with deployment(tmp_path, clock) as site:
+        restore(tmp_path, "mycelium", "catalog-writes")
+        bot, room = Upgraded(site), site.slack.add_channel("legal", "private")
+        thread = {"private channel": f"{room}:1.1", "direct message": "D1:"}
+        with closing(sqlite3.connect(tmp_path / "data" / "mycelium.db")) as db, db:
+            db.execute(
+                "UPDATE findings SET body = json_set(body, '$.thread', ?) WHERE body LIKE ?",
+                [
+                    thread.get(where, f"C00000001@{bot.ada}"),
+                    '%"claim":"stores is rebuilt at 02%',
+                ],
+            )
+        await site.start()
+        await site.settle()
+
+        public = await bot.ask("what do we know about stores?")
+        assert "04:45" in public and "02:15" not in public, "nor where the rival claim quotes it"
+        has((await site.command("recall stores", channel=room)).words, "02:15")
+
+
+async def test_an_agent_finds_the_reports_findings_and_trails(bot, tmp_path, clock):
     async with agent_in(tmp_path, clock) as agent:
         has(await call(agent, "stats"), "shop.payments", "shop.revenue")
         has(await call(agent, "memory_recall", asset="stores"), "02:15", "Ada Moss", "04:45")

@@ -14,7 +14,7 @@ from core.domain.layout import Action, Buttons
 from core.domain.people import Person
 from core.memory.archive import browse
 from core.memory.findings import Source
-from core.memory.ledger import with_ledger
+from core.memory.ledger import OPERATOR, with_ledger
 from core.memory.trust import trust_of
 from tests.support import metadata as m
 
@@ -100,7 +100,7 @@ class Chat:
 
     async def findings(self):
         """Oldest first."""
-        return (await with_ledger(self.db, lambda ledger: browse(ledger, None)))[::-1]
+        return (await with_ledger(self.db, lambda ledger: browse(ledger, None), OPERATOR))[::-1]
 
     async def states(self):
         return [finding.state for finding in await self.findings()]

@@ -33,7 +33,7 @@ async def test_a_contradiction_is_shown_side_by_side_and_is_not_served(chat):
     lookup = await chat.hear("who owns revenue?")
     assert LATE not in lookup and "Disputed" in lookup
     assert await written_down(chat) == []
-    assert LATE in words(await chat.say(action=Action("memory.review")))
+    assert LATE in words(await chat.say(action=Action("memory.review"), by=ANA))
     assert (await chat.trust(BEN), await chat.trust(CY)) == (0.55, 0.3)
 
 
@@ -55,7 +55,7 @@ async def test_an_owner_settles_it_once(make_chat, any_db, button, served, trust
 
     assert await written_down(chat) == served
     assert await chat.trust(CY) == trusted
-    assert "Nothing is waiting" in await chat.hear("review")
+    assert "Nothing is waiting" in await chat.hear("review", by=ANA)
 
 
 async def test_an_old_card_cannot_retire_a_fact_that_it_never_showed(chat):
@@ -73,15 +73,15 @@ async def test_a_waiting_claim_is_compared_with_what_was_accepted_meanwhile(chat
     for claim in (EARLY, LATE):
         await chat.memory.persist(chat.turn(), claim[-9:], claim, [REVENUE])
 
-    await chat.press(await chat.say("review"), "Accept", by=ANA)
+    await chat.press(await chat.say("review", by=ANA), "Accept", by=ANA)
 
-    assert "they give a different time" in await chat.hear("review")
+    assert "they give a different time" in await chat.hear("review", by=ANA)
 
 
 async def test_a_forgotten_fact_is_no_longer_contradicted(chat):
     await clash(chat)
     await chat.say(f"forget {(await chat.findings())[0].id}")
-    assert EARLY not in await chat.hear("review")
+    assert EARLY not in await chat.hear("review", by=ANA)
 
 
 @pytest.mark.parametrize("how", ["by hand on Fridays", "by a nightly job"])
@@ -204,7 +204,7 @@ async def test_an_agents_claim_is_hashed_by_us_and_waits_until_it_is_trusted(cha
 
     for claim in ["revenue excludes refunds", "revenue is in dollars"]:
         assert (await persist(claim)).finding.state == "held"
-        await chat.press(await chat.say("review"), "Accept", by=ANA)
+        await chat.press(await chat.say("review", by=ANA), "Accept", by=ANA)
     finding = (await persist(EARLY)).finding
     assert (await chat.memory.freshness(chat.turn(), finding.id)).is_fresh
 

@@ -59,7 +59,7 @@ async def test_a_finding_passes_between_deployments_through_datahub(make_chat, s
     await europe.say(action=Action("proposal.approve", {"id": found.proposals[0].id}), by=ANA)
 
     assert "1 claim waiting for review, from deployment europe" in words(await asia.investigate())
-    waiting = await asia.say("review")
+    waiting = await asia.say("review", by=ANA)
     assert found.report.verdict in words(waiting)
     await asia.press(waiting, "Accept", by=ANA)
 
@@ -90,7 +90,7 @@ async def test_a_deployment_earns_its_way_past_review(pair):
     for fact in ["revenue excludes refunds", "revenue is in dollars"]:
         await publish(europe, fact)
         await asia.investigate()
-        await asia.press(await asia.say("review"), "Accept", by=ANA)
+        await asia.press(await asia.say("review", by=ANA), "Accept", by=ANA)
 
     await publish(europe)
 
@@ -105,7 +105,7 @@ async def test_a_shared_fact_passes_the_contradiction_rules_once(pair):
     for _ in range(2):
         assert "02:15" not in words(await asia.investigate())
 
-    assert "they give a different time" in await asia.hear("review")
+    assert "they give a different time" in await asia.hear("review", by=ANA)
     assert await asia.trust(EUROPE) == 0.3
 
 
