@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -28,6 +28,7 @@ from bot.wiring import (
 )
 from core.catalog.datahub import checkup
 from core.catalog.datahub.catalog import DataHubCatalog
+from core.catalog.datahub.privileges import PRIVILEGES
 from core.catalog.protocol import Catalog
 from core.domain.clock import system_clock
 from core.domain.entities import Query
@@ -46,16 +47,6 @@ _TO_READ = {
     "View Dataset Operations": {"VIEW_DATASET_OPERATIONS"},
     "View Dataset Profile": {"VIEW_DATASET_PROFILE"},
     "View Dataset Usage": {"VIEW_DATASET_USAGE"},
-}
-_TO_WRITE = {
-    "Edit Description": {"EDIT_ENTITY_DOCS", "EDIT_ENTITY"},
-    "Edit Dataset Column Descriptions": {"EDIT_DATASET_COL_DESCRIPTION", "EDIT_ENTITY"},
-    "Edit Links": {"EDIT_ENTITY_DOC_LINKS", "EDIT_ENTITY"},
-    "Edit Tags": {"EDIT_ENTITY_TAGS", "EDIT_ENTITY"},
-    "Edit Properties": {"EDIT_ENTITY_PROPERTIES", "EDIT_ENTITY"},
-    "Edit Incidents": {"EDIT_ENTITY_INCIDENTS", "EDIT_ENTITY"},
-    "Create Tags": {"CREATE_TAGS", "MANAGE_TAGS"},
-    "Manage Structured Properties": {"MANAGE_STRUCTURED_PROPERTIES"},
 }
 
 
@@ -210,7 +201,7 @@ async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
 
 
 def _privileges(held: set[str], writes: bool, documents: bool) -> list[Check]:
-    def lacking(needs: dict[str, set[str]]) -> str:
+    def lacking(needs: Mapping[str, Set[str]]) -> str:
         return ", ".join(name for name, enough in needs.items() if not enough & held)
 
     reading = _ok("The bot may read operations, profiles and usage.")
@@ -221,9 +212,8 @@ def _privileges(held: set[str], writes: bool, documents: bool) -> list[Check]:
         )
     if not writes:
         return [reading]
-    if names := lacking(
-        _TO_WRITE | ({"Manage Documents": {"MANAGE_DOCUMENTS"}} if documents else {})
-    ):
+    needs = {name: each for name, each in PRIVILEGES.items() if documents or "Document" not in name}
+    if names := lacking(needs):
         return [reading, _fail(f"Write-back lacks {names}. Give the bot's user the Editor role.")]
     return [reading, _ok("The bot may make every kind of change.")]
 

@@ -4,11 +4,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.catalog.protocol import CatalogRefusal, WriteConflict
-from core.domain.entities import Entity
-from core.domain.urns import Kind, is_urn, kind_of
-from core.domain.writes import RaiseIncident, SaveDocument, SetDescription, SetNumber, Write
+from core.domain.entities import Column, Entity
+from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of
+from core.domain.writes import (
+    RaiseIncident,
+    SaveDocument,
+    SetDescription,
+    SetDomain,
+    SetNumber,
+    SetOwner,
+    SetTag,
+    SetTerm,
+    Write,
+)
 
 CREATES: dict[type, Kind] = {SaveDocument: Kind.DOCUMENT, RaiseIncident: Kind.INCIDENT}
+_PRIORITIES = ("critical", "high", "medium", "low")  # stored by their place here
 DESCRIBED_IN = {
     Kind.DATASET: "editableDatasetProperties",
     Kind.DASHBOARD: "editableDashboardProperties",
@@ -34,14 +45,49 @@ def replaced_description(write: SetDescription, entity: Entity) -> str | None:
     """The editable text that the write would replace. Raises unless it may replace it."""
     current = entity.edited_description
     if write.column:
-        if not (column := next((c for c in entity.columns if c.path == write.column), None)):
-            raise CatalogRefusal(f"{entity.name} has no column {write.column}. Check its name.")
-        current = column.edited_description
+        current = _column(entity, write.column).edited_description
     elif entity.kind not in DESCRIBED_IN:
         raise CatalogRefusal(f"{entity.name} has no description that can be edited.")
     if (current or "") not in (write.expected, write.text):
         raise conflict(entity)
     return current
+
+
+def is_labelled(write: SetTag | SetTerm, entity: Entity) -> bool:
+    """Whether the asset or the column has it now. Raises if it cannot be taken off."""
+    label, holder = label_of(write), _column(entity, write.column) if write.column else entity
+    if isinstance(holder, Column) and not write.present and label in holder.ingested_labels:
+        raise CatalogRefusal(f"{holder.name} was ingested with {id_of(label)}. Remove it there.")
+    return any(held.urn == label for held in (*holder.tags, *holder.terms))
+
+
+def label_of(write: SetTag | SetTerm) -> Urn:
+    return write.tag if isinstance(write, SetTag) else write.term
+
+
+def referent(write: Write) -> Urn:
+    """The term, owner or domain that must exist for it."""
+    match write:
+        case SetTerm(term=urn, present=True) | SetOwner(owner=urn, roles=[_, *_]):
+            return urn
+        case SetDomain(domain=urn):
+            return urn
+    return ""
+
+
+def absent(urn: Urn) -> CatalogRefusal:
+    return CatalogRefusal(f"{urn} is not in the catalogue. Check that it still exists.")
+
+
+def legacy_role(role: Urn) -> str:
+    """An ownership type in DataHub's older enum, which every owner has as well."""
+    return id_of(role).removeprefix("__system__").upper() if "__system__" in role else "CUSTOM"
+
+
+def _column(entity: Entity, path: str) -> Column:
+    if not (column := next((c for c in entity.columns if c.path == path), None)):
+        raise CatalogRefusal(f"{entity.name} has no column {path}. Check its name.")
+    return column
 
 
 def conflict(entity: Entity) -> WriteConflict:
@@ -69,4 +115,4 @@ def incident_info(write: RaiseIncident, stamp: dict[str, Any]) -> dict[str, Any]
         "status": {"state": "ACTIVE", "lastUpdated": stamp},
         "source": {"type": "MANUAL"},
         "created": stamp,
-    }
+    } | ({"priority": _PRIORITIES.index(write.priority)} if write.priority else {})

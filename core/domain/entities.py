@@ -57,6 +57,7 @@ class Owner:
     name: str
     email: str = ""  # never the one that users can edit: approvals rest on it
     role: str = ""  # as DataHub words it, such as "Technical Owner"
+    role_urn: Urn = ""
 
     @property
     def is_group(self) -> bool:
@@ -82,6 +83,7 @@ class Column:
     is_key: bool = False
     tags: tuple[Ref, ...] = ()
     terms: tuple[Ref, ...] = ()
+    ingested_labels: tuple[Urn, ...] = ()  # the tags and terms that only their source can remove
 
     @property
     def name(self) -> str:
@@ -282,12 +284,15 @@ class Entity:
     edited_description: str | None = None
     url: str = ""  # in the tool that it comes from
     deprecation: str | None = None  # the note, which may be empty; None unless deprecated
+    successor: Urn = ""  # of what is deprecated
+    decommission: int = 0  # when that is to be removed, in milliseconds
     last_modified: datetime | None = None  # of the data; for a dashboard, its last refresh
     last_ingested: datetime | None = None  # when its connector last reported a dataset
     owners: tuple[Owner, ...] = ()
     tags: tuple[Ref, ...] = ()
     terms: tuple[Ref, ...] = ()
     domain: Ref | None = None
+    other_domains: tuple[Urn, ...] = ()
     products: tuple[Ref, ...] = ()
     parent: Ref | None = None  # container, a job's flow, a term's group, a domain's parent
     properties: tuple[Property, ...] = ()

@@ -104,6 +104,11 @@ def env_of(urn: Urn) -> str:
     return key[2].upper() if kind_of(urn) is Kind.DATASET and len(key) == 3 else ""
 
 
+def ownership_type(name: str) -> Urn:
+    """Of a role that DataHub's older enum names, such as `TECHNICAL_OWNER`."""
+    return f"urn:li:ownershipType:__system__{name.lower()}"
+
+
 def column_name(path: str) -> str:
     """`[version=2.0].[type=struct].a.[type=string].b` is shown as `a.b`."""
     return _TYPE_MARKS.sub("", path).strip(".") if path.startswith("[version=") else path

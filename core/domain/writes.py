@@ -1,8 +1,11 @@
 """The changes that a catalogue accepts. Every one is safe to repeat."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from core.domain.urns import Urn
+
+Priority = Literal["", "critical", "high", "medium", "low"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,41 @@ class SetTag:
     urn: Urn
     tag: Urn
     present: bool = True
+    column: str = ""  # the stored path; a tag that was ingested with the column cannot be removed
+
+
+@dataclass(frozen=True, slots=True)
+class SetTerm:
+    """As `SetTag`, but the term must exist."""
+
+    urn: Urn
+    term: Urn
+    present: bool = True
+    column: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SetOwner:
+    """Leaves every other owner as they are. One who is to have a role must exist."""
+
+    urn: Urn
+    owner: Urn
+    roles: tuple[Urn, ...]  # all the ownership types that they have afterwards; none removes them
+
+
+@dataclass(frozen=True, slots=True)
+class SetDomain:
+    urn: Urn
+    domain: Urn  # it must exist; empty takes the asset out of its domain
+
+
+@dataclass(frozen=True, slots=True)
+class SetDeprecation:
+    urn: Urn
+    deprecated: bool
+    note: str = ""
+    successor: Urn = ""
+    decommission: int = 0  # when it is to be removed, in milliseconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +103,7 @@ class RaiseIncident:
     asset: Urn
     title: str
     description: str
+    priority: Priority = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,5 +114,19 @@ class SetIncidentState:
 
 
 Write = (
-    SetDescription | SaveDocument | SetLink | SetTag | SetNumber | RaiseIncident | SetIncidentState
+    SetDescription
+    | SaveDocument
+    | SetLink
+    | SetTag
+    | SetTerm
+    | SetOwner
+    | SetDomain
+    | SetDeprecation
+    | SetNumber
+    | RaiseIncident
+    | SetIncidentState
 )
+
+
+def column_of(write: Write) -> str:
+    return write.column if isinstance(write, SetDescription | SetTag | SetTerm) else ""

@@ -23,18 +23,20 @@ from core.domain.layout import (
     spans_in,
     text_of,
 )
-from core.domain.phrases import counted, shortened, timestamp
+from core.domain.phrases import counted, listed, shortened, timestamp
 from core.domain.requests import Decide, Decision
 from core.domain.urns import Kind, id_of, kind_of, platform_of
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
+    SetDeprecation,
     SetDescription,
     SetIncidentState,
     SetLink,
     SetNumber,
     SetTag,
 )
+from core.writeback.kinds import kind_of_write
 from core.writeback.planned_writes import Step
 from core.writeback.proposal import Change, Mark, Proposal, Refusal, State
 
@@ -80,6 +82,8 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
         body += [*_content(change), *_target(change)]
     elif text := editable_text(change):
         body.append(Quote(shortened(text, 300)))
+    elif change.facts and proposal.state is State.APPLIED:
+        body.append(_facts(change))
     body += standing(proposal)
     body.append(note(_terms(proposal, policy) if is_open else _history(proposal)))
     buttons = list(_BUTTONS.get(proposal.state, ()))
@@ -116,12 +120,8 @@ def titled(change: Change) -> Line:
 
 
 def editable_text(change: Change) -> str | None:
-    match change.steps[0].write:
-        case SetDescription(text=text) | RaiseIncident(description=text):
-            return text
-        case SetIncidentState(message=message):
-            return message
-    return None
+    first = change.steps[0]
+    return None if first.source else kind_of_write(first.write).editable(first.write)
 
 
 def standing(proposal: Proposal) -> Layout:
@@ -135,14 +135,18 @@ def standing(proposal: Proposal) -> Layout:
 
 def confirmation(proposal: Proposal) -> Layout:
     change, name = proposal.change, proposal.status.by.name
-    step, more = change.steps[0], len(change.steps) - 1
+    step, more = change.steps[0], len({each.label for each in change.steps}) - 1  # twins are one
     # Incidents have no page of their own.
-    on_asset = isinstance(step.write, RaiseIncident | SetIncidentState)
+    on_asset = kind_of(step.write.urn) is Kind.INCIDENT
     link = EntityLink(step.label, change.asset.urn if on_asset and change.asset else step.write.urn)
     rest = f" and {counted(more, 'more change')}" if more else ""
+    if set(proposal.status.marks) == {Mark.FOUND} and proposal.state is State.APPLIED:
+        return (
+            paragraph("Someone made that change first, so I wrote nothing: ", link, f"{rest}."),
+        )
     if proposal.state is State.APPLIED:
         return (paragraph("Written and read back: ", link, f"{rest}. Approved by {name}."),)
-    remains = {SaveDocument: "unpublished", RaiseIncident: "resolved"}.get(type(step.write))
+    remains = kind_of_write(step.write).remains
     aside = f" It stays in DataHub, {remains}." if remains and not step.before else ""
     return (paragraph(f"Undone by {name}: ", link, f"{rest}.{aside}"),)
 
@@ -171,6 +175,10 @@ def _who_may_approve(owners: tuple[str, ...], policy: ApprovalPolicy) -> str:
 def _content(change: Change) -> list[Block]:
     first, blocks = change.steps[0], list[Block]()
     match first.write:
+        case SetDescription() if first.source:
+            blocks.append(Bullets(tuple(map(_sourced, change.steps))))
+        case SetDeprecation(note=text):
+            blocks += _whole(text)
         case SetDescription(text=text):
             blocks += [*_whole(text), *_difference(first.shown, text)]
         case RaiseIncident(title=title, description=text):
@@ -185,12 +193,23 @@ def _content(change: Change) -> list[Block]:
         case SetLink() if not change.asset:
             blocks += _whole(change.text)  # the link leads here, so here is where it is read
     others = [line for step in change.steps if (line := _small_step(step))]
-    if tags := [(step.name, step.write) for step in change.steps if isinstance(step.write, SetTag)]:
+    tags = [(step.name, step.write) for step in change.steps if isinstance(step.write, SetTag)]
+    if change.facts:
+        blocks.append(_facts(change))
+    elif tags:
         links = joined(EntityLink(name, write.urn) for name, write in tags)
         others.append((f"Add the tag {id_of(tags[0][1].tag)} to ", *links))
     if others:
         blocks.append(Bullets(tuple(others)))
     return blocks + ([note(change.remark)] if change.remark else [])
+
+
+def _facts(change: Change) -> Bullets:
+    return Bullets(tuple((Strong(f"{title}: "), text) for title, text in change.facts))
+
+
+def _sourced(step: Step) -> Line:
+    return Strong(f"{step.item}: "), f"“{step.after}” (from {step.source})"
 
 
 def _target(change: Change) -> list[Block]:
@@ -263,6 +282,8 @@ def _difference(before: str, after: str) -> list[Block]:
 def _terms(proposal: Proposal, policy: ApprovalPolicy) -> str:
     content = proposal.content
     who = _who_may_approve(proposal.change.owners, policy)
+    if newcomers := [step.item for step in proposal.change.steps if step.makes_owner]:
+        who += f"; not {listed(newcomers)}"
     if policy.require_second_person and content.requester.id:
         who += f"; not {content.requester.name}"
     return (

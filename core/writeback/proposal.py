@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from core.domain.entities import Ref
 from core.domain.errors import InputError
-from core.domain.layout import Span, text_of
+from core.domain.layout import Action, Span, text_of
 from core.domain.people import Person
 from core.writeback.planned_writes import Step
 
@@ -66,6 +66,8 @@ class Change:
     repeats_thread: bool = False  # the text stands above the card, which need not repeat it
     topic: str = ""  # what the bot offers unasked only once
     source: str = ""  # the report or finding that a document rests on
+    facts: tuple[tuple[str, str], ...] = ()  # for the approver, such as "Before" and "After"
+    request: Action | None = None  # that makes it again, against DataHub as it is then
 
 
 @dataclass(frozen=True, slots=True)

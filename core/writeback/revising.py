@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import assert_never
 
 from core.domain.assets import Asset
 from core.domain.entities import Part
@@ -13,9 +12,6 @@ from core.domain.writes import (
     SaveDocument,
     SetDescription,
     SetIncidentState,
-    SetLink,
-    SetNumber,
-    SetTag,
 )
 from core.turn import Turn
 from core.writeback.cards import editable_text
@@ -43,10 +39,7 @@ async def reworded(turn: Turn, change: Change, text: str) -> Change:
             if incident := next((i for i in active_incidents(asset) if i.urn == urn), None):
                 return resolve_incident(asset, incident, text)
             raise Refusal("That incident is resolved already.")
-        case SaveDocument() | SetLink() | SetTag() | SetNumber() | SetIncidentState():
-            raise Refusal("A document cannot be edited here. Approve it, then edit it in DataHub.")
-        case other:
-            assert_never(other)
+    raise Refusal("A document cannot be edited here. Approve it, then edit it in DataHub.")
 
 
 async def renewed(turn: Turn, change: Change) -> Change:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from core.catalog.protocol import CatalogError, CatalogRefusal, WriteConflict
 from core.domain.entities import Entity
 from core.domain.urns import Urn
-from core.domain.writes import SetTag, Write
+from core.domain.writes import SetOwner, SetTag, Write
 from core.memory.handlers import Memory
 from core.turn import Turn
 from core.writeback.planned_writes import Step, observed, read_targets, value_of
@@ -73,9 +73,10 @@ class Run:
                 await self._mark(index, Mark.WRITTEN, "written")
             else:
                 await self._mark(index, Mark.FOUND if mark is Mark.PENDING else Mark.WRITTEN)
+        is_resumed = any(mark.may_stand for mark in self.proposal.status.marks)
         for index, step in owed:
             entity = entities[step.write.urn]
-            if not step.is_safe_over(entity):
+            if not step.is_safe_over(entity, is_resumed):
                 since = "it was proposed"
                 if self.proposal.status.marks[index].may_stand:
                     since = "my interrupted attempt, which may have arrived"
@@ -129,7 +130,7 @@ class Run:
             return False
         for other in await self.proposals.where("state", State.APPLIED):
             for index, theirs in enumerate(other.change.steps):
-                if theirs.write == step.write:
+                if theirs.write == step.write and other.status.marks[index] is Mark.FOUND:
                     await self.proposals.save(self.turn, other.marked(index, Mark.WRITTEN))
                     return True
         return False
@@ -157,4 +158,5 @@ class Run:
 def _conflict(step: Step, entity: Entity, since: str) -> WriteConflict:
     if observed(step.write, entity) is None:
         return WriteConflict(f"The place for {step.label} is no longer in DataHub.")
-    return WriteConflict(f"Someone has changed {step.label} since {since}.")
+    what = f"the owners of {step.name}" if isinstance(step.write, SetOwner) else step.label
+    return WriteConflict(f"Someone has changed {what} since {since}.")

@@ -44,6 +44,7 @@ class Incidents:
         asked = {"type": _TYPE, "title": change.title, "description": text}
         try:
             asked |= {"resourceUrn": change.asset}
+            asked |= {"priority": change.priority.upper()} if change.priority else {}
             reply = await client.mutate("RaiseIncident", {"input": asked}, may_repeat=False)
         except CatalogRefusal:
             raise

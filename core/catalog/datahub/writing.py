@@ -10,6 +10,7 @@ from core.catalog import write_rules
 from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Json
 from core.catalog.datahub.incidents import Incidents
 from core.catalog.datahub.nodes import at, items
+from core.catalog.datahub.privileges import needed_for
 from core.catalog.datahub.queries import TYPES
 from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
 from core.catalog.stored.entities import ONE_TEXT
@@ -19,24 +20,21 @@ from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
+    SetDeprecation,
     SetDescription,
+    SetDomain,
     SetIncidentState,
     SetLink,
     SetNumber,
+    SetOwner,
     SetTag,
+    SetTerm,
     Write,
+    column_of,
 )
 
-# What a refusal tells people to grant.
-_PRIVILEGES: dict[type, str] = {
-    SetDescription: "Edit Description (for a column, Edit Dataset Column Descriptions)",
-    SaveDocument: "Manage Documents",
-    SetLink: "Edit Links",
-    SetTag: "Edit Tags and Create Tags",
-    SetNumber: "Edit Properties and Manage Structured Properties",
-    RaiseIncident: "Edit Incidents",
-    SetIncidentState: "Edit Incidents",
-}
+# The older roles have no ownership type that a mutation would accept by its URN.
+_BUILT_IN_ROLES = ("TECHNICAL_OWNER", "BUSINESS_OWNER", "DATA_STEWARD", "NONE", "CUSTOM")
 _OWN_MUTATION = frozenset({Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.GROUP})
 _ABSENT = "-1"  # the version of an aspect that has never been written
 _RACES = 3
@@ -58,10 +56,12 @@ class Writer:
             except Forbidden:
                 raise Forbidden(
                     f"DataHub refused to change {id_of(change.urn)}. Grant the bot's token "
-                    f"{_PRIVILEGES[type(change)]}, then approve again."
+                    f"{needed_for(change)}, then approve again."
                 ) from None
 
     async def _apply(self, change: Write) -> None:
+        if referent := write_rules.referent(change):
+            await self._existing(referent)
         match change:
             case SetDescription():
                 await self._describe(change)
@@ -69,8 +69,16 @@ class Writer:
                 await self._save_document(change)
             case SetLink():
                 await self._set_link(change)
-            case SetTag():
-                await self._set_tag(change)
+            case SetTag() | SetTerm():
+                await self._set_label(change)
+            case SetOwner():
+                await self._set_owner(change)
+            case SetDomain():
+                await self._existing(change.urn)
+                domain = {"domain": change.domain} if change.domain else {}
+                await self._run("SetDomain" if domain else "UnsetDomain", urn=change.urn, **domain)
+            case SetDeprecation():
+                await self._set_deprecation(change)
             case SetNumber():
                 await self._set_number(change)
             case RaiseIncident():
@@ -89,10 +97,7 @@ class Writer:
         if entity.kind in _OWN_MUTATION:
             await self._run(f"Describe{TYPES[entity.kind][0]}", urn=change.urn, text=change.text)
             return
-        update = {"resourceUrn": change.urn, "description": change.text}
-        if change.column:
-            update |= {"subResourceType": "DATASET_FIELD", "subResource": change.column}
-        await self._run("UpdateDescription", input=update)
+        await self._run("UpdateDescription", input=_place(change) | {"description": change.text})
 
     async def _describe_if_unchanged(self, change: SetDescription, entity: Entity) -> bool:
         """A conditional write. False where the token, a proxy or an old aspect rules it out."""
@@ -157,18 +162,39 @@ class Writer:
             if WebLink(change.url, change.label) not in links:
                 raise
 
-    async def _set_tag(self, change: SetTag) -> None:
-        tags = (await self._existing(change.urn)).tags
-        if any(tag.urn == change.tag for tag in tags) == change.present:
+    async def _set_label(self, change: SetTag | SetTerm) -> None:
+        entity = await self._existing(change.urn, *([Part.SCHEMA] if change.column else []))
+        if write_rules.is_labelled(change, entity) == change.present:
             return
+        label, noun = write_rules.label_of(change), "Tag" if isinstance(change, SetTag) else "Term"
         if not change.present:
-            await self._run("RemoveTag", input={"resourceUrn": change.urn, "tagUrn": change.tag})
+            await self._run(f"Remove{noun}", input=_place(change) | {f"{noun.lower()}Urn": label})
             return
-        if not (await self._catalog.get([change.tag]))[change.tag].exists:
-            tag = {"id": change.tag.removeprefix("urn:li:tag:"), "name": id_of(change.tag)}
+        if noun == "Tag" and not (await self._catalog.get([label]))[label].exists:
+            tag = {"id": label.removeprefix("urn:li:tag:"), "name": id_of(label)}
             with suppress(AlreadyExists):
                 await self._run("CreateTag", input=tag)
-        await self._run("AddTags", input={"resourceUrn": change.urn, "tagUrns": [change.tag]})
+        await self._run(f"Add{noun}s", input=_place(change) | {f"{noun.lower()}Urns": [label]})
+
+    async def _set_owner(self, change: SetOwner) -> None:
+        owners, place = (await self._existing(change.urn)).owners, _place(change)
+        held = {owner.role_urn for owner in owners if owner.urn == change.owner}
+        sort = "CORP_GROUP" if kind_of(change.owner) is Kind.GROUP else "CORP_USER"
+        who = {"ownerUrn": change.owner}
+        if new := [role for role in change.roles if role not in held]:
+            added = [who | {"ownerEntityType": sort} | _role(role) for role in new]
+            await self._run("AddOwners", input=place | {"owners": added})
+        if held and not change.roles:
+            await self._run("RemoveOwner", input=place | who)
+            return
+        for role in sorted(held.difference(change.roles)):
+            await self._run("RemoveOwner", input=place | who | {"ownershipTypeUrn": role})
+
+    async def _set_deprecation(self, change: SetDeprecation) -> None:
+        await self._existing(change.urn)
+        extras = {"replacement": change.successor, "decommissionTime": change.decommission}
+        update = {"urn": change.urn, "deprecated": change.deprecated, "note": change.note}
+        await self._run("SetDeprecation", input=update | {k: v for k, v in extras.items() if v})
 
     async def _set_number(self, change: SetNumber) -> None:
         entity = await self._existing(change.urn)
@@ -208,7 +234,7 @@ class Writer:
         """Refuses an unknown URN, because a mutation on one would create it."""
         entity = (await self._catalog.get([urn], parts))[urn]
         if not entity.exists:
-            raise CatalogRefusal(f"{urn} is not in the catalogue. Check that it still exists.")
+            raise write_rules.absent(urn)
         if entity.unread:
             raise CatalogError(
                 f"{entity.name} could not be read, so it was not changed. Try again."
@@ -221,6 +247,16 @@ class Writer:
 
     async def _run(self, mutation: str, **variables: Any) -> None:
         await self._client.mutate(mutation, variables)
+
+
+def _place(change: Write) -> Json:
+    column = {"subResourceType": "DATASET_FIELD", "subResource": column_of(change)}
+    return {"resourceUrn": change.urn} | (column if column_of(change) else {})
+
+
+def _role(role: Urn) -> Json:
+    legacy = write_rules.legacy_role(role)
+    return {"type": legacy} | ({"ownershipTypeUrn": role} if legacy in _BUILT_IN_ROLES else {})
 
 
 def _put_description(aspect: Json, change: SetDescription) -> str | None:

@@ -11,15 +11,19 @@ from core.catalog.embedded.records import Change, Json
 from core.catalog.embedded.store import Store
 from core.catalog.protocol import CatalogRefusal
 from core.domain.entities import Part
-from core.domain.urns import Kind, id_of, is_urn, kind_of
+from core.domain.urns import Kind, id_of, is_urn, kind_of, ownership_type
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
+    SetDeprecation,
     SetDescription,
+    SetDomain,
     SetIncidentState,
     SetLink,
     SetNumber,
+    SetOwner,
     SetTag,
+    SetTerm,
     Write,
 )
 
@@ -30,14 +34,19 @@ def check_write(store: Store, write: Write) -> None:
     """Refuses the writes that a live DataHub would refuse."""
     write_rules.check_urn(write)
     if type(write) not in write_rules.CREATES and not store.exists(write.urn):
-        raise CatalogRefusal(f"{write.urn} is not in the catalogue. Check that it still exists.")
+        raise write_rules.absent(write.urn)
+    if (referent := write_rules.referent(write)) and not store.exists(referent):
+        raise write_rules.absent(referent)
     if isinstance(write, SetTag) and not (is_urn(write.tag) and kind_of(write.tag) is Kind.TAG):
         raise CatalogRefusal(f"{write.tag} is not a tag's URN, such as urn:li:tag:pii.")
     if isinstance(write, SetNumber) and not math.isfinite(write.value or 0):
         raise CatalogRefusal(f"{write.label} must be a finite number.")
-    if isinstance(write, SetDescription):
+    if isinstance(write, SetDescription | SetTag | SetTerm):
         entity = Reader(store, [Part.SCHEMA], 0).entities([write.urn])[write.urn]
-        write_rules.replaced_description(write, entity)
+        if isinstance(write, SetDescription):
+            write_rules.replaced_description(write, entity)
+        else:
+            write_rules.is_labelled(write, entity)
 
 
 def belongs(store: Store, write: Write) -> bool:
@@ -54,6 +63,10 @@ def changes_for(store: Store, write: Write, now: int) -> Iterator[Change]:
         pointer = "".join(f"/{part.replace('~', '~0').replace('/', '~1')}" for part in path)
         step = {"op": "remove" if value is None else "add", "path": pointer, "value": value}
         return Change(urn, aspect, patched(store.raw(urn, aspect), [step]))
+
+    def label(column: str, aspect: str, path: list[str], value: Json | None) -> Change:
+        inside = ["editableSchemaFieldInfo", column, aspect, *path]
+        return put("editableSchemaMetadata", inside, value) if column else put(aspect, path, value)
 
     match write:
         case SetDescription(column=""):
@@ -77,9 +90,20 @@ def changes_for(store: Store, write: Write, now: int) -> Iterator[Change]:
         case SetTag():
             if write.present:
                 yield Change(write.tag, "tagProperties", {"name": id_of(write.tag)}, "CREATE")
-            yield put(
-                "globalTags", ["tags", write.tag], {"tag": write.tag} if write.present else None
-            )
+            tag = {"tag": write.tag} if write.present else None
+            yield label(write.column, "globalTags", ["tags", write.tag], tag)
+        case SetTerm():
+            term = {"urn": write.term} if write.present else None
+            yield label(write.column, "glossaryTerms", ["terms", write.term], term)
+        case SetOwner():
+            owners = _owners(write, store.raw(urn, "ownership").get("owners", []))
+            yield Change(urn, "ownership", {"owners": owners, "lastModified": stamp})
+        case SetDomain():
+            yield Change(urn, "domains", {"domains": [write.domain] if write.domain else []})
+        case SetDeprecation():
+            extras = {"replacement": write.successor, "decommissionTime": write.decommission}
+            fields = {"deprecated": write.deprecated, "note": write.note, "actor": _ACTOR}
+            yield Change(urn, "deprecation", fields | {k: v for k, v in extras.items() if v})
         case SetNumber():
             defined, assignment = f"urn:li:structuredProperty:{write.name}", None
             if write.value is not None:
@@ -95,6 +119,19 @@ def changes_for(store: Store, write: Write, now: int) -> Iterator[Change]:
             yield put("incidentInfo", ["status"], status)
         case _:
             assert_never(write)
+
+
+def _owners(write: SetOwner, current: list[Json]) -> list[Json]:
+    def role(entry: Json) -> str:
+        return entry.get("typeUrn") or ownership_type(entry.get("type") or "NONE")
+
+    kept = [e for e in current if e.get("owner") != write.owner or role(e) in write.roles]
+    held = [role(entry) for entry in kept if entry.get("owner") == write.owner]
+    return kept + [
+        {"owner": write.owner, "type": write_rules.legacy_role(each), "typeUrn": each}
+        for each in write.roles
+        if each not in held
+    ]
 
 
 def _document(write: SaveDocument, current: Json, stamp: Json) -> Json:

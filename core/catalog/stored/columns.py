@@ -41,9 +41,15 @@ def read_columns(urn: Urn, facts: Facts, ref: Callable[[Urn], Ref]) -> tuple[Col
                 field.is_part_of_key or path in held.schema_metadata.primary_keys,
                 tuple(dict.fromkeys(ref(tag.tag) for tag in tags)) if tags else (),
                 tuple(dict.fromkeys(ref(term.urn) for term in terms)) if terms else (),
+                _ingested_labels(field) if tags or terms else (),
             )
         )
     return tuple(columns)
+
+
+def _ingested_labels(field: Field) -> tuple[Urn, ...]:
+    tags, terms = field.global_tags.tags, field.glossary_terms.terms
+    return (*(tag.tag for tag in tags), *(term.urn for term in terms))
 
 
 def foreign_keys(held: Aspects) -> tuple[ForeignKey, ...]:

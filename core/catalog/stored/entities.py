@@ -24,7 +24,7 @@ from core.domain.entities import (
     SavedQuery,
     WebLink,
 )
-from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of, platform_of
+from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of, ownership_type, platform_of
 
 # These have one description, where other kinds have an ingested and an edited one.
 ONE_TEXT = frozenset({Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.DATA_PRODUCT})
@@ -89,12 +89,15 @@ class _Builder:
             "edited_description": description if kind in ONE_TEXT else held.edits.description,
             "url": info.external_url or info.dashboard_url or info.chart_url,
             "deprecation": held.deprecation.note if held.deprecation.deprecated else None,
+            "successor": held.deprecation.replacement if held.deprecation.deprecated else "",
+            "decommission": held.deprecation.decommission_time * held.deprecation.deprecated,
             "last_modified": moment(info.last_modified.time if is_dataset else info.last_refreshed),
             "last_ingested": moment(facts.ingested.get(urn, 0)),
             "owners": tuple(dict.fromkeys(owners)),
             "tags": tuple(ref(tag.tag) for tag in held.global_tags.tags),
             "terms": tuple(ref(term.urn) for term in held.glossary_terms.terms),
             "domain": next(map(ref, held.domains.domains), None),
+            "other_domains": held.domains.domains[1:],
             "products": tuple(map(ref, sorted(facts.linking("offers", urn)))),
             "parent": ref(parent) if parent else None,
             "properties": tuple(self._properties(held)),
@@ -172,7 +175,9 @@ class _Builder:
             stated = id_of(type_urn).removeprefix("__system__") or legacy_type
             worded = "" if stated.upper() == "NONE" else stated.replace("_", " ").title()
             role = self._other(type_urn).info.name or worded
-            self._owners[key] = Owner(urn, self._ref(urn).name, self._other(urn).info.email, role)
+            name, email = self._ref(urn).name, self._other(urn).info.email
+            role_urn = type_urn or ownership_type(legacy_type or "NONE")
+            self._owners[key] = Owner(urn, name, email, role, role_urn)
         return self._owners[key]
 
     def _ref(self, urn: Urn) -> Ref:

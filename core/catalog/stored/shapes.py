@@ -227,6 +227,8 @@ class _Values(_Shape):
     removed: bool = False
     deprecated: bool = False
     note: str = ""
+    replacement: Urn = ""
+    decommission_time: int = 0
     container: Urn = ""
     parent_template: Urn = ""
     platform: Urn = ""

@@ -218,3 +218,11 @@ async def test_a_file_that_cannot_be_imported_is_named(doctor, tmp_path):
     (path := tmp_path / "half.json").write_text('[{"entityUrn": ')
     [failure] = (await doctor(mycelium_catalog=path)).failures
     assert "half.json" in failure
+
+
+async def test_each_privilege_of_the_changes_to_labels_is_checked(doctor, gms):
+    gms.privileges = gms.privileges - {"EDIT_ENTITY"} | {"EDIT_ENTITY_OWNERS", "EDIT_ENTITY_TAGS"}
+    [failure] = (await doctor()).failures
+    for name in ("Column Tags", "Edit Glossary Terms", "Edit Domain", "Edit Deprecation"):
+        assert name in failure
+    assert "Edit Owners" not in failure

@@ -10,6 +10,8 @@ from tests.support.gms.search import search
 ACTOR = "urn:li:corpuser:mycelium"
 _SYSTEM = "urn:li:corpuser:__datahub_system"
 ROOTS = {}
+_SYSTEM_ROLE = "urn:li:ownershipType:__system__"
+_BUILT_IN_ROLES = ("technical_owner", "business_owner", "data_steward", "none")
 _WINDOW = 10_000
 _CALLS_A_HOP = 4
 _ONE_TEXT = ("glossaryTerm", "tag", "domain", "dataProduct")
@@ -122,17 +124,21 @@ def _entries(gms, urn, aspect, name):
     return (gms.stored.aspect(urn, aspect) or {}).get(name, [])
 
 
+def _edit_column(gms, urn, path, changes):
+    if path not in [c["fieldPath"] for c in _entries(gms, urn, "schemaMetadata", "fields")]:
+        raise GmsError(f"Subresource {path} does not exist.", 400)
+    edits = _entries(gms, urn, "editableSchemaMetadata", "editableSchemaFieldInfo")
+    by_path = {edit["fieldPath"]: edit for edit in edits}
+    edit = by_path.get(path, {"fieldPath": path})
+    by_path[path] = edit | changes(edit)
+    return _update(gms, urn, "editableSchemaMetadata", editableSchemaFieldInfo=[*by_path.values()])
+
+
 @root("Mutation.updateDescription")
 def _describe(gms, input):
     urn, text = input["resourceUrn"], input["description"]
     if path := input.get("subResource"):
-        if path not in [c["fieldPath"] for c in _entries(gms, urn, "schemaMetadata", "fields")]:
-            raise GmsError(f"Subresource {path} does not exist.", 400)
-        edits = _entries(gms, urn, "editableSchemaMetadata", "editableSchemaFieldInfo")
-        by_path = {edit["fieldPath"]: edit for edit in edits}
-        by_path[path] = by_path.get(path, {"fieldPath": path}) | {"description": text}
-        edits = [*by_path.values()]
-        return _update(gms, urn, "editableSchemaMetadata", editableSchemaFieldInfo=edits)
+        return _edit_column(gms, urn, path, lambda edit: {"description": text})
     _require(gms, urn)
     if kind(urn) in _ONE_TEXT:
         name = "definition" if kind(urn) == "glossaryTerm" else "description"
@@ -207,15 +213,72 @@ def _create_tag(gms, input):
     return _create(gms, urn, "tagProperties", {"name": input["name"]})
 
 
-@root("Mutation.addTags", "Mutation.removeTag")
-def _set_tags(gms, input):
-    urn, added = input["resourceUrn"], input.get("tagUrns", [])
-    for tag in added:
-        _require(gms, tag)
-    held = {tag["tag"]: tag for tag in _entries(gms, urn, "globalTags", "tags")}
-    held = {tag: {"tag": tag} for tag in [*held, *added]} | held
-    held.pop(input.get("tagUrn"), None)
-    return _update(gms, urn, "globalTags", tags=[*held.values()])
+@root("Mutation.addTags", "Mutation.removeTag", "Mutation.addTerms", "Mutation.removeTerm")
+def _set_labels(gms, input):
+    """A column's are only those that were edited: ingested ones stay."""
+    is_tag = "tagUrn" in input or "tagUrns" in input
+    noun, aspect, key = ("tag", "globalTags", "tag") if is_tag else ("term", "glossaryTerms", "urn")
+    urn, added = input["resourceUrn"], input.get(f"{noun}Urns", [])
+    for each in (urn, *added):
+        _require(gms, each)
+
+    def changed(labels):
+        held = {entry[key]: entry for entry in (labels or {}).get(f"{noun}s", [])}
+        held = {each: {key: each} for each in [*held, *added]} | held
+        held.pop(input.get(f"{noun}Urn"), None)
+        return {f"{noun}s": [*held.values()]} | ({} if is_tag else {"auditStamp": gms.stamp})
+
+    if path := input.get("subResource"):
+        return _edit_column(gms, urn, path, lambda edit: {aspect: changed(edit.get(aspect))})
+    return _update(gms, urn, aspect, **changed(gms.stored.aspect(urn, aspect)))
+
+
+def _role(owner):
+    return owner.get("typeUrn") or f"{_SYSTEM_ROLE}{owner['type'].lower()}"
+
+
+@root("Mutation.addOwners")
+def _add_owners(gms, input):
+    owners = _entries(gms, input["resourceUrn"], "ownership", "owners")
+    for each in input["owners"]:
+        urn, role = each["ownerUrn"], each.get("ownershipTypeUrn")
+        _require(gms, urn)
+        if KINDS[kind(urn)][1] != each["ownerEntityType"] or not (role or "type" in each):
+            raise GmsError(f"Failed to change ownership: {urn} is not as described.", 400)
+        if role and role.removeprefix(_SYSTEM_ROLE) not in _BUILT_IN_ROLES:
+            _require(gms, role)
+        new = {"owner": urn, "type": each.get("type", "NONE")}
+        new["typeUrn"] = role or _role(new)
+        owners = [*(o for o in owners if (o["owner"], _role(o)) != (urn, _role(new))), new]
+    return _update(gms, input["resourceUrn"], "ownership", owners=owners)
+
+
+@root("Mutation.removeOwner")
+def _remove_owner(gms, input):
+    kept = [
+        owner
+        for owner in _entries(gms, input["resourceUrn"], "ownership", "owners")
+        if owner["owner"] != input["ownerUrn"]
+        or input.get("ownershipTypeUrn") not in (None, _role(owner))
+    ]
+    return _update(gms, input["resourceUrn"], "ownership", owners=kept)
+
+
+@root("Mutation.setDomain", "Mutation.unsetDomain")
+def _set_domain(gms, entityUrn, domainUrn=None):
+    domains = [domainUrn] if domainUrn else []
+    for urn in (entityUrn, *domains):
+        _require(gms, urn)
+    return _update(gms, entityUrn, "domains", domains=domains)
+
+
+@root("Mutation.updateDeprecation")
+def _deprecate(gms, input):
+    """What is not sent is cleared."""
+    _require(gms, input["urn"])
+    fields = {name: value for name, value in input.items() if name != "urn"}
+    gms.put(input["urn"], "deprecation", {"note": "", "actor": ACTOR} | fields)
+    return True
 
 
 @root("Mutation.createStructuredProperty")
@@ -251,6 +314,8 @@ def _raise_incident(gms, input):
     info = {name: input[name] for name in ("type", "title", "description") if name in input}
     info |= {"entities": [input["resourceUrn"]], "created": gms.stamp}
     info["status"] = {"state": "ACTIVE", "lastUpdated": gms.stamp}
+    if "priority" in input:
+        info["priority"] = ["CRITICAL", "HIGH", "MEDIUM", "LOW"].index(input["priority"])
     return _create(gms, f"urn:li:incident:{uuid4()}", "incidentInfo", info)
 
 

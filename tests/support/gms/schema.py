@@ -38,6 +38,11 @@ _TYPES = {
         addLink(input: AddLinkInput!): Boolean removeLink(input: RemoveLinkInput!): Boolean
         createTag(input: CreateTagInput!): String addTags(input: AddTagsInput!): Boolean
         removeTag(input: TagAssociationInput!): Boolean
+        addTerms(input: AddTermsInput!): Boolean removeTerm(input: TermAssociationInput!): Boolean
+        addOwners(input: AddOwnersInput!): Boolean removeOwner(input: RemoveOwnerInput!): Boolean
+        setDomain(entityUrn: String!, domainUrn: String!): Boolean
+        unsetDomain(entityUrn: String!): Boolean
+        updateDeprecation(input: UpdateDeprecationInput!): Boolean
         createStructuredProperty(input: CreateStructuredPropertyInput!): StructuredPropertyEntity!
         upsertStructuredProperties(input: UpsertStructuredPropertiesInput!): StructuredProperties!
         removeStructuredProperties(input: RemoveStructuredPropertiesInput!): StructuredProperties!
@@ -232,8 +237,16 @@ _INPUTS = {
     "AddLinkInput": "linkUrl: String! label: String! resourceUrn: String!",
     "RemoveLinkInput": "linkUrl: String! resourceUrn: String!",
     "CreateTagInput": "id: String name: String!",
-    "AddTagsInput": "tagUrns: [String!]! resourceUrn: String!",
-    "TagAssociationInput": "tagUrn: String! resourceUrn: String!",
+    "AddTagsInput": f"tagUrns: [String!]! resourceUrn: String! {_SUBRESOURCE}",
+    "TagAssociationInput": f"tagUrn: String! resourceUrn: String! {_SUBRESOURCE}",
+    "AddTermsInput": f"termUrns: [String!]! resourceUrn: String! {_SUBRESOURCE}",
+    "TermAssociationInput": f"termUrn: String! resourceUrn: String! {_SUBRESOURCE}",
+    "AddOwnersInput": "owners: [OwnerInput!]! resourceUrn: String!",
+    "OwnerInput": """ownerUrn: String! ownerEntityType: OwnerEntityType! type: OwnershipType
+        ownershipTypeUrn: String""",
+    "RemoveOwnerInput": "ownerUrn: String! ownershipTypeUrn: String resourceUrn: String!",
+    "UpdateDeprecationInput": """urn: String! deprecated: Boolean! decommissionTime: Long
+        note: String replacement: String""",
     "CreateStructuredPropertyInput": """id: String qualifiedName: String displayName: String
         valueType: String! cardinality: PropertyCardinality entityTypes: [String!]!""",
     "UpsertStructuredPropertiesInput": """assetUrn: String!
@@ -243,7 +256,7 @@ _INPUTS = {
     "PropertyValueInput": "stringValue: String numberValue: Float",
     "RemoveStructuredPropertiesInput": "assetUrn: String! structuredPropertyUrns: [String!]!",
     "RaiseIncidentInput": """type: IncidentType! title: String description: String
-        resourceUrn: String""",
+        resourceUrn: String priority: IncidentPriority""",
     "IncidentStatusInput": "state: IncidentState! message: String",
 }
 _ENUMS = {
@@ -265,6 +278,8 @@ _ENUMS = {
     "AssertionRunStatus": "COMPLETE",
     "AssertionResultType": "INIT SUCCESS FAILURE ERROR",
     "IncidentType": "FRESHNESS VOLUME FIELD SQL DATA_SCHEMA OPERATIONAL CUSTOM",
+    "OwnerEntityType": "CORP_USER CORP_GROUP",
+    "IncidentPriority": "LOW MEDIUM HIGH CRITICAL",
     "IncidentState": "ACTIVE RESOLVED",
     "DataProcessInstanceRunResultType": "SUCCESS FAILURE SKIPPED UP_FOR_RETRY",
     "SubResourceType": "DATASET_FIELD",

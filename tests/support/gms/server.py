@@ -33,10 +33,19 @@ _NEEDS = {
     "createTag": {"CREATE_TAGS", "MANAGE_TAGS"},
     "createStructuredProperty": {"MANAGE_STRUCTURED_PROPERTIES"},
     "Tag": {"EDIT_ENTITY_TAGS", "EDIT_ENTITY"},
+    "Term": {"EDIT_ENTITY_GLOSSARY_TERMS", "EDIT_ENTITY"},
+    "Owner": {"EDIT_ENTITY_OWNERS", "EDIT_ENTITY"},
+    "Domain": {"EDIT_DOMAINS_PRIVILEGE", "EDIT_ENTITY"},
+    "Deprecation": {"EDIT_DEPRECATION_PRIVILEGE", "EDIT_ENTITY"},
     "Link": {"EDIT_ENTITY_DOC_LINKS", "EDIT_ENTITY"},
     "StructuredProperties": {"EDIT_ENTITY_PROPERTIES", "EDIT_ENTITY"},
     "Incident": {"EDIT_ENTITY_INCIDENTS", "EDIT_ENTITY"},
-    "update": {"EDIT_ENTITY_DOCS", "EDIT_DATASET_COL_DESCRIPTION", "EDIT_ENTITY"},
+    "update": {"EDIT_ENTITY_DOCS", "EDIT_ENTITY"},
+}
+_COLUMN_NEEDS = {
+    "Tag": {"EDIT_DATASET_COL_TAGS", "EDIT_ENTITY"},
+    "Term": {"EDIT_DATASET_COL_GLOSSARY_TERMS", "EDIT_ENTITY"},
+    "update": {"EDIT_DATASET_COL_DESCRIPTION", "EDIT_ENTITY"},
 }
 
 
@@ -254,7 +263,8 @@ class Gms:
         if code := self.broken(name, urn):
             raise GmsError(f"Failed to retrieve {name}", code)
         if info.parent_type.name == "Mutation" and self.token:
-            needed = next((each for word, each in _NEEDS.items() if word in name), {"EDIT_ENTITY"})
+            needs = _COLUMN_NEEDS if arguments.get("input", {}).get("subResource") else _NEEDS
+            needed = next((each for word, each in needs.items() if word in name), {"EDIT_ENTITY"})
             if not needed & self.privileges:
                 raise GmsError("Unauthorized to perform this action.", 403)
         if urn and name not in ("urn", "type"):

@@ -8,18 +8,23 @@ from core.domain.entities import (
     Part,
     WebLink,
 )
-from core.domain.urns import Kind
+from core.domain.urns import Kind, ownership_type
 from core.domain.writes import (
     RaiseIncident,
     SaveDocument,
+    SetDeprecation,
     SetDescription,
+    SetDomain,
     SetIncidentState,
     SetLink,
     SetNumber,
+    SetOwner,
     SetTag,
+    SetTerm,
 )
 from tests.support import metadata as m
 from tests.support.contract import (
+    ADA,
     AWKWARD,
     BOARD,
     CHART,
@@ -79,6 +84,13 @@ async def test_a_write_to_nothing_is_refused(site):
         SetDescription(ORDERS, "x", "", "myc_payer.myc_city"),
         SetDescription(INCIDENT, "x", ""),
         SetTag(UNKNOWN, TAG),
+        SetTag(ORDERS, TAG, column="myc_none"),
+        SetTerm(ORDERS, "urn:li:glossaryTerm:myc_none"),
+        SetOwner(UNKNOWN, ADA, (ownership_type("none"),)),
+        SetOwner(ORDERS, m.user_urn("myc_nobody"), (ownership_type("none"),)),
+        SetDomain(UNKNOWN, DOMAIN),
+        SetDomain(ORDERS, "urn:li:domain:myc_none"),
+        SetDeprecation(UNKNOWN, True),
         SetIncidentState(INCIDENT, active=False),
         SaveDocument(ORDERS, "x", "x", ()),
         SetLink("not a urn", "https://example.com", "x"),
@@ -130,8 +142,69 @@ async def test_links_tags_and_numbers_can_be_repeated_and_undone(site):
     assert await site.one(ORDERS, Part.DOCUMENTS) == before
 
 
+async def test_terms_and_a_columns_labels_can_be_repeated_and_undone(site):
+    changes = (
+        SetTerm(MODEL, TERM),
+        SetTerm(ORDERS, TERM, True, NESTED),
+        SetTag(ORDERS, TAG, True, NESTED),
+    )
+    await site.catalog.write(SetDescription(ORDERS, "Kept.", "", NESTED))
+    before = await site.one(ORDERS, Part.SCHEMA)
+    for change in changes * 2:
+        await site.catalog.write(change)
+    after = await site.one(ORDERS, Part.SCHEMA)
+    assert [[r.urn for r in (*c.tags, *c.terms)] for c in after.columns] == [[], [], [TAG, TERM]]
+    assert [term.urn for term in after.twins[0].terms] == [TERM]
+    for change in changes * 2:
+        await site.catalog.write(replace(change, present=False))
+    assert await site.one(ORDERS, Part.SCHEMA) == before
+
+
+async def test_a_tag_that_came_with_its_column_cannot_be_removed(site):
+    [record] = m.schema(RAW, ["myc_cents"])
+    record["aspect"]["json"]["fields"][0]["globalTags"] = {"tags": [{"tag": TAG}]}
+    await site.ingest([record])
+    with pytest.raises(CatalogRefusal, match="ingested"):
+        await site.catalog.write(SetTag(RAW, TAG, False, "myc_cents"))
+
+
+async def test_one_owners_roles_change_and_the_others_stay(site):
+    async def roles():
+        return {(owner.urn, owner.role_urn) for owner in (await site.one(ORDERS)).owners}
+
+    others = {(urn, role) for urn, role in await roles() if urn != ADA}
+    steward, legacy = ownership_type("DATA_STEWARD"), ownership_type("DATAOWNER")
+    for wanted in [(steward, legacy), (legacy,), (), (steward,)]:
+        for _ in range(2):
+            await site.catalog.write(SetOwner(ORDERS, ADA, wanted))
+            assert await roles() == others | {(ADA, role) for role in wanted}
+    await site.catalog.write(SetOwner(BOARD, TEAM, (steward,)))
+    await site.indexed()
+    assert await site.found(kinds=(Kind.DASHBOARD,), owners=(TEAM,)) == {BOARD}
+
+
+async def test_a_domain_is_set_and_unset(site):
+    for domain in (DOMAIN, DOMAIN, "", ""):
+        await site.catalog.write(SetDomain(RAW, domain))
+        held = (await site.one(RAW)).domain
+        assert (held.urn if held else "") == domain
+
+
+async def test_a_deprecation_keeps_its_note_successor_and_date_until_it_is_lifted(site):
+    await site.catalog.write(SetDeprecation(RAW, True, AWKWARD, ORDERS, 1_800_000_000_000))
+    raw = await site.one(RAW)
+    assert (raw.deprecation, raw.successor, raw.decommission) == (
+        AWKWARD,
+        ORDERS,
+        1_800_000_000_000,
+    )
+    await site.catalog.write(SetDeprecation(RAW, False))
+    raw = await site.one(RAW)
+    assert (raw.deprecation, raw.successor, raw.decommission) == (None, "", 0)
+
+
 async def test_raising_an_incident_again_neither_repeats_nor_reopens_it(site):
-    raised = RaiseIncident(INCIDENT, ORDERS, "Myc outage", AWKWARD)
+    raised = RaiseIncident(INCIDENT, ORDERS, "Myc outage", AWKWARD, "high")
     await site.catalog.write(raised)
     incident = await site.one(INCIDENT, Part.SIGNALS)
     assert (incident.related, incident.incidents[0].active) == ((ORDERS,), True)

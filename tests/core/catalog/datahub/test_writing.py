@@ -80,7 +80,7 @@ async def test_a_token_that_may_only_describe_uses_each_types_mutation(shared, e
     async with serve_gms(
         embedded, version="1.0.0", schema=shared / "datahub/schema-v1.0.0.json"
     ) as gms:
-        gms.privileges = {"EDIT_ENTITY_DOCS"}
+        gms.privileges = {"EDIT_ENTITY_DOCS", "EDIT_DATASET_COL_DESCRIPTION"}
         live = gms.connect()
         for change in (*(SetDescription(urn, "Words.", "") for urn in urns), WRITES[1]):
             await live.write(change)
