@@ -16,6 +16,7 @@ from bot.sandbox.workspace import Workspace
 from bot.server import Bot
 from bot.slack.requests import Place
 from bot.slack.surfaces import INVESTIGATE
+from core.domain.audience import Audience
 from core.domain.conversation import MAX_QUESTION_CHARS
 from core.domain.errors import InputError
 from core.domain.report import Report
@@ -23,7 +24,6 @@ from core.domain.urns import UI_PATHS
 
 _STATIC = Path(__file__).with_name("static")
 _POLL_SECONDS = 25
-_REPORTS_READ, _MESSAGES_READ = 20, 10
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -133,12 +133,8 @@ class Page:
         return [m for m in messages if m.channel in channels and m.visible_to in ("", user)]
 
     async def _last_report(self, user: str) -> Report | None:
-        for saved in await self._assistant.reports.recent(_REPORTS_READ):
-            place = Place.of(saved.thread)
-            is_in_view = place and place.channel in self._channels_of(user)
-            if is_in_view or saved.thread.endswith(f"@{user}"):
-                return saved.report
-        return None
+        saved = await self._assistant.reports.recent(1, Audience(person=user))
+        return saved[0].report if saved else None
 
     async def _in_hand(self, user: str, messages: list[Message]) -> str | None:
         """The asset of the latest conversation that has one."""
