@@ -24,6 +24,7 @@ from core.domain.urns import UI_PATHS
 
 _STATIC = Path(__file__).with_name("static")
 _POLL_SECONDS = 25
+_MESSAGES_READ = 10
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
