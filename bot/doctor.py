@@ -17,7 +17,7 @@ from slack_sdk.errors import SlackApiError
 from bot import coverage
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.api import SlackApi
-from bot.slack.scopes import BOT_SCOPES
+from bot.slack.scopes import BOT_SCOPES, ESSENTIALS, EXTRAS, turned_off
 from bot.wiring import (
     connect_database,
     datahub_address,
@@ -94,14 +94,12 @@ async def _slack(settings: Settings) -> _Checks:
         yield _ok(f"The bot's token works in {api.identity.url}.")
         try:
             header = {k.lower(): v for k, v in (await api.client.auth_test()).headers.items()}
-            if lacking := BOT_SCOPES - set(
-                re.findall(r"[^\s,]+", header.get("x-oauth-scopes", ""))
-            ):
-                yield _fail(
-                    f"The app lacks the scopes {', '.join(sorted(lacking))}. "
-                    "Add them under OAuth & Permissions, then reinstall the app."
-                )
-            else:
+            granted = set(re.findall(r"[^\s,]+", header.get("x-oauth-scopes", "")))
+            remedy = "Update the app from `mycelium manifest`, then install it again."
+            for say, features in ((_fail, ESSENTIALS), (_note, EXTRAS)):
+                if off := turned_off(features, granted):
+                    yield say(f"Missing scopes turn off: {off}. {remedy}")
+            if granted >= BOT_SCOPES:
                 yield _ok(f"It has all {len(BOT_SCOPES)} scopes.")
             yield await _slack_events(settings, api)
         except (aiohttp.ClientError, SlackApiError):

@@ -160,9 +160,11 @@ class Methods:
         self._state.prompts[self._channel(args["channel_id"]).id] = prompts
         return {}
 
-    def assistant_threads_setStatus(self, args: Json) -> Json:
-        """The app's next message in that thread clears it, as does an empty one."""
+    def agents_sessions_setStatus(self, args: Json) -> Json:
         self._need("chat:write")
+        statuses = ("processing", "active", "suspended", "closed")
+        if not self.has_agent_view or args["status"] not in statuses:
+            raise ApiError("invalid_arguments")
         if not self._state.find(self._channel(args["channel_id"]).id, args["thread_ts"]):
             raise ApiError("invalid_thread_ts")
         self._state.statuses[args["channel_id"], args["thread_ts"]] = args["status"]

@@ -182,8 +182,6 @@ class State:
     def add(self, channel: str, user: str, text: str, **fields: Any) -> Message:
         message = Message(channel, self.new_ts(), user, text, **fields)
         self.messages.append(message)
-        if user == BOT_USER:
-            self.statuses.pop((channel, message.root), None)
         self.touch()
         return message
 

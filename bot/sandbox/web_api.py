@@ -13,7 +13,7 @@ from bot.sandbox.state import ApiError, Json, Responder, State
 
 _JSON_ARGUMENTS = ("blocks", "attachments", "metadata", "view", "files", "unfurls", "prompts")
 _FAMILIES = {"auth", "apps", "chat", "conversations", "reactions", "users", "usergroups"}
-_FAMILIES |= {"views", "files", "assistant"}
+_FAMILIES |= {"views", "files", "assistant", "agents"}
 _RESPONSE_URL_LIFE = timedelta(minutes=30)
 _RESPONSE_URL_USES = 5
 

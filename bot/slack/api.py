@@ -140,7 +140,7 @@ class SlackApi:
 
     async def _send(self, method: str, args: Json) -> Json:
         # Methods that read take only forms.
-        writes = ("assistant.", "chat.", "views.", "files.completeUploadExternal")
+        writes = ("agents.", "assistant.", "chat.", "views.", "files.completeUploadExternal")
         takes_json = method.startswith(writes)
         content: Json = {"json": args} if takes_json else {"data": args}
         try:

@@ -13,7 +13,7 @@ from bot.slack.approvals import Approvals
 from bot.slack.audiences import audience_of
 from bot.slack.cards import PostedCard
 from bot.slack.posting import ABSENT, Message, Poster, Slot
-from bot.slack.requests import Kind, Place, Request
+from bot.slack.requests import Kind, Place, Request, reply_place
 from bot.wiring import Services
 from bot.worker import step_aside
 from core.domain.clock import from_millis
@@ -34,6 +34,7 @@ from core.domain.report import Report
 from core.domain.requests import ThinkHarder
 from core.domain.thread import ThreadContext
 from core.store.jobs import Job, Jobs
+from core.store.reminders import Reminders
 
 _SHAREABLE = (Route.LOOKUP, Route.INVESTIGATION, Route.MEMORY)
 # One thread leaves the processor to answers, and keeps one canvas's worth of memory, not several.
@@ -49,7 +50,9 @@ class Outcome:
     picture: str = ""  # the id of the report to draw
     shared: "Outcome | None" = None  # what "Share to channel" posts
     is_shared: bool = False
-    context: ThreadContext | None = None  # what follow-ups to a shared answer start from
+    context: ThreadContext | None = (
+        None  # what follow-ups to a shared answer or a notice start from
+    )
 
 
 _OUTCOME = TypeAdapter(Outcome)
@@ -95,10 +98,22 @@ class Delivery:
     def saved(self, job: Job) -> Outcome | None:
         return _OUTCOME.validate_json(job.result) if job.result else None
 
-    async def deliver(
-        self, job: Job, request: Request, outcome: Outcome, slot: Slot, replaces: bool = False
-    ) -> None:
-        """`replaces`: a private progress message stands where the answer is to go."""
+    async def notify(self, job: Job, request: Request, slot: Slot) -> None:
+        """Tells what a reminder found. A channel that is gone is not told again."""
+        outcome = self.saved(job) or Outcome()
+        try:
+            await self.deliver(job, request, outcome, slot)
+        except SlackRefusal as error:
+            if error.code not in (*ABSENT, "is_archived"):
+                raise
+            log.warning("A channel's subscriptions have ended: %s", error)
+            await Reminders(self._jobs.db).abandon(request.place.channel)
+        if (posted := slot.posted) and outcome.context and not request.place.thread_ts:
+            replies = Place(posted.channel, posted.ts), reply_place(posted.channel, posted.ts, None)
+            for place in set(replies):
+                await self._assistant.threads.save(place.key, outcome.context, self._jobs.clock())
+
+    async def deliver(self, job: Job, request: Request, outcome: Outcome, slot: Slot) -> None:
         message, place = outcome.message, request.place
         if message and not outcome.is_private:
             posted = await slot.fill(message)
@@ -114,7 +129,7 @@ class Delivery:
         if shown and request.user and not message:
             await self._send_receipt(request, outcome.cards[0], shown[0])
         if message and outcome.is_private:
-            await self._poster.whisper(request, message, replaces)
+            await self._poster.whisper(request, message)
 
     async def share(self, job: Job, request: Request) -> None:
         assert request.action

@@ -69,6 +69,8 @@ class SlackHandler:
         slot = Slot(self._poster, request.place, job.key, doubt_since(job))
         if request.kind is Kind.NOTICE and (refusal := await self._access.refusal(job, request)):
             await self._refuse(request, refusal)  # a channel may have been shared since it asked
+        elif request.kind is Kind.NOTICE:
+            await self._delivery.notify(job, request, slot)
         elif outcome := self._delivery.saved(job):
             await self._delivery.deliver(job, request, outcome, slot)
         elif request.kind in (Kind.SWEEP, Kind.CARDS):
@@ -205,6 +207,7 @@ class SlackHandler:
             addressed=request.kind not in (Kind.OVERHEARD, Kind.ALERT),
             thread=request.conversation,
             audience=await audience_of(self._directory, place, alone),
+            channel=place.channel if await self._can_post(request) else "",
             permalink=self._poster.permalink(place, request.ts) if request.ts else "",
             key=job.key,
             transcript=partial(self._threads.transcript, place) if place.thread_ts else None,
@@ -230,6 +233,15 @@ class SlackHandler:
         await self._assistant.threads.save(question.thread, ThreadContext(), now)
         return await self._commands.read(request, question)
 
+    async def _can_post(self, request: Request) -> bool:
+        """A command also comes from channels that the bot is not in."""
+        if request.place.is_direct or not request.place.channel:
+            return False
+        if not request.is_private:
+            return True
+        channel = await self._directory.channel(request.place.channel)
+        return bool(channel and channel.has_bot)
+
     async def _post_progress(self, job: Job, request: Request, slot: Slot, text: str) -> bool:
         if request.kind is Kind.ALERT or not request.place.channel:
             return False
@@ -237,7 +249,7 @@ class SlackHandler:
             if request.is_private:
                 line = await self._poster.line("This is taking a while. The answer will follow.")
                 await self._poster.whisper(request, line)
-            elif not await self._pane.show_status(request.place, text):
+            elif not await self._pane.show_status(request.place):
                 await slot.fill(await self._poster.line(text))
         except SlackError as error:
             log.warning("The progress message failed: %s", error)

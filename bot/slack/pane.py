@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cachetools import TTLCache
 
-from bot.slack.api import SlackApi, SlackError, SlackRefusal
+from bot.slack.api import Json, SlackApi, SlackError, SlackRefusal
 from bot.slack.requests import Kind, Place, Request
 from bot.suggestions import suggest
 from core.assistant import Assistant
@@ -53,7 +53,10 @@ class Pane:
         is_ours = thread.is_direct and thread.thread_ts and request.kind is Kind.MESSAGE
         if is_ours and not request.is_in_thread:
             await self._copy(whole, thread)
-        yield
+        try:
+            yield
+        finally:
+            await self.show_status(thread, "active")  # no message clears it
         if is_ours:
             await self._copy(thread, whole)
 
@@ -61,21 +64,13 @@ class Pane:
         if context := await self._threads.load(source.key):
             await self._threads.save(target.key, context, self._assistant.clock())
 
-    async def show_status(self, place: Place, doing: str) -> bool:
-        """False where there is no line to show it on. The answer clears it.
-
-        Its successor, `agents.sessions.setStatus`, takes no words of ours.
-        """
-        if not (place.is_direct and place.thread_ts):
+    async def show_status(self, place: Place, status: str = "processing") -> bool:
+        """False where there is no line to show it on."""
+        if not (place.is_direct and place.thread_ts and await self._threads.load(_mark(place))):
             return False
-        if await self._threads.load(_mark(place)) is None:
-            return False
-        status = f"is {doing[:1].lower()}{doing[1:]}"  # it follows the bot's name
-        where = {"channel_id": place.channel, "thread_ts": place.thread_ts}
+        args: Json = {"channel_id": place.channel, "thread_ts": place.thread_ts, "status": status}
         try:
-            await self._api.call(
-                "assistant.threads.setStatus", patient=False, status=status, **where
-            )
+            await self._api.call("agents.sessions.setStatus", **args)
         except SlackError as error:
             log.warning("The status line failed: %s", error)
             return False

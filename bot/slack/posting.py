@@ -107,7 +107,7 @@ class Poster:
             if not args["cursor"]:
                 return None
 
-    async def whisper(self, request: Request, message: Message, replace: bool = False) -> None:
+    async def whisper(self, request: Request, message: Message) -> None:
         """For the eyes of the person who asked, and nobody else's."""
         place = request.place
 
@@ -122,17 +122,15 @@ class Poster:
 
         if request.response_url:
             with suppress(SlackRefusal):  # it lasts for half an hour, and five uses
-                await self.respond(request, message, "ephemeral", replace)
+                await self.respond(request, message, "ephemeral")
                 return
         await _with_fallback(send, message, _MAX_POST_BYTES)
 
-    async def respond(
-        self, request: Request, message: Message, audience: str, replace: bool = False
-    ) -> None:
+    async def respond(self, request: Request, message: Message, audience: str) -> None:
         """Through the `response_url`, which works where the bot is not a member."""
 
         async def send(content: Json) -> Json:
-            body = content | _INERT | {"response_type": audience, "replace_original": replace}
+            body = content | _INERT | {"response_type": audience, "replace_original": False}
             thread = {"thread_ts": request.place.thread_ts} if request.place.thread_ts else {}
             await self.api.send_to(request.response_url, body | thread)
             return {}

@@ -12,6 +12,7 @@ from bot.wiring import Check
 from core.assistant import Assistant
 from core.domain.conversation import Question
 from core.domain.errors import MyceliumError
+from core.domain.thread import ThreadContext
 from core.store.database import Transaction
 from core.store.jobs import Jobs
 from core.store.reminders import Reminder, Reminders, Step
@@ -72,6 +73,8 @@ class Rounds:
         for notice in step.notices:
             place = Place.of(notice.thread) or Place(step.reminder.audience)
             message = await self.poster.render(notice.body) if notice.body else None
-            outcome = Outcome(message, cards=notice.proposals)
-            rendered.append((Request(Kind.NOTICE, place=place), dumped(outcome)))
+            about = ThreadContext(ref.urn, ref.name) if (ref := notice.subject) else None
+            outcome = Outcome(message, cards=notice.proposals, context=about)
+            user = place.channel if place.is_person else ""  # who may have become a guest since
+            rendered.append((Request(Kind.NOTICE, user, place), dumped(outcome)))
         return rendered

@@ -2,7 +2,7 @@
 
 _HISTORY = ("channels:history", "groups:history", "im:history", "mpim:history")
 METHODS: dict[str, tuple[str, ...]] = {
-    "assistant.threads.setStatus": ("chat:write",),
+    "agents.sessions.setStatus": ("chat:write",),
     "assistant.threads.setSuggestedPrompts": ("assistant:write",),
     "auth.test": (),
     "chat.delete": ("chat:write",),

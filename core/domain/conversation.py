@@ -34,6 +34,7 @@ class Question:
     asker: Person | None = None  # None over the API, where nothing can be taught or approved
     thread: str = ""  # an opaque key; empty where there is no conversation to remember
     audience: Audience = EVERYONE  # of the question, and of its answer
+    channel: str = ""  # the id of the one where it was asked, if the bot can post there
     permalink: str = ""
     key: str = ""  # the same on every retry of one request, so that its effects happen once
     transcript: Callable[[], Awaitable[Sequence[Utterance]]] | None = None
@@ -54,6 +55,7 @@ class Route(StrEnum):
     HELP = "help"
     MEMORY = "memory"
     WRITEBACK = "writeback"
+    SUBSCRIPTION = "subscription"
     ERROR = "error"
     SILENT = "silent"  # nothing is to be posted
 

@@ -5,7 +5,7 @@ A model reads the docstrings and the fields' comments of the requests that are i
 """
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, time
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
@@ -276,6 +276,44 @@ class Decide(Request):
     page: int = 1
 
 
+Whose = Literal["", "me", "channel"]  # empty: either's
+
+
+class Subscribe(Request):
+    wire = "subscription.add"
+    asset: Urn
+    events: str  # names in `subscriptions.events.EVENTS`, with spaces between them
+    column: str = ""
+    for_channel: bool = False
+    others: tuple[Urn, ...] = _unsent(())
+
+
+class SubscribeToDigest(Request):
+    """What is left out stays as it was, or else is nine each morning where the asker lives."""
+
+    wire = "subscription.digest"
+    asset: Urn = ""  # a domain, a team or a label; empty for the whole catalogue
+    at: time | None = None
+    zone: str = ""
+    days: str = ""  # digits, from 0 for Monday
+    for_channel: bool = False
+    is_move: bool = False  # so with no asset, it means the one digest that there is
+
+
+class Unsubscribe(Request):
+    wire = "subscription.stop"
+    asset: Urn = ""  # "*" for a digest of the whole catalogue
+    events: str = ""  # or "digest"; empty for all
+    whose: Whose = ""
+    everything: bool = False
+
+
+class ListSubscriptions(Request):
+    wire = "subscription.list"
+    whose: Whose = ""
+
+
+SubscriptionRequest = Subscribe | SubscribeToDigest | Unsubscribe | ListSubscriptions
 MemoryRequest = Remember | TeachCause | Forget | OwnWords | Recall | Review | Vote
 ChangeRequest = (
     ProposeDescription

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import graphql
 import pytest
+import yaml
 
 from bot.coverage import SAMPLE_SIZE
 from bot.sandbox.workspace import Workspace
@@ -13,7 +14,7 @@ from bot.settings import Settings
 from bot.wiring import open_database, sqlite_path
 from tests.support import metadata as m
 from tests.support.commands import run
-from tests.support.deployment import MANIFEST
+from tests.support.deployment import MANIFEST, ROOT
 from tests.support.estate import NOW
 from tests.support.gms import serve_gms
 from tests.support.provider import serve_provider
@@ -85,7 +86,16 @@ async def test_missing_scopes_are_named(doctor):
     manifest["oauth_config"]["scopes"]["bot"].remove("reactions:read")
     async with Workspace(manifest=manifest) as slack:
         [failure] = (await doctor(**slack.settings())).failures
-    assert "lacks the scopes reactions:read." in failure
+    assert "turn off: approval by emoji (reactions:read)." in failure
+
+
+async def test_the_released_manifest_passes_and_is_told_what_it_lacks(doctor):
+    released = yaml.safe_load((ROOT / "tests/releases/manifest_1.yml").read_text("utf-8"))
+    async with Workspace(manifest=released) as slack:
+        result = await doctor(**slack.settings())
+    assert not result.failures
+    for feature in ("assistant pane", "DataHub links (links:read, links:write)", "group DMs"):
+        assert feature in " ".join(result.output.split())
 
 
 async def test_a_refused_model_key(doctor):

@@ -14,7 +14,7 @@ from tests.support.deployment import MANIFEST, ROOT
 def test_the_manifest_asks_for_exactly_what_the_code_uses():
     source = {path.name: path.read_text("utf-8") for path in (ROOT / "bot/slack").glob("*.py")}
     code = "".join(text for name, text in source.items() if name != "scopes.py")
-    families = "assistant|auth|chat|conversations|files|reactions|usergroups|users|views"
+    families = "agents|assistant|auth|chat|conversations|files|reactions|usergroups|users|views"
     assert set(re.findall(rf'"((?:{families})\.[\w.]+)"', code)) == set(METHODS)
     assert all(f'"{event.partition(".")[0]}"' in code for event in EVENTS)
     assert EXTRAS.keys() | ESSENTIALS.keys() == BOT_SCOPES

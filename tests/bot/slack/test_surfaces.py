@@ -108,11 +108,12 @@ async def test_the_pane_shows_a_status_line_and_keeps_its_subject(live, slow):
     await live.settle()
     asked = await slack.dm(live.asker, "why is revenue stale?")
     await slack.until(lambda: slack.state.statuses)
-    assert slack.state.statuses == {(asked.channel, asked.ts): "is looking into it…"}
+    assert slack.state.statuses == {(asked.channel, asked.ts): "processing"}
     slow.set()
     await live.settle()
     report = slack.replies(asked)[0]
-    assert "Not determined" in report.words and not report.earlier and not slack.state.statuses
+    assert "Not determined" in report.words and not report.earlier
+    assert set(slack.state.statuses.values()) == {"active"}
     again = await slack.dm(live.asker, "when was it last updated?")
     await live.settle()
     assert "revenue" in slack.replies(again)[0].words
