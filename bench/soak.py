@@ -3,24 +3,22 @@
 import argparse
 import asyncio
 import json
-import os
 import random
 import re
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack
 from pathlib import Path
 from statistics import median
 
 import aiohttp
 import psutil
 
+from bench.serving import serving
 from bench.soak_traffic import PIPELINES, STEPS, Outcome, Traffic, records
 from bot.sandbox.workspace import Workspace
-from bot.settings import Settings
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.matching.encoder import model_files
 from tests.support.deployment import API_TOKEN, MANIFEST
@@ -70,28 +68,6 @@ async def _trouble_model(provider: Provider, rng: random.Random) -> None:
     provider.status, provider.ending = 200, "done"
 
 
-@asynccontextmanager
-async def _serving(settings: dict[str, object], folder: Path) -> AsyncIterator[tuple[int, int]]:
-    """The process's id and port. It sees no `.env`, and none of the caller's own settings."""
-    env = {k: v for k, v in os.environ.items() if k.lower() not in Settings.model_fields}
-    env |= {name.upper(): str(value) for name, value in settings.items() if value is not None}
-    program, log = Path(sys.executable).with_name("mycelium"), folder / "serve.log"
-    with log.open("wb") as sink:
-        bot = await asyncio.create_subprocess_exec(
-            program, "serve", env=env, cwd=folder, stdout=sink, stderr=sink
-        )
-    try:
-        while not (found := re.search(r"running on http://[\d.]+:(\d+)", log.read_text("utf-8"))):
-            if bot.returncode is not None:
-                raise RuntimeError(f"The bot did not start: {log.read_text('utf-8')}")
-            await asyncio.sleep(0.1)
-        yield bot.pid, int(found[1])
-    finally:
-        if bot.returncode is None:
-            bot.terminate()
-        await bot.wait()
-
-
 async def _jobs(port: int) -> Counter[str]:
     """Unfinished jobs by state, as an operator sees them."""
     url, headers = f"http://127.0.0.1:{port}/metrics", {"Authorization": f"Bearer {API_TOKEN}"}
@@ -125,7 +101,7 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         settings |= {"anthropic_api_key": "key-for-the-soak", "anthropic_base_url": provider.url}
         settings |= {"mycelium_data_dir": folder / "data", "mycelium_api_token": API_TOKEN}
         settings |= {"mycelium_writeback_enabled": True}
-        pid, port = await stack.enter_async_context(_serving(settings, folder))
+        pid, port = await stack.enter_async_context(serving(settings, folder))
         started, process = time.monotonic(), psutil.Process(pid)
         faults: Counter[str] = Counter()
         memory: list[float] = []
