@@ -46,8 +46,11 @@ class Database(ABC):
     is_shared: ClassVar[bool]  # whether other replicas may be working from it
 
     @abstractmethod
-    async def transaction(self, work: Callable[[Transaction], T]) -> T:
-        """Runs `work` off the event loop; commits unless it raises."""
+    async def transaction(self, work: Callable[[Transaction], T], is_brief: bool = False) -> T:
+        """Runs `work` without holding up the event loop; commits unless it raises.
+
+        `is_brief`: it computes little and changes only the database, so it may be begun twice.
+        """
 
     @abstractmethod
     def _locked(self, name: str) -> AbstractAsyncContextManager[None]:
@@ -75,10 +78,10 @@ class Database(ABC):
             yield
 
     async def execute(self, sql: str, params: Params = ()) -> int:
-        return await self.transaction(lambda tx: tx.execute(sql, params))
+        return await self.transaction(lambda tx: tx.execute(sql, params), is_brief=True)
 
     async def all(self, sql: str, params: Params = ()) -> list[Row]:
-        return await self.transaction(lambda tx: tx.all(sql, params))
+        return await self.transaction(lambda tx: tx.all(sql, params), is_brief=True)
 
     async def one(self, sql: str, params: Params = ()) -> Row | None:
         return next(iter(await self.all(sql, params)), None)

@@ -125,7 +125,7 @@ class PostgresDatabase(Database):
             open=True,
         )
 
-    async def transaction(self, work: Callable[[Transaction], T]) -> T:
+    async def transaction(self, work: Callable[[Transaction], T], is_brief: bool = False) -> T:
         def run() -> T:
             try:
                 with self._pool.connection() as connection:

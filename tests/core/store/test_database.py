@@ -1,5 +1,7 @@
 import asyncio
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -26,6 +28,23 @@ async def test_a_failed_transaction_leaves_nothing(any_db):
     with pytest.raises(StoreError):
         await any_db.transaction(work)
     assert await any_db.all("SELECT * FROM threads") == []
+
+
+async def test_a_statement_that_waits_or_is_long_holds_up_nothing_and_counts_once(db):
+    await db.execute(ADD_THREAD, ["t", "{}", 0])
+    count_up = "UPDATE threads SET updated_at = updated_at + 1"
+    numbers = "WITH RECURSIVE n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 9999)"
+    assert len(await db.all(f"{numbers} {count_up} WHERE 9999 IN n RETURNING thread")) == 1
+    with closing(sqlite3.connect(db.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        waiting = asyncio.create_task(db.execute(count_up))
+        assert not (await asyncio.wait([waiting], timeout=0.05))[0]
+        other.execute("COMMIT")
+    assert await waiting == 1
+    for _ in range(3000):
+        await db.execute(count_up)
+    assert await db.all("SELECT updated_at FROM threads") == [{"updated_at": 3002}]
+    assert db.path.with_name(f"{db.path.name}-wal").stat().st_size < 4_000_000
 
 
 async def test_text_stays_text(any_db):
