@@ -114,7 +114,7 @@ async def measure() -> tuple[str, bool]:
             for kind, times in rounds.items()
         ),
         "",
-        f"The target for a lookup, at most {_TARGET} times, is {'met' if is_met else '**missed**'}.",
+        f"The target, {_TARGET} times for a lookup, is {'met' if is_met else '**missed**'}.",
     ]
     return "\n".join(lines), is_met
 

@@ -5,7 +5,6 @@ import logging
 import time
 import uuid
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
 from core.agent.agent import Agent
 from core.agent.handover import is_doubted
@@ -41,12 +40,13 @@ from core.metering import MeteredCatalog, MeteredModel
 from core.routing.logs import with_log_as_alert
 from core.routing.router import Router
 from core.routing.unused import accounted
+from core.store.retention import prune
 from core.store.threads import Threads
 from core.thread_memory import remembered
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
-THREADS_KEPT = timedelta(days=30)
+_SHORT_CHARS = 1000
 log = logging.getLogger(__name__)
 
 
@@ -66,7 +66,10 @@ class Assistant:
 
     async def ask(self, question: Question) -> Answer:
         """Raises `InputError` past a limit, and `StoreError`; a catalogue outage is an answer."""
-        question = await asyncio.to_thread(with_log_as_alert, question)
+        if len(question.text) + len(question.alert) > _SHORT_CHARS:
+            question = await asyncio.to_thread(with_log_as_alert, question)
+        else:  # the trip to a thread would cost more than the reading
+            question = with_log_as_alert(question)
         if max(len(question.text), len(question.alert)) > MAX_QUESTION_CHARS:
             raise InputError(
                 f"That is over {MAX_QUESTION_CHARS:,} characters. Send only the part that matters."
@@ -118,9 +121,7 @@ class Assistant:
         With the `key` of an interrupted round, it also returns those that that round changed.
         """
         turn = self.begin(Question(key=key))
-        await self.threads.prune(turn.now - THREADS_KEPT)
-        if self.agent:
-            await self.agent.kept.prune(turn.now)
+        await prune(self.threads.db, turn.now)
         drifts = await self.memory.verify(turn)
         return await self.writeback.sweep(turn, drifts)
 

@@ -1,14 +1,12 @@
 """What a model has worked out, with a hash of everything that it read. Stored as JSON."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import msgspec
 
 from core.domain.clock import to_millis
 from core.store.database import Database
-
-KEPT_FOR = timedelta(days=30)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +43,3 @@ class KeptAnswers:
 
     async def drop(self, key: str) -> None:
         await self.db.execute("DELETE FROM answers WHERE key = ?", [key])
-
-    async def prune(self, now: datetime) -> None:
-        await self.db.execute("DELETE FROM answers WHERE kept_at < ?", [to_millis(now - KEPT_FOR)])

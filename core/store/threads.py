@@ -46,7 +46,3 @@ class Threads:
             [asker_id],
         )
         return [(row["text"], row["permalink"]) for row in rows]
-
-    async def prune(self, before: datetime) -> None:
-        await self.db.execute("DELETE FROM threads WHERE updated_at < ?", [to_millis(before)])
-        await self.db.execute("DELETE FROM unanswered WHERE asked_at < ?", [to_millis(before)])

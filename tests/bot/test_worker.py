@@ -101,7 +101,7 @@ async def test_slow_jobs_leave_room_keep_their_leases_and_are_handed_back(rig, c
 async def test_a_replica_cut_off_from_the_database_lets_go_of_its_jobs(rig, clock, monkeypatch):
     """Another replica takes them over, and both would post."""
 
-    async def away(*_):
+    async def away(*_, **__):
         raise StoreError("The database is away.")
 
     jobs, handler, worker = rig

@@ -33,11 +33,11 @@ class Fuse:
     def guard(self, monkeypatch, owner, name):
         call = getattr(owner, name)
 
-        async def guarded(*args):
+        async def guarded(*args, **options):
             self.left -= 1
             if self.left == 0:
                 raise Killed
-            return await call(*args)
+            return await call(*args, **options)
 
         monkeypatch.setattr(owner, name, guarded)
 
