@@ -49,6 +49,7 @@ async def measure() -> str:
             for kind, wordings in _WORDINGS.items():
                 texts = {wording.format(table) for wording in wordings for table in _TABLES}
                 for text in sorted(texts) * _ROUNDS:
+                    services.assistant.catalog.recent.kept.clear()  # so that every read is made
                     started = time.perf_counter()
                     answer = await services.assistant.ask(Question(text))
                     to_message(answer.body)

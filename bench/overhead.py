@@ -2,10 +2,11 @@
 
 import asyncio
 import random
+import sqlite3
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -29,28 +30,33 @@ _LOOSE = (
     *("who can I chat with about {}", "give me a feel for what {} holds"),
     *("which fields come with {}", "who would be upset if {} vanished"),
 )
-_BARE, _LOOKUP = "Bare Bolt app", "Lookup"
+_BARE, _LOOKUP, _AGAIN = "Bare Bolt app", "Lookup", "Lookup, of a table just read"
 _KINDS = {
     _BARE: _PLAIN,
     _LOOKUP: _PLAIN,
+    _AGAIN: _PLAIN,
     "Lookup, loosely worded": _LOOSE,
-    "Investigation": ("why is {} stale?",),
+    "Investigation, from memory": ("why is {} stale?",),
 }
 
 
 class _Subject:
     """One bot, in a workspace of its own."""
 
-    def __init__(self, slack: Workspace, pid: int) -> None:
+    def __init__(self, slack: Workspace, pid: int, folder: Path) -> None:
         self._slack, self._process = slack, psutil.Process(pid)
+        self._imports = list(folder.glob("data/imports/*.db"))
         # So many that no rate limit is met.
         self._people = cycle([slack.add_person(f"Engineer {n}") for n in range(60)])
         self._channels = cycle([slack.add_channel(f"team-{n}") for n in range(120)])
 
-    async def milliseconds(self, texts: Sequence[str]) -> float:
+    async def milliseconds(self, texts: Sequence[str], is_afresh: bool = True) -> float:
         """For each mention. They go one at a time, so that none shares work with another."""
         slack, before = self._slack, self._spent()
         for text in texts:
+            for path in self._imports if is_afresh else ():
+                with closing(sqlite3.connect(path)) as db:  # any commit ends what was kept
+                    db.executescript("PRAGMA synchronous = OFF; PRAGMA user_version = 0")
             asked = await slack.mention(next(self._people), text, channel=next(self._channels))
             [first, *_] = await slack.until(lambda asked=asked: slack.replies(asked))
             if "hit a fault" in first.words or "found nothing" in first.words:
@@ -74,7 +80,7 @@ async def _start(stack: AsyncExitStack, command: Sequence[str]) -> _Subject:
     settings |= {"mycelium_catalog": "sample", "mycelium_data_dir": folder / "data"}
     pid, port = await stack.enter_async_context(serving(settings, folder, command))
     slack.connect(port)
-    return _Subject(slack, pid)
+    return _Subject(slack, pid, folder)
 
 
 async def measure() -> tuple[str, bool]:
@@ -85,10 +91,11 @@ async def measure() -> tuple[str, bool]:
         ours = await _start(stack, MYCELIUM)
         for _ in range(1 + _ROUNDS):
             for kind, wordings in _KINDS.items():
-                count = _MENTIONS // 4 if kind == "Investigation" else _MENTIONS
+                count = _MENTIONS // 4 if kind.startswith("Investigation") else _MENTIONS
                 texts = [w.format(table) for w in wordings for table in _TABLES]
                 texts = (rng.sample(texts, len(texts)) * count)[:count]
-                taken[kind].append(await (bare if kind == _BARE else ours).milliseconds(texts))
+                subject = bare if kind == _BARE else ours
+                taken[kind].append(await subject.milliseconds(texts, kind != _AGAIN))
     rounds = {kind: times[1:] for kind, times in taken.items()}
     ratios = {
         kind: median(ms / base for ms, base in zip(times, rounds[_BARE], strict=True))
@@ -104,7 +111,8 @@ async def measure() -> tuple[str, bool]:
         f" model and {'' if has_minilm else 'not '}with MiniLM. They take turns for {_ROUNDS}"
         f" rounds of {_MENTIONS} mentions, after one to warm up. A lookup asks for the owner,"
         " description, columns, upstreams, downstreams or freshness of one of"
-        f" {len(_TABLES)} tables.",
+        f" {len(_TABLES)} tables. Unless a row says otherwise, the catalogue is touched before"
+        " each mention, so that no read is reused.",
         "",
         "| Mention | Median ms | Range | Times the bare app |",
         "|---|--:|--:|--:|",

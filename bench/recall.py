@@ -100,13 +100,14 @@ async def measure() -> str:
                 return known.coverage is Coverage.RICH
 
             async def answer(case: Case) -> bool:
+                assistant.catalog.recent.kept.clear()  # so that every read is made
                 turn = assistant.begin(Question())
                 return (await assistant.memory.investigate(turn, case)).from_memory
 
             rows = [
                 await _row("Find the finding and its grounds", cases, match),
                 await _row(
-                    "The same, then re-read, re-hash, re-judge and add facts", cases, answer
+                    "The same, then re-read, compare, re-judge and add facts", cases, answer
                 ),
             ]
     method = (

@@ -91,6 +91,7 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
         )
         async with open_services(settings) as services:
             for probe in asked:
+                services.assistant.catalog.recent.kept.clear()  # so that every read is made
                 answer = await services.assistant.ask(Question(probe.text))
                 times[probe.kind].append(answer.cost.ms)
                 payload = to_payload(answer)

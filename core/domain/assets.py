@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -296,12 +296,16 @@ class Conventions:
         return _find(entity, self.escalation_property, {"escalation", "oncall", "pager"})
 
 
+@lru_cache(maxsize=512)  # a site has few properties, and every asset has the same ones
+def _terms(text: str) -> frozenset[str]:
+    found = words_of(text)
+    return frozenset([*found, *map("".join, pairwise(found))])  # "on call" too
+
+
 def _find(entity: Entity, name: str, words: set[str]) -> Property | None:
     def matches(candidate: Property) -> int:
         if name:
             return candidate.name.casefold() == name.casefold()
-        text = f"{candidate.name.rpartition('.')[2]} {candidate.label}"
-        found = words_of(text)
-        return len(words & {*found, *map("".join, pairwise(found))})  # "on call" too
+        return len(words & _terms(f"{candidate.name.rpartition('.')[2]} {candidate.label}"))
 
     return max(filter(matches, entity.properties), key=matches, default=None)

@@ -75,7 +75,7 @@ def details(report: Report) -> Layout:
         blocks.append(Bullets(lines, "Further suspects", len(report.suspects) - 2))
     blocks += _symptom(report)
     if report.impact.total > _ON_SCREEN:
-        rest = [placed(ref, report) for ref in report.impact.assets[_ON_SCREEN:]]
+        rest = [placed(ref, report) for ref in report.impact.assets[_ON_SCREEN:][:_IN_FULL]]
         total = report.impact.total - _ON_SCREEN
         blocks.append(paragraph(Strong("Also reaches: "), *_some(rest, _IN_FULL, total)))
     if len(books := report.runbooks) > 1:
@@ -102,8 +102,11 @@ def log_link(evidence: Sequence[Evidence]) -> Line:
 
 def placed(ref: Ref, report: Report) -> Line:
     """With its platform, where another asset in the report has the same name."""
-    known = {*(node.asset for node in report.graph), *report.impact.assets}
-    namesakes = sum(other.name.casefold() == ref.name.casefold() for other in known)
+    known, name = (
+        [*(node.asset for node in report.graph), *report.impact.assets],
+        ref.name.casefold(),
+    )
+    namesakes = len({other for other in known if other.name.casefold() == name})
     platform = platform_of(ref.urn)
     return (link(ref), f" ({platform})") if namesakes > 1 and platform else (link(ref),)
 

@@ -44,7 +44,7 @@ async def known_about(db: Database, turn: Turn, urns: Sequence[Urn]) -> Known:
         disputed = {clash.finding_id for finding in held + rivals for clash in finding.clashes}
         return Known([f for f in own if f.state is State.LIVE] + others, held, disputed)
 
-    return await with_ledger(db, read, turn.audience)
+    return await db.transaction(lambda tx: read(Ledger(tx, turn.audience)), is_brief=True)
 
 
 async def checked(

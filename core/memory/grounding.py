@@ -7,6 +7,8 @@ from enum import StrEnum
 from functools import lru_cache
 from hashlib import sha256
 
+from cachetools import LRUCache
+
 from core.domain.assets import Asset, Conventions
 from core.domain.entities import Column, Entity, Part, Result
 from core.domain.phrases import shortened, timestamp
@@ -46,6 +48,7 @@ class Ground:
 
 
 Grounds = Mapping[Urn, Ground]
+_recent: LRUCache[Urn, tuple[Entity, Ground]] = LRUCache(250)
 
 
 def ground(entity: Entity) -> Ground:
@@ -59,7 +62,17 @@ def ground(entity: Entity) -> Ground:
 
 
 async def hashed(entities: Iterable[Entity]) -> dict[Urn, Ground]:
-    return await asyncio.to_thread(lambda: {entity.urn: ground(entity) for entity in entities})
+    """In an incident the same entities come again and again, and comparing costs far less."""
+    pairs = [(entity, _recent.get(entity.urn)) for entity in entities]
+
+    def work() -> dict[Urn, tuple[Entity, Ground]]:
+        return {
+            new.urn: old if old and (old[0] is new or old[0] == new) else (new, ground(new))
+            for new, old in pairs
+        }
+
+    _recent.update(found := await asyncio.to_thread(work))
+    return {urn: held for urn, (_, held) in found.items()}
 
 
 async def grounds_of(assets: Iterable[Asset]) -> dict[Urn, Ground]:

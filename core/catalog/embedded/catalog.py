@@ -6,7 +6,7 @@ import asyncio
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
@@ -20,12 +20,12 @@ from core.catalog.embedded.index import LINKED_ASPECTS
 from core.catalog.embedded.journal import Journal
 from core.catalog.embedded.loading import Loader
 from core.catalog.embedded.reading import Reader
+from core.catalog.embedded.recent import RecentReads
 from core.catalog.embedded.records import InvalidRecord, Json, to_json
 from core.catalog.embedded.search import search
 from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
 from core.catalog.embedded.writing import belongs, changes_for, check_write
-from core.catalog.in_flight import InFlight
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.domain.clock import moment, system_clock, to_millis
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
@@ -37,6 +37,7 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]  # done, of how many
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 10
+_IMPORT_SECONDS = 3600
 _READING_SHARE = 0.6  # of an import's time; the rest is indexing
 
 
@@ -47,7 +48,7 @@ class EmbeddedCatalog:
         self._pinned = as_of
         self._newest = 0
         self._idle: list[Store] = []
-        self._in_flight = InFlight()
+        self.recent = RecentReads(path)
 
     @classmethod
     def open(
@@ -86,7 +87,7 @@ class EmbeddedCatalog:
             return [Hits(tuple(entities[urn] for urn in urns), total) for urns, total in found]
 
         key = ("search", tuple(queries), frozenset(parts))
-        return list(await self._in_flight.share(key, lambda: self._off_loop(read)))
+        return list(await self._read(key, read, lambda hits: sum(len(h.entities) for h in hits)))
 
     async def get(
         self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
@@ -95,7 +96,8 @@ class EmbeddedCatalog:
             return self._reader(store, parts).entities(urns)
 
         key = ("get", tuple(urns), frozenset(parts))
-        return dict(await self._in_flight.share(key, lambda: self._off_loop(read)))
+        found = await self._read(key, read, len)
+        return dict(found)
 
     async def lineage(
         self,
@@ -104,10 +106,11 @@ class EmbeddedCatalog:
         parts: Collection[Part] = (),
         limit: int = MAX_LINEAGE_NODES,
     ) -> Lineage:
-        parts = {*parts, Part.UPSTREAMS}
-        return await self._off_loop(
-            lambda store: self._reader(store, parts).lineage(urns, directions, limit)
-        )
+        def read(store: Store) -> Lineage:
+            return self._reader(store, {*parts, Part.UPSTREAMS}).lineage(urns, directions, limit)
+
+        key = ("lineage", tuple(urns), frozenset(directions), frozenset(parts), limit)
+        return await self._read(key, read, lambda found: len(found.nodes))
 
     async def write(self, change: Write) -> None:
         def write(store: Store) -> None:
@@ -118,16 +121,13 @@ class EmbeddedCatalog:
             self._journal.append(change, at)
             self._catch_up(store)
 
-        try:
-            await self._off_loop(write, writing=True)
-        finally:
-            self._in_flight.note_write()
+        await self._off_loop(write, writing=True)
 
     async def has_documents(self) -> bool:
         return True
 
     async def close(self) -> None:
-        await self._in_flight.cancel()
+        await self.recent.close()
         self._disconnect()
 
     def ingest(self, records: Iterable[Json]) -> None:
@@ -136,7 +136,6 @@ class EmbeddedCatalog:
             loader = Loader(store, now=to_millis(self.as_of or system_clock()))
             _load(loader, (("ingestion", n, record) for n, record in enumerate(records, 1)))
             loader.finish()
-        self._in_flight.note_write()
 
     def aspects(self, urn: Urn) -> Json:
         """Every aspect by its name, except time series."""
@@ -167,8 +166,15 @@ class EmbeddedCatalog:
             if progress:
                 progress(round(share * 100), 100)
 
-        # A second process waits here, however long the import takes, and then finds it done.
-        with FileLock(self._path.with_suffix(".lock")), self._connection() as store:
+        # A second process waits here, and then finds it done.
+        lock = FileLock(self._path.with_suffix(".lock"))
+        try:
+            held = lock.acquire(_IMPORT_SECONDS)
+        except TimeoutError:
+            raise CatalogError(
+                f"Another process has been importing {source.name} for an hour. Stop it."
+            ) from None
+        with held, self._connection() as store:
             store.create_tables()
             fingerprint = source.fingerprint
             if store.meta("fingerprint") != fingerprint:
@@ -199,6 +205,9 @@ class EmbeddedCatalog:
 
     def _reader(self, store: Store, parts: Collection[Part]) -> Reader:
         return Reader(store, parts, to_millis(self.as_of) if self.as_of else 0)
+
+    async def _read(self, key: Hashable, read: Callable[[Store], T], size: Callable[[T], int]) -> T:
+        return await self.recent.share(key, lambda: self._off_loop(read), size)
 
     async def _off_loop(self, work: Callable[[Store], T], writing: bool = False) -> T:
         def run() -> T:

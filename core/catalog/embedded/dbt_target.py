@@ -6,6 +6,8 @@ import logging
 import os
 import subprocess
 import sys
+import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
@@ -23,6 +25,7 @@ RUNS_KEPT = 30
 _log = logging.getLogger(__name__)
 _SUFFIX = ".jsonl.gz"
 _CONVERTING_SHARE = 0.8
+_CONVERT_SECONDS = 3600
 _PLATFORMS = {"sqlserver": "mssql", "synapse": "mssql"}  # where DataHub's name is not the adapter's
 # These report every model as a success, and build none.
 _DRY_COMMANDS = ("generate", "compile", "show", "run-operation")
@@ -137,12 +140,22 @@ class DbtTarget:
                 encoding="utf-8",
                 errors="replace",
             ) as worker:
+                started = time.monotonic()
+                deadline = threading.Timer(_CONVERT_SECONDS, worker.kill)
+                deadline.daemon = True
+                deadline.start()
                 for line in worker.stdout or ():
                     if line.startswith(dbt_worker.PARSING):
                         parsed += 1
                         progress(parsed / max(parsed, nodes))
                     elif line.startswith(dbt_worker.LEFT_OUT):
                         _log.warning("%s: DataHub cannot read it in manifest.json.", line.strip())
+            deadline.cancel()
+            if worker.returncode and time.monotonic() - started >= _CONVERT_SECONDS:
+                raise InputError(
+                    f"DataHub's dbt source did not read {self.name} in an hour. "
+                    "Ingest the project with `datahub ingest`, and use the file that it writes."
+                )
             if worker.returncode:
                 log.seek(0)
                 raise self._failure(worker.returncode, log.read().decode(errors="replace"))

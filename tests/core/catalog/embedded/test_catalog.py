@@ -203,3 +203,15 @@ def test_an_unusable_data_folder_names_its_setting(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="MYCELIUM_DATA_DIR"):
         EmbeddedCatalog.open("sample", tmp_path / "file")
+
+
+async def test_a_repeated_read_is_shared_until_any_process_changes_the_file(tmp_path):
+    urn, source = md.dataset_urn("shop.orders"), tmp_path / "records.json"
+    source.write_text(json.dumps(md.dataset(urn, description="Old.")))
+    ours, theirs = (EmbeddedCatalog.open(str(source), tmp_path / "data") for _ in range(2))
+    first = (await ours.get([urn]))[urn]
+    assert (await ours.get([urn]))[urn] is first
+    theirs.ingest(md.dataset(urn, description="New."))
+    assert (await ours.get([urn]))[urn].description == "New."
+    await ours.close()
+    await theirs.close()
