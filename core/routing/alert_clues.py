@@ -202,9 +202,9 @@ def _spellings(name: str, label: str) -> Iterator[Clue]:
     if "__" in name:  # a step, named for the path of its asset
         yield Clue(".".join(name.split("__")[-2:]))
     last = segments[-2] if len(segments) > 1 and _CHORES.search(f"x.{segments[-1]}") else ""
-    for whole in (name, last) if "_" in last else (name,):
+    for whole in (name, *(each for each in (last, segments[-1]) if "_" in each)):
         bare = _CHORES.sub("", _RULE_FIRST.sub("", whole))
-        if bare != name:
+        if bare not in (name, segments[-1]):
             yield Clue(
                 bare, Kind.DATASET, "", Sureness.WORD if bare.isalnum() else Sureness.SPELLED
             )

@@ -12,16 +12,21 @@ from itertools import groupby, islice, pairwise
 
 from core.domain.urns import Kind
 from core.routing.alert_clues import URL, Clue, Named, Sureness, named_by_address, named_in
-from core.routing.alert_status import SYMBOL, Force, Status, Verdict, verdict_of
+from core.routing.alert_status import SYMBOL, Force, Status, Verdict, is_alarm, verdict_of
 from core.routing.tokens import tidy
 
 _MOST_LINES, _LINE_CHARS = 400, 1500
-_BULLET = re.compile(r"\s*(?:[-•◦▪‣·]|\d{1,3}[.)])\s")
-_LABEL_ALONE = re.compile(r"\s*(?:\*+[^*_\d]{2,30}\*+:?|[^:_\d]{2,30}:)\s*")
+_BULLET = re.compile(r"\s*(?:[-•◦▪‣·>]|\d{1,3}[.)])\s")
+_LABEL_ALONE = re.compile(r"\s*(?:\*+[^*_.\d]{2,30}\*+:?|[^:_.\d]{2,30}:)\s*")
 _LABEL = re.compile(r"[\W\d]*([A-Za-z][A-Za-z _()]{1,30}?)\s*(?:\(\d+\))?(?::|=|$)")
 _DETAIL = re.compile(
     r"(?i)(?:\w+ )?(?:reason|message|exception|details?|description|summary|cause|query|sql|log"
     r"|traceback|path|notes?|severity|priority|urgency|level|threshold|condition)"
+)
+_OF_ITEMS = re.compile(
+    r"(?i)(?:(?:affected|scan|test|run) )?(?:tables?|models?|assets?|datasets?|sources?|streams?"
+    r"|tasks?|tests?|checks?|monitors?|results?|details|summary|labels|annotations|alerts?)"
+    r"(?: affected)?|.{30,}"
 )
 _OF_A_CHECK = re.compile(r"(?i)suite|checkpoint|batch")  # named for a table, but loosely
 _CONTEXT = re.compile(
@@ -58,6 +63,7 @@ class _Line:
     names: tuple[Named, ...]
     role: Role
     is_quoted: bool = False  # in a code block, or indented under a failure
+    is_apart: bool = False  # in a list such as "Slowest", for which the title does not speak
 
     @property
     def is_named(self) -> bool:
@@ -69,6 +75,10 @@ class _Line:
     @property
     def is_detail(self) -> bool:
         return self.is_quoted or self.role is Role.DETAIL
+
+    @property
+    def is_entry(self) -> bool:
+        return self.is_named and bool(_BULLET.match(self.text))
 
     @property
     def is_colour(self) -> bool:
@@ -109,13 +119,18 @@ def _lines(alert: str) -> Iterator[_Line]:
         is_quoted = is_quoted or bool(failure and not _BULLET.match(raw))
         is_quoted = is_quoted or bool(_OF_A_CHECK.search(label))
         is_fenced ^= raw.count("```") % 2 == 1
+        is_apart = bool(heading and not verdict_of(heading) and not _OF_ITEMS.fullmatch(heading))
         for clause in _clauses(text):
             own = "" if _CONTEXT.search(heading) else _without_context(clause)
             verdict, names = verdict_of(own), named_in(own, heading)
             if verdict and is_detail:
                 verdict = replace(verdict, force=Force.DESCRIBED)
             is_first = is_first and (not verdict or bool(SYMBOL.fullmatch(clause)))
-            yield (line := _Line(clause, block, indent, verdict, tuple(names), role, is_quoted))
+            yield (
+                line := _Line(
+                    clause, block, indent, verdict, tuple(names), role, is_quoted, is_apart
+                )
+            )
             if not failure and verdict and verdict.status is Status.FAILED and line.is_named:
                 failure = line
         if linked := named_by_address(text):
@@ -179,6 +194,8 @@ def _attributed(lines: Sequence[_Line]) -> list[Verdict | None]:
     said = [line.verdict for line in lines if line.verdict and not line.is_colour]
     closing = _closing(lines)
     failure = next((each for each in said if each.status is Status.FAILED), None)
+    if not said and any(is_alarm(line.text) for line in lines):
+        failure = Verdict(Status.FAILED, Force.DESCRIBED)
     verdicts: list[Verdict | None] = []
     title: Verdict | None = None
     for _, grouped in groupby(lines, lambda line: line.block):
@@ -187,11 +204,12 @@ def _attributed(lines: Sequence[_Line]) -> list[Verdict | None]:
         trailing, heading = _trailing(block), None
         for line in block:
             leads = line.is_status and line not in trailing.values()
-            if line.verdict and not line.is_colour and (leads or not title):
+            if line.verdict and not line.is_colour and (leads or not (title or line.is_entry)):
                 title = heading = line.verdict
             record = trailing.get(line)
             near = (record.verdict if record else None) or heading
-            verdicts.append(closing or _chosen(line, near, colour, title) or failure)
+            chosen = _chosen(line, near, colour, title) or failure
+            verdicts.append(closing or (line.verdict if line.is_apart and not record else chosen))
     return verdicts
 
 

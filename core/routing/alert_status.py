@@ -61,13 +61,14 @@ _IS_OVER = _any(
     r"(?:auto[ -]?)?resolved|recovered|acknowledged|(?:is|was|been|now) (?:fixed|closed|cleared)",
     r"(?:back|returned) to normal|no longer \w+|(?:now|again) (?:pass\w+|fresh|healthy)",
     r"(?:passing|fresh|healthy|green) again|(?:closed|muted|snoozed|silenced) (?:by|for|the|this)",
+    r"(?:closed|muted|snoozed|fixed) (?:an? )?(?:alert|incident|issue|monitor)",
     r"up[ _]for[ _]retry|will (?:be )?retr(?:y|ied)|retrying|upstream[ _]failed|this is a test",
     r"(?:was|were) (?:skipped|cancell?ed)|test notification|(?:duplicates|nulls) (?:\w+ )?removed",
 )
 # Talk of work on a table, which may well quote a failure.
 _IS_WORK = _any(
     r"(?:pull|merge) request|(?:PR|MR) ?[#!]?\d+|new commits?|pushed|merged|commented",
-    r"(?:created|updated|moved|assigned|transitioned) (?:an? |the )?(?:bug|story|task|ticket)",
+    r"(?:created|updated|moved|assigned|transitioned) (?:an? |the )?(?:bug|story|task|ticket|epic)",
     r"(?:updated|edited|changed|added|removed) (?:the |an? )?"
     r"(?:description|doc\w*|owner|tag|term)",
     r"(?:scheduled|planned) (?:maintenance|downtime)|maintenance window|post-?mortem|retro",
@@ -76,7 +77,7 @@ _AGAIN = _any(r"still|re-?opened|re-?triggered|remain\w*|(?:fail\w+|firing|stale
 _FAILURE, _PASS = _any(_FAILS, r"exception|could not|unable to|cannot"), _any(_PASSES)
 _TROUBLE = _any(
     _WARNS,
-    r"anomal\w+|breach\w*|violat\w+|exceed\w*|overdue|delay\w*|behind|lag\w*|stuck|stall\w+",
+    r"anomal\w+|breach\w*|violat\w+|exceed\w*|overdue|delay\w*|behind|lag\w*|stuck|stall\w*",
     r"miss(?:ed|ing|es)?|drop(?:s|ped)?|spik\w+|fell|plung\w+|declin\w+|decreas\w+|jump\w+|surg\w+",
     r"unusual\w*|unexpected\w*|abnormal\w*|deviat\w+|drift\w*|mismatch\w*|invalid|outliers?",
     r"empty|duplicate[sd]?|nulls|null (?:rate|values?|count)|stopped|halted|outdated|out of \w+",
@@ -85,11 +86,18 @@ _TROUBLE = _any(
     r"(?:no|zero|0) (?:new )?(?:rows|records|updates?|events|messages)",
     r"(?:hours|days) (?:old|since)",
     r"(?:not|never|\w+n't) (?:\w+ ){0,2}(?:\w+ed|run|met|fresh|found|ready|available|match|exist)",
-    r"incident|issues? (?:detected|found)|outage|down|denied|refused|rejected|killed|timeout",
+    r"(?:is|are|was|very) (?:low|high|null|negative|zero|off)|(?:low|high) (?:volume|rows?|null\w*)",
+    r"(?:rows|records) (?:\w+ )?(?:remov|delet)ed|shr[au]nk|lost|doubled|truncated|gaps?|only \d+",
+    r"differ(?:s|ences?)|discrepanc\w+|inconsisten\w+|incomplete|expired|frozen|hung|investigating",
+    r"incidents?|issues? (?:detected|found)|outage|down|denied|refused|rejected|killed|timeout",
     r"suspended|disabled|blocked|wrong|incorrect|corrupt\w*|degraded|breaking|schema[ _]chang\w+",
     r"removed? (?:the )?(?:column|field)s?|(?:column|field)s? .{0,60}(?:remov|delet|renam)ed",
     r"^\W*(?:open|active|ongoing|new)(?=\W*\(\d| (?:issue|alert|problem)s?\b)\w*(?: \w+)?",
     r"type (?:\w+ )?changed|changed type|(?:needs?|requires?) attention",
+)
+_ALARM = re.compile(
+    r"(?i)\b(?:severity|urgency)\W{1,5}(?!info|none|low)\w|\[(?:p|sev ?)[0-3]\]"
+    r"|\b(?:expected|forecast|baseline|usual(?:ly)?|normally|typical(?:ly)?)\b[^.\n]{0,20}\d"
 )
 _ONLY_ADDS = re.compile(r"(?i)^(?!.*(?:remov|delet|renam|drop|type)).*\b(?:added|new columns?)\b")
 _RED = re.compile(
@@ -104,12 +112,16 @@ _GREEN = re.compile(
 SYMBOL = re.compile("|".join(each.pattern for each in (_RED, _AMBER, _GREEN)))
 _COUNTED = rf"(?:{_FAILS}|{_WARNS}|{_PASSES}|{_OVER}|skip\w*|anomal\w+|issues?|nulls|duplicates?)"
 _TALLY = re.compile(rf"(?i)\b({_COUNTED})\s*[:=]\s*(\d+|none)\b(?![.:/-]\d| of | ?[a-z]{{1,5}} )")
+_SHARE = re.compile(r"\b(\d{1,6})(?: of |/)(\d{1,6})(?: \w+){0,2} (?:passed|met|succeeded)\b(?!:)")
 # Each is rewritten before any word is weighed.
 _MISLEADING = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"https?://\S+|urn:li:\S+|:(?![\w+-]*\d\d)[a-z_+-][\w+-]*:", " "),
-        (r"\b(?!up_for|upstream_f|no_data|timed_o)(?-i:[a-z\d])+(?:[_./]+[a-z\d]+)+", "x"),
+        (
+            r"\b(?!up_for|upstream_f|no_data|timed_o)(?!\d+/\d)(?-i:[a-z\d])+(?:[_./]+[a-z\d]+)+",
+            "x",
+        ),
         (r"\b(?:if|unless|until|once|when(?:ever)?|in case|to (?:be|mark))\b[^.,;:|]*", " "),
         (r"\bmark(?: \w+)? as \w+|\b(?:triggered|started) (?:by|at|via|manually)\b", " "),
         (rf"\b(?:previous(?:ly)?|last|prior|old)(?: \w+)?\W+(?:{_STATE})\b", " "),
@@ -125,11 +137,17 @@ _MISLEADING = [
 ]
 
 
+def is_alarm(text: str) -> bool:
+    """With no word for its status, a message that is graded or sets a figure against a norm."""
+    return bool(_ALARM.search(text))
+
+
 def verdict_of(line: str) -> Verdict | None:
     text = line
     for pattern, plain in _MISLEADING:
         text = pattern.sub(plain, text)
     text = _TALLY.sub(lambda m: "" if m[2].lower() in ("0", "none") else f"n {m[1].lower()}", text)
+    text = _SHARE.sub(lambda m: "n failed" if int(m[1]) < int(m[2]) else m[0], text)
     if field := _FIELD.search(text):
         return Verdict(_status_of(field[1]), Force.FIELD)
     marked = {_status_of("".join(filter(None, m.groups()))) for m in _MARKER.finditer(text)}
@@ -148,9 +166,7 @@ def verdict_of(line: str) -> Verdict | None:
 def _in_prose(line: str, text: str) -> Verdict | None:
     is_troubled = _TROUBLE.search(text) and not _ONLY_ADDS.search(text)
     is_spoilt = is_troubled and re.search(r"(?i)\b(?:but|however|with warn\w+|\d warn\w+)\b", text)
-    if _FAILURE.search(text) or is_spoilt:
-        return Verdict(Status.FAILED, Force.SAID)
-    if _RED.search(line) and not _PASS.search(text):
+    if _FAILURE.search(text) or is_spoilt or _RED.search(line):
         return Verdict(Status.FAILED, Force.SAID)
     if _PASS.search(text) or _GREEN.search(line):
         return Verdict(Status.PASSED, Force.SAID)

@@ -27,10 +27,13 @@ _STALE = re.compile(
 _CHANGED = re.compile(
     r"(?i)schema[ _]chang|(?:column|field)s? (?:was |were )?(?:remov|dropp|delet|renam)ed"
 )
+_OF_TABLES = re.compile(
+    r"(?i)\b(?:fresh(?:ness)?|stale|rows?|nulls|dbt|schema chang\w+|assertions?|expectations?|dags?"
+    r"|data quality|datasets?|volume anomal\w+|etl|backfill|materiali[sz]\w+)\b"
+)
 _OF_DATA = re.compile(
-    r"(?i)fresh|(?:not|n't) (?:been )?(?:updated|loaded)|\b(?:stale|late|rows?|nulls?|dbt|schema"
-    r"|columns?|assertions?|expectations?|dags?|sync|ingest\w*|warehouse|data quality|datasets?"
-    r"|duplicates?|volume anomal\w+|etl|backfill|materiali[sz]\w+)\b"
+    rf"{_OF_TABLES.pattern}|(?:not|n't) (?:been )?(?:updated|loaded|refreshed)"
+    r"|\b(?:late|null|schema|columns?|sync|ingest\w*|warehouse|duplicates?|tables?|models?)\b"
 )
 _OF_SERVERS = re.compile(
     r"(?i)kube|k8s|crashloop|\bhttp\b(?!:)|\b(?:pods?|namespace|containers?|deploy\w*|dns|tls|ssl"
@@ -88,7 +91,7 @@ def _admitted(items: Sequence[Item], prose: str) -> Iterator[Clue]:
     """The less an alert speaks of data, and the more of servers, the surer a name must be."""
     is_data, is_servers = _OF_DATA.search(prose), _OF_SERVERS.search(prose)
     least = Sureness.SPELLED if is_data or not is_servers else Sureness.SURE
-    least = Sureness.WORD if is_data and not is_servers else least
+    least = Sureness.WORD if _OF_TABLES.search(prose) and not is_servers else least
     for named in (each for item in items for each in item.names):
         is_called_data = named.label in ("table", "model", "dataset") and not is_servers
         for clue in named.clues:
@@ -176,10 +179,15 @@ def _hits(item: Item, known: dict[Clue, Mention]) -> Iterator[_Hit]:
 
 def _without_their_pipelines(hits: list[_Hit]) -> list[_Hit]:
     """A pipeline that is named beside its failed task is not a second failure."""
-    tasks = [hit for hit in hits if hit.named.label == "task" and hit.item.status is Status.FAILED]
-    tasks = tasks or [hit for hit in hits if hit.named.label == "task"]
-    flows = {key_of(asset.urn)[0] for hit in tasks for asset in hit.mention.assets}
-    return [hit for hit in hits if hit.mention.assets[0].urn not in flows]
+    jobs = [hit for hit in hits if hit.mention.assets[0].kind is Kind.JOB]
+    jobs = [hit for hit in jobs if hit.item.status is Status.FAILED] or jobs
+    is_task = any(hit.named.label == "task" for hit in jobs)
+    flows = {key_of(asset.urn)[0] for hit in jobs for asset in hit.mention.assets}
+    return [
+        hit
+        for hit in hits
+        if hit.mention.assets[0].urn not in flows or not (is_task or hit.named.label == "dag")
+    ]
 
 
 def _is_a_trial(alert: str, hit: _Hit) -> bool:

@@ -147,3 +147,82 @@
 - {text: "[FIRING:1] TargetDown\n - job = payments\n - instance = 10.0.0.4:9100"}
 - {text: "Warehouse TRANSFORM_WH has used 90% of its credit quota"}
 - {text: "Synthetic check failed for `trips`: connection refused"}
+
+# In the manner of particular tools
+- fails: [daily_revenue]
+  attachments: [{color: "#E01E5A", pretext: "New issue", title: "Bigeye: Hours since latest value alerting", fields: [{title: Source, value: Snowflake prod}, {title: Table, value: MARTS.DAILY_REVENUE}, {title: Column, value: DAY}, {title: Status, value: Triage}, {title: Last value, value: "51 (upper bound 26)"}]}]
+- {fails: [station_availability], text: "Anomalo check for <https://an.example.com/t/1|larkspur.marts.station_availability>: *Data Volume*\nThere were only 12,200 rows yesterday. We expected at least 170,000."}
+- {fails: [raw.payments], text: "[Alerting] Source freshness\nlarkspur.raw.payments age_hours=54"}
+- {fails: [load_payments], text: "Airflow alert: <TaskInstance: nightly_ingest.load_payments scheduled__2026-03-10T02:00:00+00:00 [failed]>\nTry 3 out of 3\nException:\nFATAL: password authentication failed for user \"replica\"\nLog: Link\nHost: airflow-worker-0\nMark success: Link"}
+- {fails: [load_payments], text: "SLA miss on DAG=nightly_ingest\nHere's a list of tasks that missed their SLAs:\nload_payments on 2026-03-10T02:00:00\nBlocking tasks:"}
+- {fails: [dim_riders], text: ":warning: *Soda Cloud* | Check result: *warn*\n*Check:* Missing values in plan_code\n*Dataset:* DIM_RIDERS\n*Data source:* snowflake_prod\n*Owner:* noor@example.com"}
+- {fails: [rider_retention], text: "[Opsgenie] #918: [P2] churn_rate is null for all cohorts in rider_retention\nPriority: P2\nResponders: Growth\nStatus: Open"}
+- {about: [rider_retention], text: "Noor Haddad closed alert #918 \"[P2] churn_rate is null for all cohorts in rider_retention\""}
+- {fails: [fleet_health], text: "Datafold: data diff found differences\n`marts.fleet_health`: 7,860 rows removed (86.4%)"}
+- {fails: [daily_revenue], text: "Hightouch sync *Revenue to Sheets* failed\nModel: daily_revenue\nError: Query returned no rows"}
+- {text: "Census sync *Contacts to Salesforce* failed\nError: REQUEST_LIMIT_EXCEEDED"}
+- {fails: [daily_revenue, fct_payments], text: "Freshness policy violated for 2 assets\n• `marts / daily_revenue` is 25h overdue\n• `marts / fct_payments` is 26h overdue"}
+- {fails: [daily_revenue], text: "Asset materialization failed: AssetKey(['marts', 'daily_revenue'])"}
+- {about: [fct_trips], text: "Asset `marts/fct_trips` materialized"}
+- {about: [nightly_ingest], text: "Flow run nightly-ingest/calm-fox entered state `Completed` at 02:31.\nState message: All states completed."}
+- {fails: [nightly_ingest], text: "Flow run nightly-ingest/calm-fox observed in state `Late` at 02:31."}
+- {fails: [public.riders], text: "Airbyte detected schema changes in connection App DB → Warehouse\nStream public.riders:\n  - field removed: plan_code\nThe connection has been paused."}
+- {about: [public.trips], text: "Sync completed: App DB → Warehouse\n*Streams:* public.trips\n*Sync Summary:*\n18,400 record(s) extracted / 18,400 record(s) loaded"}
+- {fails: [raw.payments], text: "Fivetran: Your connection app_db is delayed\nTable raw.payments was last synced 2 days ago"}
+- {fails: [dock_events], text: "Sifflet :red_circle: Monitor *Volume - DOCK_EVENTS* is failing\nSeverity: High\nDataset: LARKSPUR.RAW.DOCK_EVENTS"}
+- {about: [dock_events], text: "Sifflet :large_green_circle: Monitor *Volume - DOCK_EVENTS* is passing again\nSeverity: High\nDataset: LARKSPUR.RAW.DOCK_EVENTS"}
+- {fails: [daily_revenue], text: "Re-Triggered: daily_revenue freshness > 26h on env:prod\nThis monitor will be resolved automatically when the table updates.\nNotified: @slack-data"}
+- {fails: [daily_revenue], text: "No data: daily_revenue row count"}
+- {about: [daily_revenue], text: "[Recovered on {table:daily_revenue}] Table is stale\nThe table has not been updated for more than 26 hours"}
+- {fails: [daily_revenue], text: "[Triggered on {table:daily_revenue}] Table age\nIt previously recovered at 02:10"}
+- {fails: [daily_revenue], text: "New Relic: Critical priority issue is active\ndaily_revenue age query result is > 26.0 for 5 minutes\n1 impacted entity: daily_revenue"}
+- {about: [daily_revenue], text: "New Relic: Critical priority issue is closed\ndaily_revenue age query result is > 26.0 for 5 minutes"}
+- {fails: [fct_payments], text: "incident.io INC-42: Finance numbers behind\n*Severity:* Minor\n*Status:* Fixing\n*Summary:* fct_payments hasn't loaded since Sunday"}
+- {fails: [daily_revenue], text: "Snowflake task LARKSPUR.MARTS.REFRESH_DAILY_REVENUE failed: USER_TASK_FAILED"}
+- {fails: [daily_revenue], text: "Dynamic table refresh failed\n{\"database\":\"LARKSPUR\",\"schema\":\"MARTS\",\"name\":\"DAILY_REVENUE\",\"state\":\"FAILED\"}"}
+- {text: "Sentry: IntegrityError null value in column \"rider_id\" violates not-null constraint\nPOST /api/payments\nProject: backend | Environment: production"}
+- {text: "[FIRING:1] PostgresTooManyConnections (app-db payments critical)\n94% of connections are in use"}
+- {text: "[FIRING:1] KubeJobFailed\nJob payments/reconcile-2891 failed to complete."}
+- {text: "ArgoCD: application stations sync failed\nSync Status: OutOfSync"}
+- {text: "Argo CD: Sync of `trips` failed: one or more objects could not be applied"}
+- {text: "RDS event: storage is low on instance riders (4% free)"}
+- {text: "Statuspage: Stripe - Elevated errors on payments. We are investigating."}
+- {text: "GitHub Actions: CI failed for larkspur/trips on main\nJob: test (3.11)"}
+- {text: "Dependabot: 3 vulnerabilities found in payments"}
+- {text: "Route53 health check failed for stations.internal"}
+- {text: "Cloudflare: DNS record bikes was deleted"}
+- {text: "Weekly digest: 1.2M trips, 14k new riders, 96 open tickets"}
+- {text: "Snowflake: 3 failed login attempts for user PAYMENTS_SVC"}
+- {text: "Datadog Triggered: Error rate is high on service:dock_telemetry,env:prod"}
+- {text: "Kafka broker 2 is offline; 14 partitions are under-replicated"}
+- {text: "Redis: stale cache entries for stations exceed 5%"}
+- {text: "Vans are running late at 4 stations"}
+- {text: "AWS Budgets: the payments account exceeded 80% of its budget"}
+- {text: "Feature flag rider_retention was turned off after errors"}
+- {fails: [daily_revenue], text: "dbt Cloud: Run #9 *errored* on Job \"Nightly\"\n:white_check_mark: Clone git repository\n:white_check_mark: Invoke dbt with `dbt source freshness`\n:x: Invoke dbt with `dbt build --select daily_revenue`"}
+- {about: [fct_trips], text: "dbt Cloud: Run #9 *succeeded* on Job \"Hourly\"\n:white_check_mark: Invoke dbt with `dbt build --select fct_trips`"}
+- {fails: [dim_riders, rider_retention], text: "re_data: 2 alerts\n[test] not_null_dim_riders_plan_code: 409000 failures\n[anomaly] \"larkspur\".\"marts\".\"rider_retention\": nulls_percent(plan_code) is 100% greater than average"}
+- {fails: [daily_revenue, station_availability], text: "Monte Carlo daily digest\n3 incidents in the last 24h\n1. Freshness: larkspur:marts.daily_revenue (No status)\n2. Volume: larkspur:marts.fct_trips (Fixed)\n3. Volume: larkspur:marts.station_availability (Investigating)"}
+- {about: [fct_trips], text: "Kenji marked incident as Expected\nVolume anomaly in larkspur:marts.fct_trips"}
+- {fails: [raw.payments, dock_events], text: "Hourly check\nraw.trips ... ok\nraw.payments ... STALE\nraw.riders ... ok\nraw.dock_events ... LOW VOLUME"}
+- {fails: [dim_riders], text: "GX Cloud: Checkpoint nightly - Failure\nAsset: dim_riders\nExpectation Suite: riders\n4 of 5 Expectations passed"}
+- {fails: [dim_riders], text: "Validation of dim_riders\n4 of 5 expectations passed"}
+- {fails: [subscriber-growth], text: "Looker: 2 tiles on Subscriber Growth returned errors"}
+- {about: [dispatch-board], text: "Looker: Dewi shared the dashboard Dispatch Board with you"}
+- {fails: [fct_payments], text: "OpenMetadata: Test case fct_payments_row_count status is Failed for table snowflake.larkspur.marts.fct_payments"}
+- {fails: [daily_revenue], text: "Freshness on daily_revenue: FAIL\nUpstream fct_trips: OK\nLast passed: 2 days ago"}
+- {fails: [daily_revenue], text: "Job ran successfully, but daily_revenue has no rows for 2026-03-09"}
+- {fails: [daily_revenue], text: "Retry 3 of 3 failed for daily_revenue. No more retries."}
+- {fails: [land_dock_events], text: "Task land_dock_events has been running for 5 hours, longer than its 1 hour limit"}
+- {about: [trip_summary_legacy], text: "Kenji Morita marked trip_summary_legacy as deprecated: No longer refreshed. Use fct_trips."}
+- {about: [fct_trips], text: "Top queried table this week: fct_trips (3,100 queries, up 12%)"}
+- {fails: [promo_redemptions], text: "Great Expectations\n❌ promo_redemptions — 2/3 passed\n✅ fct_trips — 8/8 passed"}
+- {fails: [weather_hourly], text: "Healthchecks.io: \"weather_hourly\" is DOWN. Last ping was 7 hours ago."}
+- {about: [weather_hourly], text: "Healthchecks.io: \"weather_hourly\" is UP. The downtime lasted 1 hour."}
+- {fails: [daily_revenue], text: "PROBLEM: daily_revenue age is CRITICAL on host warehouse-probe"}
+- {fails: [dock_heartbeats], text: "Burrow: consumer wh-sink status STALL\nTopic: dock_heartbeats"}
+- {fails: [daily_revenue, dim_riders], text: "*Nightly summary*: 28 passed, 2 failed, 1 skipped\n\n*Failures*\n> daily_revenue — timeout\n> dim_riders — not_null(plan_code)\n\n*Slowest*\n> fct_trips — 14 min"}
+- {about: [fct_trips], text: "*Nightly summary*: 31 passed, 0 failed\n*Slowest*\n> fct_trips — 14 min"}
+- {fails: [support.tickets], text: "Zendesk connector: table support.tickets failed to sync: 429 Too Many Requests from the API"}
+- {fails: [daily_revenue], text: "Automatic recovery failed: daily_revenue"}
+- {fails: [daily_revenue], text: "Incident acknowledged but not resolved: daily_revenue is still stale"}

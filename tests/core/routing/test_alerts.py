@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.slack.text import readable
+from core.domain.conversation import Question
 from core.domain.urns import id_of, ui_url
 from core.investigation import tuning
 from core.routing.alert_clues import named_in
@@ -129,8 +130,9 @@ async def test_a_watched_alert_gets_a_report_or_nothing(chat, talk):
     assert await watch("Resolved: daily_revenue failed") == "silent"
 
 
-def _ids(chat):
-    requests = (chat.request, *chat.request.others) if isinstance(chat.read, Reading) else ()
+async def _ids(assistant, **fields):
+    read = await assistant.router.route(assistant.begin(Question(**fields)))
+    requests = (read.requests[0], *read.requests[0].others) if isinstance(read, Reading) else ()
     return [id_of(request.asset) for request in requests]
 
 
@@ -139,13 +141,12 @@ def _are(ids, endings):
 
 
 @pytest.mark.parametrize("case", CHANNEL, ids=lambda case: readable(case)[:60])
-async def test_only_failures_are_reported_and_only_identifiers_count(chat, talk, case):
-    watched, alert = talk(chat.assistant.catalog), readable(case)
-    await watched.say(alert=alert, investigate=True, addressed=False)
-    assert _are(_ids(watched), case.get("fails", [])), _ids(watched)
+async def test_only_failures_are_reported_and_only_identifiers_count(chat, case):
+    unasked = await _ids(chat.assistant, alert=readable(case), investigate=True, addressed=False)
+    assert _are(unasked, case.get("fails", [])), unasked
     if "fails" not in case:
-        await chat.say(alert=alert)
-        assert _are(_ids(chat), case.get("about", [])), _ids(chat)
+        asked = await _ids(chat.assistant, alert=readable(case))
+        assert _are(asked, case.get("about", [])), asked
 
 
 async def test_a_digest_is_grouped_by_origin(chat):
