@@ -16,6 +16,8 @@ from core.catalog.protocol import Catalog
 from core.domain.assets import Conventions
 from core.domain.clock import Clock, system_clock
 from core.domain.people import Directory
+from core.following.follower import FOLLOW, Follower
+from core.following.record import Record
 from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
@@ -25,7 +27,7 @@ from core.memory.handlers import Memory
 from core.routing.router import Router
 from core.store.database import Database
 from core.store.migrate import migrate
-from core.store.reminders import Reminder, Step
+from core.store.reminders import Reminder, Reminders, Step
 from core.store.sqlite import SqliteDatabase
 from core.store.threads import Threads
 from core.turn import Turn
@@ -58,9 +60,8 @@ async def open_services(
             stack.push_async_callback(model.close)
         catalog = await open_catalog(settings, progress)
         stack.push_async_callback(catalog.close)
-        yield Services(
-            settings, db, build_assistant(settings, db, catalog, model, directory, clock)
-        )
+        assistant = build_assistant(settings, db, catalog, model, directory, clock)
+        yield Services(settings, db, assistant, {FOLLOW: assistant.follower.check})
 
 
 def build_assistant(
@@ -107,6 +108,7 @@ def build_assistant(
         reports=reports,
         memory=memory,
         writeback=writeback,
+        follower=Follower(Reminders(db), Record(db), Threads(db), memory, writeback),
         agent=agent,
     )
 

@@ -17,6 +17,7 @@ from core.store.jobs import LEASE, Job, Jobs
 MAX_ATTEMPTS = 10  # with pauses that double from 2 s, about a quarter of an hour
 _ATTEMPT_SECONDS: float = 3600  # behind every shorter deadline, so that no lane is stuck for good
 _SEATS = 32  # jobs doing quick work
+_CAN_WAIT_IN_HAND = 3  # seated or not, which leaves the processor and DataHub to people
 _MAX_IN_HAND = 1000  # those that have stepped aside included
 _POLL_SECONDS = 1  # for retries that fall due, and jobs that other processes add
 
@@ -45,6 +46,7 @@ class Worker:
         self._name = uuid.uuid4().hex
         self._in_hand: dict[int, asyncio.Task[None]] = {}
         self._seated: set[int] = set()
+        self._can_wait: set[int] = set()
         self._woken = asyncio.Event()
         self._idlers: list[asyncio.Future[None]] = []
         self._renewed_at = jobs.clock()
@@ -116,11 +118,16 @@ class Worker:
         room = min(_SEATS - len(self._seated), _MAX_IN_HAND - len(self._in_hand))
         if room <= 0 or self._is_draining:
             return
-        for job in await self._jobs.claim(self._name, room):
+        jobs = await self._jobs.claim(self._name, room)
+        if (spare := min(room - len(jobs), _CAN_WAIT_IN_HAND - len(self._can_wait))) > 0:
+            jobs += await self._jobs.claim(self._name, spare, can_wait=True)
+        for job in jobs:
             if earlier := self._in_hand.get(job.id):  # its lease ran out while it was here
                 earlier.cancel()
                 await asyncio.wait([earlier])
             self._seated.add(job.id)
+            if job.can_wait:
+                self._can_wait.add(job.id)
             self._in_hand[job.id] = asyncio.create_task(self._carry(job))
 
     async def _carry(self, job: Job) -> None:
@@ -136,6 +143,7 @@ class Worker:
             log.exception("The job's state was not stored; it runs again when its lease ends")
         finally:
             del self._in_hand[job.id]
+            self._can_wait.discard(job.id)
             leave_seat()
 
     async def _attempt(self, job: Job) -> None:

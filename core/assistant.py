@@ -11,7 +11,15 @@ from core.agent.handover import is_doubted
 from core.catalog.protocol import Catalog, CatalogError
 from core.domain.assets import Conventions
 from core.domain.clock import Clock
-from core.domain.conversation import MAX_QUESTION_CHARS, Answer, Cost, Question, Route, reply
+from core.domain.conversation import (
+    MAX_QUESTION_CHARS,
+    SILENCE,
+    Answer,
+    Cost,
+    Question,
+    Route,
+    reply,
+)
 from core.domain.errors import Gone, InputError
 from core.domain.layout import Bullets, Link, note
 from core.domain.phrases import counted
@@ -27,6 +35,7 @@ from core.domain.requests import (
     WriteRequest,
 )
 from core.domain.thread import ThreadContext
+from core.following.follower import Follower
 from core.investigation.investigator import Investigator, case_of
 from core.investigation.narration import narrate
 from core.investigation.report_layout import present
@@ -62,6 +71,7 @@ class Assistant:
     reports: Reports
     memory: Memory
     writeback: WriteBack
+    follower: Follower
     agent: Agent | None = None  # None with no model, and where its use is narrow
 
     async def ask(self, question: Question) -> Answer:
@@ -157,13 +167,18 @@ class Assistant:
 
     async def _investigate(self, turn: Turn, request: Investigate) -> Answer:
         case, *others = [await case_of(turn, each) for each in (request, *request.others)]
+        fold, assets = turn.question.fold, [each.subject.ref for each in (case, *others)]
+        if fold and await fold(assets, None):
+            return SILENCE
         await turn.expect_slow_work()
         investigation = await self.memory.investigate(turn, case)
         if others:
             investigation = await self.investigator.cover(turn, others, investigation)
         await self.reports.save(turn, report := investigation.report)
-        if turn.question.pointer and (line := await turn.question.pointer(report)):
-            return Answer(Route.INVESTIGATION, line, pointed_to=report.id)
+        if fold and await fold(assets, report):
+            return SILENCE
+        if not turn.is_doubted:
+            await self.follower.begin(turn, investigation)
         if turn.model and not self.agent and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
         proposals = () if turn.is_doubted else await self.writeback.offer(turn, investigation)

@@ -23,7 +23,7 @@ def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadCon
     opens = (b.action for b in buttons_in(answer.body) if b.label in ("Show more", "Details"))
     context = replace(
         context,
-        report_id=answer.report.id if answer.report else answer.pointed_to or context.report_id,
+        report_id=answer.report.id if answer.report else context.report_id,
         taught=answer.taught or context.taught,
         pending=answer.pending or (None if request or answer.is_farewell else context.pending),
         has_left=answer.is_farewell or (context.has_left and bool(turn.question.action)),

@@ -22,6 +22,7 @@ _COMMANDS = {
     "approve": "Decide a proposal that an agent made.",
     "memory": "List, show, verify and export findings.",
     "audit": "Show what was written to DataHub, and by whom.",
+    "status": "Show how diagnoses turned out, and the work that is waiting.",
     "jobs": "List and retry work that failed.",
     "db": "Back up, restore or move the bot's state.",
 }

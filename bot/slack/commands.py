@@ -27,7 +27,7 @@ COMMANDS = {
     "pending": ("", "proposals that wait for your approval"),
     "watch": ("", "triage other apps' alerts in this channel"),
     "unwatch": ("", "stop doing that"),
-    "status": ("", "the catalogue, model and queue"),
+    "status": ("", "the catalogue, model and queue, and how diagnoses turned out"),
 }
 COMMAND_LIST = Bullets(
     tuple(
@@ -84,7 +84,7 @@ class Commands:
             return _say("I can't read this channel. Type /invite @mycelium, then try again.")
         await self._watches.add(request.place.channel, request.user)
         return _say(
-            "I am watching this channel. When another app posts an alert that names an asset, "
+            "I am watching this channel. When another app posts a failure that names an asset, "
             "I will investigate in its thread. Stop me with /mycelium unwatch."
         )
 
@@ -104,6 +104,7 @@ class Commands:
             f"Language: {'MiniLM is in use' if model_files(may_download=False) else MISSING}",
             f"Write-back: {'on' if settings.mycelium_writeback_enabled else 'off'}",
             f"This channel: {'watched' if is_watched else 'not watched'} for alerts",
+            f"Diagnoses: {await assistant.follower.record.tally(assistant.clock())}",
             f"Queue: {counted(depth['ready'], 'job')} waiting, {depth['dead']:,} failed",
         )
         return Answer(Route.HELP, (Bullets(tuple((f,) for f in facts), "Status"),), private=True)

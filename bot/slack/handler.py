@@ -21,8 +21,8 @@ from bot.slack.posting import Poster, Slot
 from bot.slack.previews import show_previews
 from bot.slack.reactions import match_later
 from bot.slack.requests import Kind, Request, request_of
+from bot.slack.storms import Storms
 from bot.slack.threads import ThreadReader
-from bot.slack.watching import Watches
 from bot.wiring import Services
 from bot.worker import step_aside
 from core.catalog.protocol import CatalogError, CatalogRefusal
@@ -37,6 +37,7 @@ PROGRESS_AFTER_SECONDS = 1.0
 PRIVATE_PROGRESS_AFTER_SECONDS = 8.0  # Slack lets nothing take such a line's place
 UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
 _SLOW_AT_ONCE = 8
+_HISTORY_SECONDS = 2.0
 _WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE, Kind.SHORTCUT)
 log = logging.getLogger(__name__)
 
@@ -56,11 +57,17 @@ class SlackHandler:
         self._access = Access(services.settings, directory, jobs)
         self._commands = Commands(services, directory, jobs)
         self._delivery = Delivery(services, self._poster, jobs)
-        self._home = Home(self._poster, services.assistant.reports, services.assistant.ask)
+        tally = services.assistant.follower.record.tally
+        self._home = Home(
+            self._poster,
+            services.assistant.reports,
+            services.assistant.ask,
+            lambda: tally(jobs.clock()),
+        )
         self._threads = ThreadReader(api, directory, Cards(services.db))
         self._pane = Pane(api, services.assistant)
         self._cards = Cards(services.db)
-        self._watches = Watches(services.db)
+        self._storms = Storms(self._poster, self._delivery, jobs)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
         self._give_up_seconds = services.settings.give_up_seconds
 
@@ -79,6 +86,12 @@ class SlackHandler:
             await self._delivery.deliver(job, request, outcome, slot)
         elif request.kind is Kind.REACTION:
             await match_later(job, request, self._cards, self._jobs)
+        elif request.kind is Kind.COUNT:
+            await self._storms.show_count(request.text)
+        elif (
+            request.is_relayed and not (await self._directory.recent_person(request.user)).is_member
+        ):
+            return  # never converse with a bot: it may answer back
         elif refusal := await self._access.refusal(job, request):
             await self._refuse(request, refusal)
         else:
@@ -184,7 +197,7 @@ class SlackHandler:
             question = replace(question, on_slow_work=on_slow_work, on_progress=on_progress)
             try:
                 async with asyncio.timeout(self._give_up_seconds):
-                    answer = await self._ask(question)
+                    answer = await self._ask_in_thread(request, question)
             except InputError as error:
                 answer = reply(Route.ERROR, str(error))
             finally:
@@ -213,8 +226,9 @@ class SlackHandler:
             transcript=partial(self._threads.transcript, place) if place.thread_ts else None,
         )
         if is_alert:
-            pointer = partial(self._watches.pointer, place.channel, question.permalink, now)
-            return replace(question, alert=request.text, pointer=pointer)
+            alert = await self._unasked_alert(job, request)
+            fold = partial(self._storms.fold, request)
+            return replace(question, alert=alert, fold=fold) if alert else SILENCE
         if request.kind is Kind.SHORTCUT:
             if not request.text:
                 raise InputError("That message has no text that I can read.")
@@ -224,7 +238,8 @@ class SlackHandler:
         question = replace(
             question,
             text=await self._threads.plain(request.text),
-            alert=await self._threads.alert(place) if request.is_in_thread else "",
+            alert=request.forwarded,
+            is_alert_new=bool(request.forwarded),
             asker=await self._directory.recent_person(request.user),
         )
         if request.kind is not Kind.COMMAND:
@@ -232,6 +247,32 @@ class SlackHandler:
         # A command begins afresh; only the buttons on its answer continue it.
         await self._assistant.threads.save(question.thread, ThreadContext(), now)
         return await self._commands.read(request, question)
+
+    async def _unasked_alert(self, job: Job, request: Request) -> str:
+        """Empty where the thread has been dealt with."""
+        place = request.place
+        is_answered = job.attempts == 1 and (
+            await self._assistant.threads.load(place.key) or await self._storms.has_seen(place)
+        )
+        if is_answered or not request.is_in_thread:
+            return "" if is_answered else request.text
+        return await self._threads.alert_ending_at(place, request.ts)
+
+    async def _ask_in_thread(self, request: Request, question: Question) -> Answer:
+        """Where Slack is slow with the thread's opening, only a question that needs it waits."""
+        if question.alert or not request.is_in_thread:
+            return await self._ask(question)
+        try:
+            async with asyncio.timeout(_HISTORY_SECONDS):
+                alert = await self._threads.alert(request.place, patient=False)
+        except (SlackAway, TimeoutError):
+            answer = await self._ask(question)
+            is_lost = answer.route in (Route.CLARIFY, Route.HELP)
+            if not is_lost or answer.pending or answer.is_farewell:
+                return answer
+            step_aside()
+            alert = await self._threads.alert(request.place)
+        return await self._ask(replace(question, alert=alert))
 
     async def _can_post(self, request: Request) -> bool:
         """A command also comes from channels that the bot is not in."""

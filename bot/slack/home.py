@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from bot.slack.posting import Poster
 from core.domain.audience import Audience
 from core.domain.conversation import Answer, Question
-from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, paragraph
+from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, note, paragraph
 from core.domain.people import Person
 from core.domain.phrases import shortened, timestamp
 from core.domain.requests import ListProposals, ListUnanswered, OwnWords, Request, Review
+from core.following.record import Tally
 from core.investigation.report_store import Reports
 
 _SHOWN = 8
@@ -21,6 +22,7 @@ class Home:
     poster: Poster
     reports: Reports
     ask: Callable[[Question], Awaitable[Answer]]
+    tally: Callable[[], Awaitable[Tally]]
 
     async def publish(self, person: Person) -> None:
         alone = Audience(person=person.id)
@@ -29,11 +31,12 @@ class Home:
             question = Question(action=request.action, asker=person, audience=alone)
             return (await self.ask(question)).body
 
+        record = note(f"Diagnoses, judged by how each fault ended: {await self.tally()}.")
         await self._publish(
             person.id,
             (Heading("Approvals"), *await listed(ListProposals())),
             (Heading("Reviews"), *await listed(Review())),
-            (Heading("Recent investigations"), await self._investigations(alone)),
+            (Heading("Recent investigations"), await self._investigations(alone), record),
             (Heading("Your facts"), *await listed(OwnWords(verb="list"))),
             (Heading("Unanswered questions"), *await listed(ListUnanswered())),
         )

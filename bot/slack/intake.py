@@ -15,7 +15,7 @@ from bot.slack.posting import Poster
 from bot.slack.reactions import action_on
 from bot.slack.requests import Kind, Place, Request, enqueue, reply_place
 from bot.slack.surfaces import request_in
-from bot.slack.text import clean, first_addressee, mentioned, readable
+from bot.slack.text import clean, first_addressee, forwarded, mentioned, readable
 from bot.slack.watching import Watches
 from bot.wiring import Services
 from core.domain.conversation import MAX_QUESTION_CHARS
@@ -25,6 +25,8 @@ from core.store.jobs import Jobs
 
 # An edit that adds a mention also arrives as `app_mention`, so `message_changed` is not needed.
 _WRITTEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
+_SLACKBOT = "USLACKBOT"  # who posts what is emailed to a channel
+_DETAILS_SECONDS = 86_400  # for which an app's reply to its own message may be the alert
 _SYNONYMS = {"thumbsup": "+1", "thumbsdown": "-1"}
 _BUTTON_KINDS = {"proposal.edit": Kind.EDIT, "slack.share": Kind.SHARE}
 
@@ -76,18 +78,23 @@ class Intake:
         channel, ts = event["channel"], event["ts"]
         place = reply_place(channel, ts, event.get("thread_ts"))
         request = Request(Kind.MESSAGE, user, place, ts, text, is_external=is_external)
-        if event.get("bot_id") or not user:  # never converse with a bot: it may answer back
-            if request.is_in_thread or not await self._watches.has(channel):
-                return
+        is_from_app = bool(event.get("bot_id") or not user or user == _SLACKBOT)
+        if user and user != _SLACKBOT and (kind := await self._heard_as(request)):
+            extra = forwarded(event)[:MAX_QUESTION_CHARS]
+            said = replace(request, kind=kind, forwarded=extra, is_relayed=is_from_app)
+            # A mention comes as two events, with different ids; this key makes them one job.
+            await self._add(f"{kind}:{channel}:{ts}", said, place.key)
+        is_news = not request.is_in_thread or float(ts) - float(place.thread_ts) < _DETAILS_SECONDS
+        if is_from_app and is_news and await self._watches.has(channel):
             text = readable(event)[:MAX_QUESTION_CHARS]
-            request = replace(request, kind=Kind.ALERT, user="", text=text)
-        elif not (place.is_direct or self._me.user_id in mentioned(text)):
-            is_open_talk = request.is_in_thread and text and not first_addressee(text)
-            if not (is_open_talk and await self._has_spoken_in(place)):
-                return
-            request = replace(request, kind=Kind.OVERHEARD)
-        # A mention comes as two events, with different ids; this key makes them one job.
-        await self._add(f"{request.kind}:{channel}:{ts}", request, place.key)
+            alert = replace(request, kind=Kind.ALERT, user="", text=text)
+            await self._add(f"{alert.kind}:{channel}:{ts}", alert, place.key)
+
+    async def _heard_as(self, request: Request) -> Kind | None:
+        if request.place.is_direct or self._me.user_id in mentioned(request.text):
+            return Kind.MESSAGE
+        is_open_talk = request.is_in_thread and request.text and not first_addressee(request.text)
+        return Kind.OVERHEARD if is_open_talk and await self._has_spoken_in(request.place) else None
 
     async def _has_spoken_in(self, place: Place) -> bool:
         return await self._jobs.is_busy(place.key) or bool(await self._threads.load(place.key))

@@ -27,6 +27,7 @@ class Kind(StrEnum):
     SHORTCUT = "shortcut"  # Investigate, from the menu of the message that is its text
     CARDS = "cards"  # proposals that were made outside Slack
     SWEEP = "sweep"
+    COUNT = "count"  # of a storm's alerts, to be shown in its report
     NOTICE = "notice"  # what a reminder has to tell; the job has its result from the start
 
 
@@ -73,6 +74,8 @@ class Request:
     trigger_id: str = ""
     is_external: bool = False  # Slack marked the channel as shared with outsiders
     cards: tuple[str, ...] = ()
+    forwarded: str = ""  # the messages, emails and snippets that came with the text
+    is_relayed: bool = False  # through an app, so its user may be a person or a bot
 
     @property
     def is_private(self) -> bool:
@@ -94,7 +97,8 @@ _REQUEST = TypeAdapter(Request)
 
 
 async def enqueue(jobs: Jobs, key: str, request: Request, lane: str = "") -> bool:
-    return await jobs.add(key, request.kind.value, payload_of(request), lane or key, request.user)
+    kind, payload, can_wait = request.kind.value, payload_of(request), request.kind is Kind.ALERT
+    return await jobs.add(key, kind, payload, lane or key, request.user, can_wait)
 
 
 def payload_of(request: Request) -> str:

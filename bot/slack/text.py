@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -56,21 +57,23 @@ def clean(text: str) -> str:
 
 def readable(message: Mapping[str, Any]) -> str:
     """Everything that a person can read in a message, with an empty line between its parts."""
-    parts = [*_parts(message.get("blocks")), *attached(message)]
+    parts = [*_parts(message.get("blocks")), *_attached(message)]
     text = "\n".join(_pieces({**message, "blocks": None})).strip()
     is_repeated = any(text in part for part in parts)  # beside blocks, it is often their summary
     return "\n\n".join(filter(None, ["" if is_repeated else text, *parts]))
 
 
-def attached(message: Mapping[str, Any]) -> list[str]:
-    """Its attachments, forwarded messages, emails and snippets."""
+def forwarded(message: Mapping[str, Any]) -> str:
+    """What a person passed on with their words. A link's preview is not that."""
+    attachments = message.get("attachments") or ()
+    shared = [each for each in attachments if each.get("is_share") or each.get("is_msg_unfurl")]
+    return "\n\n".join(_attached({**message, "attachments": shared}))
+
+
+def _attached(message: Mapping[str, Any]) -> list[str]:
     files = message.get("files")
     texts = map(_file, files if isinstance(files, list) else ())
     return [*_parts(message.get("attachments")), *filter(None, texts)]
-
-
-def is_email(message: Mapping[str, Any]) -> bool:
-    return any(file.get("mode") == "email" for file in message.get("files") or ())
 
 
 def _file(file: Any) -> str:
@@ -84,7 +87,8 @@ def _file(file: Any) -> str:
 
 def _parts(nodes: Any) -> Iterator[str]:
     for node in nodes if isinstance(nodes, list) else ():
-        if text := "\n".join(filter(None, map(str.strip, _pieces(node)))):
+        pieces = filter(None, map(str.strip, _pieces(node)))
+        if text := "\n".join(piece for piece, _ in groupby(pieces)):  # a forward says it twice
             yield f"{_colour(_string(node, 'color'))}\n{text}".lstrip()
 
 

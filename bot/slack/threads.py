@@ -8,11 +8,12 @@ from bot.slack.api import Json, SlackApi, SlackRefusal
 from bot.slack.cards import Cards
 from bot.slack.people import SlackDirectory
 from bot.slack.requests import Place
-from bot.slack.text import decode, mentioned, readable, without_mention
+from bot.slack.text import decode, forwarded, mentioned, readable, without_mention
 from core.domain.conversation import MAX_QUESTION_CHARS, Utterance
 from core.domain.errors import InputError
 
 _MAX_MESSAGES = 1000
+_OPENING_MESSAGES = 5
 log = logging.getLogger(__name__)
 
 
@@ -25,20 +26,36 @@ class ThreadReader:
         text = without_mention(text, self._api.identity.user_id)
         return decode(text, await self._directory.names(mentioned(text))).strip()
 
-    async def alert(self, place: Place) -> str:
+    async def alert(self, place: Place, patient: bool = True) -> str:
         """The thread's first message, unless it was said to the bot or by it."""
-        if (alert := self._alerts.get(place)) is not None:
-            return alert
+        if (alert := self._alerts.get(place)) is None:
+            alert = self._alerts[place] = self._alert_in(await self._opening(place, patient))
+        return alert
+
+    async def alert_ending_at(self, place: Place, ts: str) -> str:
+        """Empty unless that reply is one of an app's first, to its own message."""
+        opening = await self._opening(place, patient=True)
+        is_detail = any(message.get("ts") == ts for message in opening[1:])
+        return self._alert_in(opening) if is_detail else ""
+
+    async def _opening(self, place: Place, patient: bool) -> list[Json]:
+        """An app may keep its alert short, and put the details in the thread."""
         try:
-            messages = (await self._replies(place, 1))["messages"]
+            messages = (await self._replies(place, _OPENING_MESSAGES, patient=patient))["messages"]
         except SlackRefusal as error:
             log.warning("A thread's first message could not be read: %s", error)
+            return []
+        app = messages[0].get("bot_id") if messages else None
+        details = [m for m in messages[1:_OPENING_MESSAGES] if app and m.get("bot_id") == app]
+        return [*messages[:1], *details]
+
+    def _alert_in(self, opening: list[Json]) -> str:
+        root, me = opening[0] if opening else {}, self._api.identity
+        if root.get("bot_id") == me.bot_id:
             return ""
-        root, me = messages[0] if messages else {}, self._api.identity
         is_question = not root.get("bot_id") and me.user_id in mentioned(root.get("text") or "")
-        is_alert = not is_question and root.get("bot_id") != me.bot_id
-        alert = self._alerts[place] = readable(root)[:MAX_QUESTION_CHARS] if is_alert else ""
-        return alert
+        text = forwarded(root) if is_question else "\n\n".join(map(readable, opening))
+        return text[:MAX_QUESTION_CHARS]
 
     async def transcript(self, place: Place) -> list[Utterance]:
         messages: list[Json] = []
@@ -67,6 +84,8 @@ class ThreadReader:
         names = await self._directory.names([user])
         return Utterance(names.get(user, user), await self.plain(message.get("text") or ""), user)
 
-    async def _replies(self, place: Place, limit: int, cursor: str = "") -> Json:
+    async def _replies(
+        self, place: Place, limit: int, cursor: str = "", patient: bool = True
+    ) -> Json:
         where: Json = {"channel": place.channel, "ts": place.thread_ts, "cursor": cursor}
-        return await self._api.call("conversations.replies", limit=limit, **where)
+        return await self._api.call("conversations.replies", patient=patient, limit=limit, **where)

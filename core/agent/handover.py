@@ -59,7 +59,7 @@ def is_doubted(turn: Turn, reading: Reading) -> bool:
 
 def need_of(turn: Turn, requests: Sequence[Request], answer: Answer) -> Need:
     question = turn.question
-    is_settled = answer.private or answer.is_courtesy or answer.is_farewell or answer.pointed_to
+    is_settled = answer.private or answer.is_courtesy or answer.is_farewell
     if is_settled or not _is_for_model(turn) or not all(isinstance(r, _ASKABLE) for r in requests):
         return Need.NONE
     if answer.report and not turn.is_doubted:
@@ -109,7 +109,7 @@ def with_think_harder(
 ) -> Answer:
     """In a row of its own, which is left out when a private answer is shared."""
     is_answer = answer.route in (Route.LOOKUP, Route.INVESTIGATION, Route.NOT_FOUND, Route.CLARIFY)
-    if not (turn.question.thread and is_answer and answer.body) or answer.pointed_to:
+    if not (turn.question.thread and is_answer and answer.body):
         return answer
     text = turn.question.text.strip() or _in_words(requests, answer)
     asset, report = next(iter(answer.subjects), ""), answer.report.id if answer.report else ""

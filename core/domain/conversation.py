@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from core.domain.audience import EVERYONE, Audience
+from core.domain.entities import Ref
 from core.domain.layout import Action, Layout, Span, paragraph
 from core.domain.people import Person
 from core.domain.report import Report
@@ -42,8 +43,8 @@ class Question:
     on_slow_work: Callable[[], Awaitable[None]] | None = None
     # Told, in a few words, what the model is doing now.
     on_progress: Callable[[str], Awaitable[None]] | None = None
-    # Gives a line to answer with instead, where an earlier report has already said the same.
-    pointer: Callable[[Report], Awaitable[Layout]] | None = None
+    # Whether an earlier report covers these assets. Asked before the report is made, and with it.
+    fold: Callable[[Sequence[Ref], Report | None], Awaitable[bool]] | None = None
     is_alert_new: bool = False  # pasted into this message, so it outranks the thread's asset
 
 
@@ -93,7 +94,6 @@ class Answer:
     hedged: bool = False  # it says that it guessed, or that it left words unused
     pending: Pending | None = None  # the question that it asks back
     taught: str = ""  # the id of the fact that it has learned
-    pointed_to: str = ""  # the id of a report that it only points to
     column: str = ""  # one that it found, where the question named none
     is_farewell: bool = False
     is_courtesy: bool = False  # help that was asked for, or thanks: there is nothing to work out

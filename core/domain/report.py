@@ -168,3 +168,4 @@ class Investigation:
     from_memory: bool = False
     preface: Layout = ()  # from memory, to stand under the verdict: when it was found, or drift
     remarks: Layout = ()  # taught facts, earlier threads, the model's prose
+    separate: tuple["Investigation", ...] = ()  # behind each of the report's `elsewhere`

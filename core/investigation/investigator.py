@@ -64,40 +64,46 @@ class Investigator:
     ) -> Investigation:
         """Adds the other failures of an alert or a log, each under its origin."""
         report = first.report
-        leaders = {suspect.asset.urn: report for suspect in report.suspects[:1]}
+        leaders = {suspect.asset.urn: first for suspect in report.suspects[:1]}
         covered = []
         for case in others[: tuning.FAILURES_COVERED]:
             # Each has a whole budget of requests. The catalogue still counts them for the answer.
-            other = (await self.investigate(replace(turn, cost=Cost()), case)).report
+            found = await self.investigate(replace(turn, cost=Cost()), case)
+            other = replace(found.report, id="")  # only the whole is stored
             origin = other.suspects[0].asset.urn if other.suspects else ""
             covered.append(Covered(other.subject, origin))
             if origin:
-                leaders.setdefault(origin, other)
+                leaders.setdefault(origin, replace(found, report=other))
         covered += [Covered(c.subject.ref, "", False) for c in others[tuning.FAILURES_COVERED :]]
-        worst = min((report, *leaders.values()), key=lambda each: each.severity)
+        separate = tuple(each for each in leaders.values() if each is not first)
+        worst = min((first, *separate), key=lambda each: each.report.severity).report
         report = replace(
             report,
-            elsewhere=tuple(each.suspects[0] for each in leaders.values() if each is not report),
+            elsewhere=tuple(each.report.suspects[0] for each in separate),
             covered=tuple(covered),
             severity=worst.severity,
             severity_rule=worst.severity_rule,
         )
-        return replace(first, report=report)
+        return replace(first, report=report, separate=separate)
 
     def reassess(
         self, turn: Turn, case: Case, report: Report, entities: Mapping[Urn, Entity]
     ) -> Investigation:
         """The same rules over what `report` checked, as just read again, with no request."""
-        nearest_first = sorted(report.graph, key=lambda node: node.depth)
-        graph = Graph(report.subject.urn, {node.asset.urn: node for node in nearest_first})
-        readings = {}
-        for urn in (node.asset.urn for node in report.graph if node.visited):
-            entity = entities.get(urn)
-            if urn == graph.subject or (entity and entity.exists and not entity.removed):
-                asset = Asset.of(entity) if entity else case.subject
-                readings[urn] = examine(turn.patient(asset))
-        diagnosis = Diagnosis(case, graph, readings, turn.data_now)
+        diagnosis = rediagnose(turn, case, report, entities)
         return write_up(turn, diagnosis, report.impact, report.upstream_total, report.lineage_gaps)
+
+
+def rediagnose(turn: Turn, case: Case, report: Report, entities: Mapping[Urn, Entity]) -> Diagnosis:
+    nearest_first = sorted(report.graph, key=lambda node: node.depth)
+    graph = Graph(report.subject.urn, {node.asset.urn: node for node in nearest_first})
+    readings = {}
+    for urn in (node.asset.urn for node in report.graph if node.visited):
+        entity = entities.get(urn)
+        if urn == graph.subject or (entity and entity.exists and not entity.removed):
+            asset = Asset.of(entity) if entity else case.subject
+            readings[urn] = examine(turn.patient(asset))
+    return Diagnosis(case, graph, readings, turn.data_now)
 
 
 async def _walk(turn: Turn, subject: Asset) -> Walk:

@@ -79,6 +79,9 @@ class Memory:
     async def investigate(self, turn: Turn, case: Case) -> Investigation:
         return await self._recall.investigate(turn, case)
 
+    async def weigh(self, turn: Turn, report: Report, is_right: bool) -> None:
+        await self._reviews.weigh(turn, report, is_right)
+
     async def annotate(self, turn: Turn, answer: Answer, column: str) -> Answer:
         """Adds what people have taught about a lookup's subject, above its buttons."""
         if answer.route is not Route.LOOKUP or not answer.subjects:

@@ -12,7 +12,7 @@ from core.domain.errors import InputError
 from core.domain.layout import Layout, Quote, note, paragraph
 from core.domain.people import DirectoryError, Person
 from core.domain.phrases import counted
-from core.domain.report import Report
+from core.domain.report import Report, Suspect
 from core.domain.requests import Review
 from core.investigation.trails import Trails
 from core.memory import trust
@@ -28,6 +28,7 @@ from core.turn import Turn
 
 _CHOICES = {"new": "kept the new claim", "old": "rejected the claim", "both": "accepted the claim"}
 _SHOWN = 5
+_RECOVERY = Person("recovery", "The order of recovery")
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,32 @@ class Reviews:
         return Answer(Route.MEMORY, body, (urn,))
 
     async def vote(self, turn: Turn, person: Person, report: Report, is_right: bool) -> Answer:
+        if await self._record(turn, person, report, is_right):
+            for suspect in report.suspects:
+                await self._mark_trail(turn, suspect, is_right)
+        if is_right:
+            return reply(Route.MEMORY, f"{person.name} confirmed this report.")
+        return reply(
+            Route.MEMORY,
+            f"{person.name} marked this report as wrong, so I will not answer from it again."
+            " If you know better, reply “the real cause was …”.",
+        )
+
+    async def weigh(self, turn: Turn, report: Report, is_right: bool) -> None:
+        """What became of the first suspect counts as a vote."""
+        await self._record(turn, _RECOVERY, report, is_right)
+        await self._mark_trail(turn, report.suspects[0], is_right)
+
+    async def _mark_trail(self, turn: Turn, suspect: Suspect, is_right: bool) -> None:
+        path = [step.urn for step in suspect.path]
+        if is_right:
+            await self.trails.reinforce(path, turn.now, confirmed=True)
+        else:
+            await self.trails.weaken(path, turn.now)
+
+    async def _record(self, turn: Turn, person: Person, report: Report, is_right: bool) -> bool:
+        """Whether the vote is new."""
+
         def record(ledger: Ledger) -> bool:
             shown = ledger.shown_in(report.id)
             if not shown or not (finding := ledger.get_locked(shown.id)):
@@ -115,20 +142,7 @@ class Reviews:
                 > 0
             )
 
-        if await with_ledger(self.db, record, OPERATOR):
-            for suspect in report.suspects:
-                path = [step.urn for step in suspect.path]
-                if is_right:
-                    await self.trails.reinforce(path, turn.now, confirmed=True)
-                else:
-                    await self.trails.weaken(path, turn.now)
-        if is_right:
-            return reply(Route.MEMORY, f"{person.name} confirmed this report.")
-        return reply(
-            Route.MEMORY,
-            f"{person.name} marked this report as wrong, so I will not answer from it again."
-            " If you know better, reply “the real cause was …”.",
-        )
+        return await with_ledger(self.db, record, OPERATOR)
 
 
 def _settle(

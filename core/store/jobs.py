@@ -2,6 +2,7 @@
 
 A job is `ready`, then `running` under a lease, then `done` or `dead`. `due_at` is when a ready job
 may start, or when a running job's lease ends and any worker may take it over.
+One that `can_wait` is claimed apart from the rest, so that no number of them delays a person.
 """
 
 from collections.abc import Collection
@@ -27,6 +28,7 @@ class Job:
     attempts: int  # this one included
     error: str
     created_at: int
+    can_wait: bool = False
 
 
 def _job(row: Row) -> Job:
@@ -38,10 +40,12 @@ class Jobs:
     db: Database
     clock: Clock = system_clock
 
-    async def add(self, key: str, kind: str, payload: str, lane: str, person: str = "") -> bool:
+    async def add(
+        self, key: str, kind: str, payload: str, lane: str, person: str = "", can_wait: bool = False
+    ) -> bool:
         """Queues a job. False where its key is already known."""
         return await self.db.transaction(
-            lambda tx: self.insert(tx, key, kind, payload, lane, person)
+            lambda tx: self.insert(tx, key, kind, payload, lane, person, can_wait=can_wait)
         )
 
     def insert(
@@ -53,21 +57,28 @@ class Jobs:
         lane: str,
         person: str = "",
         result: str = "",
+        can_wait: bool = False,
+        delay: timedelta | None = None,
     ) -> bool:
         tx.lock(f"lane:{lane}")  # so that a lane's ids become visible in their order
+        if not can_wait:  # nor can what stands before it
+            sql = "UPDATE jobs SET can_wait = 0 WHERE lane = ? AND state = 'ready' AND can_wait = 1"
+            tx.execute(sql, [lane])
+        times = [self._millis(delay) if delay else 0, self._millis()]
         return bool(
             tx.execute(
-                "INSERT INTO jobs (key, kind, lane, person, payload, result, due_at, created_at)"
-                " VALUES (?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT (key) DO NOTHING",
-                [key, kind, lane, person, payload, result, self._millis()],
+                "INSERT INTO jobs"
+                " (key, kind, lane, person, payload, result, can_wait, due_at, created_at)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
+                [key, kind, lane, person, payload, result, int(can_wait), *times],
             )
         )
 
-    async def claim(self, worker: str, limit: int) -> list[Job]:
+    async def claim(self, worker: str, limit: int, can_wait: bool = False) -> list[Job]:
         rows = await self.db.all(
             "WITH chosen AS MATERIALIZED ("
             f" SELECT id FROM jobs AS job WHERE state IN {_OPEN} AND due_at <= ?"
-            " AND (state = 'running' OR NOT EXISTS ("
+            f" AND can_wait = {int(can_wait)} AND (state = 'running' OR NOT EXISTS ("
             f"  SELECT 1 FROM jobs AS other WHERE other.lane = job.lane AND other.state IN {_OPEN}"
             "   AND (other.id < job.id OR other.state = 'running')))"
             f" ORDER BY id LIMIT ? {self.db.skip_locked})"

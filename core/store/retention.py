@@ -27,6 +27,8 @@ _EXPIRIES = (
     # Slack may deliver an event again for a day.
     _Expiry("jobs", "id", 7, "state = 'done' AND created_at < ?"),
     _Expiry("jobs", "id", 30, "state = 'dead' AND created_at < ?"),
+    _Expiry("slack_alerts", "seen_at", 2, "seen_at < ?"),
+    _Expiry("slack_storms", "began_at", 2, "began_at < ?"),
     _Expiry("threads", "thread", 30, "updated_at < ?"),
     _Expiry("unanswered", "key", 30, "asked_at < ?"),
     _Expiry("answers", "key", 30, "kept_at < ?"),

@@ -85,6 +85,12 @@ class Documents:
             source=report.id,
         )
 
+    async def recovery(self, turn: Turn, report: Report, account: Layout) -> Change:
+        name, involved = report.subject.name, [report.subject, report.suspects[0].asset]
+        title, layout = f"Incident: {name} ({report.as_of:%Y-%m-%d})", (*account, *_origin(turn))
+        change = await self._change(turn, _urn(turn.question.key), title, layout, involved)
+        return replace(change, title=f"Save what happened to {name}")
+
     async def fact(self, turn: Turn, fact: Finding) -> Change:
         asset = fact.subject
         title = f"Note on {asset.name}: {shortened(fact.claim, 80)}"

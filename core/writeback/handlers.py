@@ -7,10 +7,12 @@ from typing import assert_never
 
 from core.approvers import ApprovalPolicy
 from core.catalog.protocol import CatalogError
+from core.domain.assets import Asset
 from core.domain.conversation import Answer, ProposalCard, Route, reply
+from core.domain.entities import Incident
 from core.domain.layout import Layout, Span
 from core.domain.people import Person
-from core.domain.report import Investigation
+from core.domain.report import Investigation, Report
 from core.domain.requests import ChangeRequest, Decide, ListProposals, WriteRequest
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
@@ -23,6 +25,7 @@ from core.writeback.cards import card_of, exact_text, showable
 from core.writeback.changes import Changes
 from core.writeback.descriptions import description_target
 from core.writeback.documents import Documents, report_topic
+from core.writeback.incidents import resolve_incident
 from core.writeback.proposal import MYCELIUM, Change, Content, Proposal, Refusal, State, derived_id
 from core.writeback.store import Proposals
 
@@ -89,6 +92,27 @@ class WriteBack:
             log.warning("Made no offer for report %s: %s", report.id, error)
         made = await self._proposals.where("made_by_key", turn.question.key)
         return tuple(map(self._card, sorted(made, key=lambda p: not p.change.source)))
+
+    async def offer_ending(
+        self,
+        turn: Turn,
+        report: Report,
+        account: Layout,
+        incidents: Sequence[tuple[Asset, Incident]],
+        message: str,
+    ) -> tuple[str, ...]:
+        """Once the data has recovered: the ids of proposals to close its incidents and save it."""
+        if not self.is_enabled:
+            return ()
+        try:
+            for asset, incident in incidents:
+                await self._add(turn, resolve_incident(asset, incident, message), MYCELIUM)
+            await self._add(turn, await self._documents.recovery(turn, report, account), MYCELIUM)
+        except (Refusal, CatalogError) as error:
+            log.warning("Made no offer at the end of report %s: %s", report.id, error)
+        made = await self._proposals.where("made_by_key", turn.question.key)
+        here = [p for p in made if p.content.thread == turn.question.thread]
+        return tuple(p.id for p in sorted(here, key=lambda p: p.change.title))
 
     async def sweep(self, turn: Turn, drifts: Sequence[Drift]) -> list[Answer]:
         """Expired and newly finished cards, and corrections to documents that have drifted."""

@@ -114,3 +114,17 @@ async def test_a_replica_cut_off_from_the_database_lets_go_of_its_jobs(rig, cloc
     async with asyncio.timeout(5):
         await worker.idle()
     assert not handler.release.is_set()
+
+
+async def test_work_that_can_wait_delays_nobody_but_its_own_lane(rig):
+    jobs, handler, worker = rig
+    for number in range(50):
+        await jobs.add(f"alert {number}", "slow", "", f"thread {number}", can_wait=True)
+    await jobs.add("elsewhere", "quick", "", "other")
+    await jobs.add("under an alert", "quick", "", "thread 40")
+    await worker.start()
+    await handler.until_run("alert 2")
+    assert handler.ran == ["alert 40", "elsewhere", "alert 0", "alert 1", "alert 2"]
+    handler.release.set()
+    await worker.idle()
+    assert len(handler.ran) == 52

@@ -372,9 +372,9 @@ async def test_home_and_the_watched_channel_are_kept(bot):
         await bot.response(bot.slack.open_home(person))
         has(str(bot.slack.state.homes[person]), *facts)
     alert = await bot.slack.say(bot.site.monitor, "Freshness check failed on shop.refunds")
-    await bot.site.settle()
-    [pointer] = bot.slack.replies(alert)
-    has(str(pointer.blocks), bot.old["report"].thread_ts.replace(".", ""))
+    await bot.site.settle(seconds=12)
+    assert "link" in alert.reactions and not bot.slack.replies(alert)
+    has(bot.old["report"].words, "1 more alert", "refunds")
 
 
 async def test_nothing_is_public_until_slack_says_that_its_channel_is(stored, tmp_path, clock):

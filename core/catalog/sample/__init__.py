@@ -1,8 +1,12 @@
 """The sample catalogue: company.yml, expanded into the records that connectors would write."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from core.catalog.sample.company import Company
 
 # The table that the demo's story is about, and questions that reach the rest of the company.
 FEATURED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.daily_revenue,PROD)"
@@ -19,9 +23,18 @@ QUESTIONS = (
 
 def records() -> Iterator[dict[str, Any]]:
     """Metadata change proposals, the same on every call."""
+    return _company().records()
+
+
+def rerun(name: str, at: datetime) -> Iterator[dict[str, Any]]:
+    """What connectors would report of one good run of a job, or of a table (`schema.name`)."""
+    return _company().rerun(name, at)
+
+
+def _company() -> "Company":
     import yaml
 
     from core.catalog.sample.company import Company
 
     text = files(__name__).joinpath("company.yml").read_text(encoding="utf-8")
-    return Company(yaml.safe_load(text)).records()
+    return Company(yaml.safe_load(text))

@@ -1,6 +1,7 @@
 """Expands company.yml into metadata records."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from core.catalog.sample import aspects
 from core.catalog.sample.aspects import STAMP, Json, dataset_urn, field_urn, named, proposals, slug
@@ -40,6 +41,16 @@ class Company:
         for title, dashboard in self._data["dashboards"].items():
             yield from self._dashboard(title, dashboard)
         yield from self._knowledge()
+
+    def rerun(self, name: str, at: datetime) -> Iterator[Json]:
+        history = History(at, self._data["figures"], events=1)
+        if table := self._tables.get(name):
+            is_model = table["platform"] == "dbt"
+            yield from history.rerun(table, dataset_urn("dbt", table["path"]) if is_model else "")
+            return
+        [dag] = (dag for dag, each in self._data["pipelines"].items() if name in each["jobs"])
+        job = f"urn:li:dataJob:(urn:li:dataFlow:(airflow,{dag},prod),{name})"
+        yield from history.runs(job, name, [0, 24], failed=0)
 
     def _people(self) -> Iterator[Json]:
         for team, name in self._data["teams"].items():

@@ -1,7 +1,7 @@
 """What has happened to the sample's assets: writes, profiles, usage, tests, runs and edits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,6 +18,7 @@ _FRESHNESS_CHECKED = [5.0, 24.0]  # an hour after the nightly load
 class History:
     now: datetime
     figures: Json  # of numeric columns, by name
+    events: int = _EVENTS_KEPT  # of each series
 
     def ago(self, hours: float) -> int:
         return to_millis(self.now - timedelta(hours=hours))
@@ -28,7 +29,7 @@ class History:
     def _moments(self, schedule: list[float]) -> Iterator[tuple[int, int]]:
         """Oldest first: how many came after it, and when it was."""
         last, interval = schedule
-        for age in reversed(range(_EVENTS_KEPT)):
+        for age in reversed(range(self.events)):
             yield age, self.ago(last + age * interval)
 
     def writes(self, urn: str, table: Json) -> Iterator[Json]:
@@ -146,6 +147,24 @@ class History:
             yield from _run(model, table["name"], at, "SUCCESS", "success")
             outputs = {"outputs": [model]}  # a server finds a dataset's runs by these
             yield from proposals(_run_urn(table["name"], at), dataProcessInstanceOutput=outputs)
+
+    def rerun(self, table: Json, model: str) -> Iterator[Json]:
+        """One good load or build, just now, with its checks."""
+        last, interval = table["written"]
+        rows = round(table["rows"] * (1 + _GROWTH_PER_WRITE * max(1, last // interval)))
+        checks = [[test, column, 0] for test, column, _ in table.get("checks", ())]
+        good: Json = table | {"rows": rows, "rows_now": rows, "nulls": {}, "checks": checks}
+        good = {key: value for key, value in good.items() if key != "altered"}
+        # Seen from as much later as puts its freshness check an hour after the load.
+        hours = _FRESHNESS_CHECKED[0] + 1
+        history = replace(self, now=self.now + timedelta(hours=hours), events=1)
+        good["written"] = [hours, interval]
+        yield from history.writes(table["urn"], good)
+        yield from history.checks(model or table["urn"], table["name"], good)
+        if model:
+            yield from history.builds(model, good)
+        if "fresh_within" in table:
+            yield from history.freshness(good)
 
     def runs(self, job: str, name: str, schedule: list[float], failed: int) -> Iterator[Json]:
         for age, at in self._moments(schedule):

@@ -129,31 +129,6 @@ async def test_every_command_word(live):
         assert words in (await live.command(text, live.owner)).words, text
 
 
-async def test_a_storm_gets_one_report_and_one_ping(live):
-    slack = live.slack
-
-    async def alerts(*texts):
-        sent = [await slack.say(live.monitor, text) for text in texts]
-        await live.settle()
-        return [slack.replies(alert) for alert in sent]
-
-    late = [f"Freshness check failed on shop.{name}" for name in ("revenue", "refunds", "revenue")]
-    assert await alerts(late[0]) == [[]]
-    await live.command("watch")
-    assert await alerts("Deploy 4411 finished", "") == [[], []]
-    *pointers, leader = sorted(await alerts(*late), key=len)
-    assert f"<@{live.upstream_owner}>" in leader[0].words
-    for [pointer] in pointers:
-        assert "same origin" in pointer.words and "<@" not in pointer.words
-        assert leader[0].thread_ts.replace(".", "") in str(pointer.blocks)
-    assert len(await live.bot.services.db.all("SELECT id FROM proposals")) == 1
-
-    live.clock.advance(hours=2)
-    assert "Not determined" in (await alerts(late[1]))[0][0].words
-    await live.command("unwatch")
-    assert await alerts(late[0]) == [[]]
-
-
 async def test_home_shows_what_is_mine_and_what_is_public(live):
     slack = live.slack
     await live.ask("why is revenue stale?")
