@@ -93,11 +93,20 @@ class Storms:
         if job and job.state in ("ready", "running"):
             raise SlackAway("The report that the count belongs in is not posted yet.")
         outcome = self.delivery.saved(job) if job else None
-        [known] = await db.all("SELECT MAX(report_ts) AS ts FROM slack_storms WHERE permalink = ?", [storm])
+        [known] = await db.all(
+            "SELECT MAX(report_ts) AS ts FROM slack_storms WHERE permalink = ?", [storm]
+        )
         posted = Posted(place.channel, known["ts"]) if known["ts"] else None
         posted = posted or (await self.poster.find(place, key, job.created_at) if job else None)
-        if posted and outcome and outcome.message and await self._edit(storm, posted, outcome.message):
-            await db.execute("UPDATE slack_storms SET report_ts = ? WHERE permalink = ?", [posted.ts, storm])
+        if (
+            posted
+            and outcome
+            and outcome.message
+            and await self._edit(storm, posted, outcome.message)
+        ):
+            await db.execute(
+                "UPDATE slack_storms SET report_ts = ? WHERE permalink = ?", [posted.ts, storm]
+            )
         else:  # the report is gone, so the next alert gets one of its own
             await db.execute("DELETE FROM slack_storms WHERE permalink = ?", [storm])
 

@@ -65,7 +65,7 @@ class Look:
         return replace(now, outcome=self._outcome(now), starts=was.starts | ill)
 
     def fault(self, urn: Urn) -> Sign | None:
-        """A load that catches up is odd too, so slight signs count only if they are the old ones."""
+        """A load that catches up is odd too, so of slight signs only the old ones count."""
         known = self.followed.starts.get(urn, Start()).signs
         signs = _trouble(self.grounds, urn)
         return next((s for s in signs if _is_firm(s) or _kind_of(s) in known), None)
@@ -98,7 +98,7 @@ class Look:
         return min((at for at in _writes(asset, now) if not since or at > since), default=min(new))
 
     def behind(self, origin_at: datetime) -> list[Ref]:
-        """The tables that have not been rebuilt, each after the last, since the origin recovered."""
+        """The tables that have not been rebuilt, in order, since the origin recovered."""
         return self._not_rebuilt(self.followed.tables, origin_at)
 
     def rivals(self) -> list[Ref]:

@@ -48,7 +48,7 @@ async def test_editing_a_mention_in_asks_the_question(live):
 async def test_other_talk_and_other_bots_are_not_even_stored(live):
     talk = await live.slack.say(live.asker, OWNERS)
     await live.slack.say(live.owner, OWNERS, talk)
-    await live.slack.mention(live.monitor, OWNERS)
+    await live.slack.say(live.monitor, OWNERS)
     await live.settle()
     assert await live.bot.services.db.all("SELECT kind FROM jobs") == [{"kind": "sweep"}]
 
