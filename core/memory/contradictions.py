@@ -13,7 +13,8 @@ from core.domain.entities import Part
 from core.domain.phrases import shortened
 from core.llm.protocol import Model, ModelError
 from core.memory.findings import Clash, Finding
-from core.memory.statements import Relation, Statement, compare, name_words, read_statement
+from core.memory.statements.comparing import Comparer, Relation
+from core.memory.statements.reading import Statement, name_words
 
 _CATALOGUE = "DataHub"
 _STATEMENTS_SHOWN = 40
@@ -41,13 +42,14 @@ class Contradictions(BaseModel):
     contradictions: list[_Contradiction]
 
 
-def catalogue_clashes(claim: str, asset: Asset, conventions: Conventions) -> list[Clash]:
-    said = read_statement(claim, asset)
-    found = [*_owners(said, asset), *_column(claim, said, asset)]
+def catalogue_clashes(claim: str, by: Comparer, conventions: Conventions) -> list[Clash]:
+    statements, asset = by.read(claim), by.asset
+    found = [clash for said in statements for clash in _owners(said, asset)]
+    found += _column(claim, statements[-1], asset) if statements else ()
     for known in _catalogue_statements(asset, conventions):
-        relation, reason = compare(said, read_statement(known, asset))
-        if relation is Relation.CLASHES:
-            found.append((known, reason))
+        # A description is prose about many things, so only a clash with no word left over counts.
+        if (verdict := by.compare(claim, known)).relation is Relation.CLASHES and verdict.is_sure:
+            found.append((known, verdict.reason))
     return [Clash("", statement, _CATALOGUE, reason) for statement, reason in found]
 
 
@@ -55,7 +57,7 @@ async def model_clashes(
     model: Model, claim: str, asset: Asset, known: Sequence[Finding]
 ) -> tuple[list[Clash], str]:
     """The clashes, and why the check is incomplete if it is."""
-    candidates = [Clash(f.id, f.claim, f.author, "") for f in known[:_STATEMENTS_SHOWN]]
+    candidates = [finding.clash("") for finding in known[:_STATEMENTS_SHOWN]]
     if asset.description:
         candidates.append(Clash("", shortened(asset.description, 1500), _CATALOGUE, ""))
     if asset.owners:
@@ -104,9 +106,9 @@ def _owned_by(asset: Asset) -> str:
 
 
 def _owners(said: Statement, asset: Asset) -> Iterator[tuple[str, str]]:
-    if not asset.owners or said.words not in ({"own"}, {"owner"}):
+    if not asset.owners or said.words != {"owner"} or said.values.keys() - {"owner"}:
         return
-    named = set(said.values.get("owner", ()))
+    named = said.values["owner"].members if said.values else frozenset()
     known = [name_words(n) for o in asset.owners for n in (o.name, o.email, o.urn.split(":")[-1])]
     is_listed = any(words and (named <= words or words <= named) for words in known)
     if is_listed == said.negated:

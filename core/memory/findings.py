@@ -114,6 +114,9 @@ class Finding:
             return f"{self.source.kind} {self.source.name}"
         return self.source.name
 
+    def clash(self, reason: str) -> Clash:
+        return Clash(self.id, self.claim, self.author, reason)
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -133,6 +136,7 @@ class Outcome:
     finding: Finding  # for NOOP, the one that was known already
     reason: str
     previous: Finding | None = None
+    rivals: tuple[Finding, ...] = ()  # claims that it contradicts, which wait for review themselves
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """What an author can do with their own words: list them, share them, erase them."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
@@ -13,6 +12,7 @@ from core.domain.requests import OwnWords
 from core.memory.findings import Decision, Finding, Operation, Source, State, finding_id
 from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.resolver import compare_held_again
+from core.memory.statements.comparing import Comparer
 from core.memory.teaching import learn, told
 from core.memory.wording import authors_buttons
 from core.store.database import Database
@@ -36,7 +36,7 @@ async def own_words(db: Database, turn: Turn, person: Person, request: OwnWords)
     asset = Asset.of((await turn.catalog.get([urn]))[urn])
     if request.verb == "share":
         return await _share(db, turn, finding, asset)
-    await with_ledger(db, lambda ledger: _erase(ledger, finding, asset, turn.now), OPERATOR)
+    await with_ledger(db, lambda ledger: _erase(ledger, finding, asset, turn), OPERATOR)
     return reply(
         Route.MEMORY,
         "Erased from my memory and its history. Messages in Slack, and anything that was proposed"
@@ -79,16 +79,17 @@ async def _share(db: Database, turn: Turn, private: Finding, asset: Asset) -> An
         if (current := ledger.get_locked(private.id)) and current.state in _IN_USE:
             current = replace(current, successor=outcome.finding.id)
             ledger.retire(current, State.SUPERSEDED, turn.now, private.author, "shared")
-            compare_held_again(ledger, asset)
+            compare_held_again(ledger, Comparer(asset, turn.meanings))
 
     await with_ledger(db, close, OPERATOR)
     body = (*told(turn, outcome, asset), note("Shared with everyone, with no link to this place."))
     return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
 
 
-def _erase(ledger: Ledger, finding: Finding, asset: Asset, now: datetime) -> None:
+def _erase(ledger: Ledger, finding: Finding, asset: Asset, turn: Turn) -> None:
     """The words go wherever they were copied. That something was said, and when, stays."""
     ledger.lock(finding.subject.urn)
+    now = turn.now
     about = ledger.about(list({finding.subject.urn, *asset.urns}))
     copies = {f.id for f in about if (f.source.key, f.claim) == (finding.source.key, finding.claim)}
     for each in about:
@@ -101,4 +102,4 @@ def _erase(ledger: Ledger, finding: Finding, asset: Asset, now: datetime) -> Non
             kept = tuple(clash for clash in each.clashes if clash.finding_id not in copies)
             ledger.save(replace(each, clashes=kept))
     ledger.tx.execute("DELETE FROM answers")  # a model may have put them in other words
-    compare_held_again(ledger, asset)
+    compare_held_again(ledger, Comparer(asset, turn.meanings))

@@ -10,7 +10,14 @@ from core.domain.audience import EVERYONE
 from core.domain.clock import to_millis
 from core.domain.entities import Entity, Part
 from core.domain.urns import Urn, column_name
-from core.domain.writes import RaiseIncident, SetDescription, SetIncidentState, Write
+from core.domain.writes import (
+    RaiseIncident,
+    SetDeprecation,
+    SetDescription,
+    SetIncidentState,
+    SetOwner,
+    Write,
+)
 from core.health.examination import EVIDENCE_PARTS
 from core.memory.findings import Drift, Finding, FindingKind, Freshness, State
 from core.memory.grounding import (
@@ -166,10 +173,22 @@ class _Patch:
 
 async def absorb(db: Database, catalog: Catalog, changes: Sequence[Write]) -> None:
     """Updates stored hashes for the bot's own writes, so that only others' edits show as drift."""
-    urns = [c.urn for c in changes if isinstance(c, SetDescription | SetIncidentState)]
+    urns = [c.urn for c in changes if isinstance(c, SetIncidentState) or _entry_of(c)]
     entities = await catalog.get(urns, {Part.SCHEMA, Part.SIGNALS}) if urns else {}
     for patch in [patch for change in changes for patch in _patches(change, entities)]:
         await with_ledger(db, partial(_apply, patch=patch), OPERATOR)
+
+
+def _entry_of(change: Write) -> tuple[Facet, str] | None:
+    """Documents, links, labels, domains and path weights are in no facet."""
+    match change:
+        case SetDescription():
+            return Facet.DESCRIPTION, description_key(column_name(change.column))
+        case SetOwner():
+            return Facet.OWNERSHIP, change.owner
+        case SetDeprecation():
+            return Facet.HEALTH, "deprecation"
+    return None
 
 
 def _patches(change: Write, entities: Mapping[Urn, Entity]) -> list[_Patch]:
@@ -179,11 +198,11 @@ def _patches(change: Write, entities: Mapping[Urn, Entity]) -> list[_Patch]:
         incident = entities[change.urn]
         entry = incident_entry(incident.name) if change.active else None
         return [_Patch(urn, Facet.HEALTH, change.urn, entry) for urn in incident.related]
-    if isinstance(change, SetDescription):
-        state = ground(entities[change.urn]).states.get(Facet.DESCRIPTION)
-        key = description_key(column_name(change.column))
-        return [] if state is None else [_Patch(change.urn, Facet.DESCRIPTION, key, state.get(key))]
-    return []  # documents, links, tags and path weights are in no facet
+    if not (written := _entry_of(change)):
+        return []
+    facet, key = written
+    state = ground(entities[change.urn]).states.get(facet)
+    return [] if state is None else [_Patch(change.urn, facet, key, state.get(key))]
 
 
 def _apply(ledger: Ledger, patch: _Patch) -> None:

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.domain.assets import Asset
 from core.memory import trust
-from core.memory.findings import Clash, Decision, Finding, FindingKind, Operation, Outcome, State
+from core.memory.findings import Decision, Finding, FindingKind, Operation, Outcome, State
 from core.memory.grounding import Grounds
 from core.memory.ledger import OPERATOR, Ledger
-from core.memory.statements import Relation, compare, read_statement
-
-_Related = Sequence[tuple[Finding, Relation, str]]
+from core.memory.statements.comparing import Comparer, Relation, Verdict
 
 
 def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
@@ -40,27 +37,30 @@ def resolve_report(ledger: Ledger, new: Finding, grounds: Grounds) -> Outcome:
     return _log(ledger, new, grounds, outcome)
 
 
-def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
+def resolve_statement(ledger: Ledger, new: Finding, grounds: Grounds, by: Comparer) -> Outcome:
     """`new.clashes` holds those that were found with the catalogue and by the model."""
     ledger.lock(new.subject.urn)
     ledger = ledger.beside(new)
-    outcome = _already(ledger, new) or _resolve(ledger, new, grounds, asset)
-    compare_held_again(ledger, asset)
-    return replace(outcome, finding=ledger.get(outcome.finding.id) or outcome.finding)
+    outcome = _already(ledger, new) or _resolve(ledger, new, grounds, by)
+    compare_held_again(ledger, by)
+    waiting = _relate(new, ledger.about(by.asset.urns, [State.HELD]), by)
+    rivals = tuple(old for old, verdict in waiting if verdict.relation is Relation.CLASHES)
+    finding = ledger.get(outcome.finding.id) or outcome.finding
+    return replace(outcome, finding=finding, rivals=rivals)
 
 
-def compare_held_again(ledger: Ledger, asset: Asset) -> None:
+def compare_held_again(ledger: Ledger, by: Comparer) -> None:
     """Updates each held claim's clashes, since live findings come and go while it waits."""
-    for claim in Ledger(ledger.tx, OPERATOR).about(asset.urns, [State.HELD]):
+    for claim in Ledger(ledger.tx, OPERATOR).about(by.asset.urns, [State.HELD]):
         ledger, clashes = ledger.beside(claim), {}
         for clash in claim.clashes:
             if not clash.finding_id:
                 clashes[clash.speaker] = clash
             elif old := _heir(ledger, clash.finding_id):
-                clashes[old.id] = Clash(old.id, old.claim, old.author, clash.reason)
-        for old, relation, reason in _relate(claim, ledger.about(asset.urns, [State.LIVE]), asset):
-            if relation is Relation.CLASHES:
-                clashes[old.id] = Clash(old.id, old.claim, old.author, reason)
+                clashes[old.id] = old.clash(clash.reason)
+        for old, verdict in _relate(claim, ledger.about(by.asset.urns, [State.LIVE]), by):
+            if verdict.relation is Relation.CLASHES:
+                clashes[old.id] = old.clash(verdict.reason)
             else:
                 clashes.pop(old.id, None)
         if tuple(clashes.values()) != claim.clashes:
@@ -75,65 +75,61 @@ def _heir(ledger: Ledger, finding_id: str) -> Finding | None:
     return finding
 
 
-def _resolve(ledger: Ledger, new: Finding, grounds: Grounds, asset: Asset) -> Outcome:
-    related = _relate(new, ledger.about(asset.urns), asset)
-    same = [old for old, relation, _ in related if relation is Relation.SAME]
+def _resolve(ledger: Ledger, new: Finding, grounds: Grounds, by: Comparer) -> Outcome:
+    now, related = new.created_at, _relate(new, ledger.about(by.asset.urns), by)
+    same = [old for old, verdict in related if verdict.relation is Relation.SAME]
     if known := next((old for old in same if old.state in (State.LIVE, State.HELD)), None):
         vouched = {} if _distrust(ledger, new) else grounds
         return _log(ledger, new, vouched, Outcome(Operation.NOOP, known, "it was known already"))
 
-    live = [entry for entry in related if entry[0].state is State.LIVE]
-    # What was said in public is not withdrawn in private.
-    own = [
-        entry
-        for entry in live
-        if (entry[0].source.key, entry[0].audience) == (new.source.key, new.audience)
-    ]
-    replaced = {old.id for old, _, _ in own}
-    clashes = {clash.finding_id or clash.speaker: clash for clash in new.clashes} | {
-        old.id: Clash(old.id, old.claim, old.author, reason)
-        for old, relation, reason in live
-        if relation is Relation.CLASHES
-    }
-    standing = tuple(clash for key, clash in clashes.items() if key not in replaced)
-    new = replace(new, clashes=standing, is_repeat=new.is_repeat or bool(same or own))
-    was_rejected = any(old.state is State.REJECTED for old in same)
-    if reason := _why_held(ledger, new, was_rejected):
+    clashes = {clash.finding_id or clash.speaker: clash for clash in new.clashes}
+    replaced, doubted = [], []
+    for old, verdict in (entry for entry in related if entry[0].state is State.LIVE):
+        # People correct themselves, but what was said in public is not withdrawn in private.
+        if (old.source.key, old.audience) == (new.source.key, new.audience):
+            clashes.pop(old.id, None)
+            if verdict.is_sure:
+                replaced.append((old, verdict))
+            else:
+                doubted.append(old.clash(verdict.reason))
+        elif verdict.relation is Relation.CLASHES:
+            clashes[old.id] = old.clash(verdict.reason)
+    is_repeat = new.is_repeat or bool(same or replaced or doubted)
+    new = replace(new, clashes=tuple(clashes.values()), is_repeat=is_repeat)
+    if reason := _why_held(ledger, new, any(old.state is State.REJECTED for old in same)):
         return _log(ledger, new, grounds, Outcome(Operation.HOLD, _hold(ledger, new), reason))
 
-    new = ledger.save(replace(new, valid_from=new.created_at))
-    if not own:
+    new = ledger.save(replace(new, valid_from=now, clashes=tuple(doubted)))
+    if not replaced:
         if not new.is_repeat and not new.unchecked:
-            trust.adjust(ledger.tx, new.source, trust.REWARD, new.created_at)
-        return _log(ledger, new, grounds, Outcome(Operation.ADD, new, "it clashes with nothing"))
-    closed = [ledger.close(old, State.SUPERSEDED, new.created_at, new.id) for old, _, _ in own]
-    if own[0][1] is Relation.EXTENDS:
+            trust.adjust(ledger.tx, new.source, trust.REWARD, now)
+        return _log(ledger, new, grounds, Outcome(Operation.ADD, new, "it clashes with nobody"))
+    closed = [ledger.close(old, State.SUPERSEDED, now, new.id) for old, _ in replaced]
+    if replaced[0][1].relation is Relation.EXTENDS:
         outcome = Outcome(Operation.UPDATE, new, "its source added detail", closed[0])
     else:
         outcome = Outcome(Operation.SUPERSEDE, new, "its source corrected it", closed[0])
     return _log(ledger, new, grounds, outcome)
 
 
-def _relate(new: Finding, known: Sequence[Finding], asset: Asset) -> _Related:
-    said = read_statement(new.claim, asset)
-
-    def relation(old: Finding) -> tuple[Relation, str]:
+def _relate(new: Finding, known: Sequence[Finding], by: Comparer) -> list[tuple[Finding, Verdict]]:
+    def verdict(old: Finding) -> Verdict:
         if new.origins and old.origins and not set(new.origins) & set(old.origins):
-            return Relation.CLASHES, "they blame different assets"
+            return Verdict(Relation.CLASHES, "they blame different assets")
         if new.kind is not FindingKind.CONCLUSION:
-            found = compare(said, read_statement(old.claim, asset))
+            found = by.compare(new.claim, old.claim)
             is_revised = new.kind is FindingKind.CAUSE and old.source.key == new.source.key
-            if is_revised and found[0] is Relation.UNRELATED:
-                return Relation.CLASHES, "they give a different cause"
+            if is_revised and found.relation in (Relation.UNRELATED, Relation.CLASHES):
+                return Verdict(Relation.CLASHES, "they give a different cause")
             return found
         if bool(new.origins) != bool(old.origins):
-            return Relation.CLASHES, "only one of them finds a cause"
+            return Verdict(Relation.CLASHES, "only one of them finds a cause")
         if old.kind is new.kind and old.source == new.source:
-            return (Relation.SAME if old.origins == new.origins else Relation.EXTENDS), ""
-        return Relation.UNRELATED, ""
+            return Verdict(Relation.SAME if old.origins == new.origins else Relation.EXTENDS)
+        return Verdict(Relation.UNRELATED)
 
-    related = [(old, *relation(old)) for old in known if old.topic == new.topic]
-    return [entry for entry in related if entry[1] is not Relation.UNRELATED]
+    related = [(old, verdict(old)) for old in known if old.topic == new.topic]
+    return [entry for entry in related if entry[1].relation is not Relation.UNRELATED]
 
 
 def _why_held(ledger: Ledger, new: Finding, was_rejected: bool) -> str:

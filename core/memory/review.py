@@ -22,6 +22,7 @@ from core.memory.findings import Decision, Finding, Operation, State
 from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.resolver import compare_held_again
 from core.memory.sightings import result_key
+from core.memory.statements.comparing import Comparer
 from core.memory.wording import review_card, rivals_key
 from core.store.database import Database
 from core.turn import Turn
@@ -79,7 +80,7 @@ class Reviews:
                 return held if ledger.decided(key) else None
             if keep == "old" or request.against == rivals_key(held):
                 _settle(ledger, key, held, keep, person, turn.now)
-                compare_held_again(ledger, asset)
+                compare_held_again(ledger, Comparer(asset, turn.meanings))
             return ledger.get(finding_id)
 
         if not (finding := await with_ledger(self.db, work, turn.audience)):

@@ -1,5 +1,6 @@
 """`remember`, "the real cause was" and `forget`."""
 
+import asyncio
 import re
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -42,7 +43,7 @@ from core.memory.findings import (
 from core.memory.grounding import GROUND_PARTS, Grounds, grounds_of
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.resolver import compare_held_again, resolve_statement
-from core.memory.statements import read_statement
+from core.memory.statements.comparing import Comparer
 from core.memory.wording import attribution, authors_buttons, claim_line, claim_list, review_card
 from core.store.database import Database
 from core.turn import Turn
@@ -72,8 +73,10 @@ def new_finding(turn: Turn, kind: FindingKind, asset: Asset, claim: str, source:
 
 async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: Grounds) -> Outcome:
     """The one way in for what a person, an agent or another deployment says."""
+    by = Comparer(asset, turn.meanings)
     if new.kind is FindingKind.FACT:
-        new = replace(new, clashes=tuple(catalogue_clashes(new.claim, asset, turn.conventions)))
+        clashes = await asyncio.to_thread(catalogue_clashes, new.claim, by, turn.conventions)
+        new = replace(new, clashes=tuple(clashes))
         if turn.model and not await with_ledger(db, lambda ledger: ledger.decided(new.id)):
             await turn.expect_slow_work()
             live = await with_ledger(
@@ -82,7 +85,7 @@ async def learn(db: Database, turn: Turn, new: Finding, asset: Asset, grounds: G
             known = [finding for finding in live if finding.topic == new.topic]
             clashes, gap = await model_clashes(turn.model, new.claim, asset, known)
             new = replace(new, clashes=(*clashes, *new.clashes), unchecked=gap)
-    return await with_ledger(db, lambda ledger: resolve_statement(ledger, new, grounds, asset))
+    return await with_ledger(db, lambda ledger: resolve_statement(ledger, new, grounds, by))
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,7 @@ class Teaching:
     async def remember(self, turn: Turn, person: Person, request: Remember) -> Answer:
         claim = checked_claim(request.claim)
         asset, *others = await turn.assets([request.asset, *request.mentions], GROUND_PARTS)
-        said = read_statement(claim, asset)
-        if not (said.words or said.values or said.asides):
+        if not Comparer(asset, turn.meanings).read(claim):
             raise InputError(f"What should I remember about {asset.name}? Say it in one message.")
         new = new_finding(turn, FindingKind.FACT, asset, claim, Source.of(person))
         new = replace(new, column=request.column, mentions=tuple(a.urn for a in others))
@@ -148,7 +150,7 @@ class Teaching:
                 decision = Decision(Operation.RETIRE, finding.id, "", person.name, why, turn.now)
                 ledger.log(f"forget {turn.question.key}", decision)
                 ledger.close(current, State.FORGOTTEN, turn.now)
-                compare_held_again(ledger, asset)
+                compare_held_again(ledger, Comparer(asset, turn.meanings))
 
         await with_ledger(self.db, retire, turn.audience)
         lead = paragraph("Forgotten. I will not use this again, though it stays in the history:")
@@ -168,7 +170,7 @@ class Teaching:
         asset, text = await turn.asset(request.asset), request.text
         known = await known_about(self.db, turn, asset.urns)
         said = [f for f in known.live + known.held if f.kind is not FindingKind.REPORT]
-        matches = [f for f in said if _describes(text, f, asset)]
+        matches = [f for f in said if _describes(text, f, Comparer(asset, turn.meanings))]
         if len(matches) == 1:
             return matches[0]
         if not said:
@@ -179,10 +181,12 @@ class Teaching:
         return Answer(Route.MEMORY, body, (asset.urn,))
 
 
-def _describes(text: str, finding: Finding, asset: Asset) -> bool:
-    wanted, said = read_statement(text, asset), read_statement(finding.claim, asset)
-    same_values = all(said.values.get(sort) == held for sort, held in wanted.values.items())
-    return bool(wanted.words or wanted.values) and wanted.words <= said.words and same_values
+def _describes(text: str, finding: Finding, by: Comparer) -> bool:
+    return any(
+        wanted.words <= said.words and wanted.values.items() <= said.values.items()
+        for wanted in by.read(text)
+        for said in by.read(finding.claim)
+    )
 
 
 def _lesson(turn: Turn, outcome: Outcome, body: Layout) -> Answer:
@@ -193,22 +197,29 @@ def _lesson(turn: Turn, outcome: Outcome, body: Layout) -> Answer:
 
 def told(turn: Turn, outcome: Outcome, asset: Asset) -> Layout:
     finding, name = outcome.finding, link(asset)
+    rivals = tuple(
+        note(f"It differs from a claim that waits for review: “{rival.claim}” ({rival.author})")
+        for rival in outcome.rivals[:2]
+    )
     if finding.state is State.HELD:
         again = "That was said before, and still waits"
         lead = again if outcome.operation is Operation.NOOP else f"As {outcome.reason}, this waits"
         review = paragraph(
             f"{lead} for an owner of ", name, " or an approver. Until then I will not use it."
         )
-        return (review, *review_card(finding, turn.now), *_privacy(turn, finding))
+        return (review, *review_card(finding, turn.now), *rivals, *_privacy(turn, finding))
     if outcome.operation is Operation.NOOP:
         known = paragraph("I knew that already (", *attribution(finding, turn.now), "):")
         return known, Quote(finding.claim)
     body: Layout = (paragraph("Remembered about ", name, f" ({asset.sort}):"), Quote(finding.claim))
     if outcome.previous:
         body += (note(f"It replaces what you said before: “{outcome.previous.claim}”"),)
+    for clash in finding.clashes[:1]:
+        earlier = Buttons((Forget(id=clash.finding_id).button("Forget the earlier one"),))
+        body += (note(f"It may contradict what you said before: “{clash.statement}”"), earlier)
     if finding.unchecked:
         body += (note(f"Not checked for contradictions by the model: {finding.unchecked}."),)
-    return (*body, *(_privacy(turn, finding) or (authors_buttons(finding),)))
+    return (*body, *rivals, *(_privacy(turn, finding) or (authors_buttons(finding),)))
 
 
 def _privacy(turn: Turn, finding: Finding) -> Layout:

@@ -8,16 +8,17 @@ from core.domain.assets import Asset
 from core.domain.conversation import Answer, Cost, Question, Route, Utterance
 from core.domain.phrases import words_of
 from core.domain.thread import ThreadContext
-from core.domain.urns import Kind, Urn
+from core.domain.urns import Kind, Urn, id_of
 from core.memory.grounding import GROUND_PARTS
 from core.routing.finder import find_subject
 from core.routing.reading import Subject
 from core.turn import Turn
 
-# The words up to the first verb or kind of asset, where a sentence's subject stands.
+# A plain name is the subject only where it acts as one: "payments is", "the payments table".
 _OPENING = re.compile(
-    r".+?(?: (?:table|view|model|dashboard|job)\b|(?= (?:is|are|was|were|has|have|gets?|does"
-    r"|feeds|reads|writes|loads|joins|depends|comes|replaces|uses)\b))",
+    r"(?:the )?(?:[\w.]+ ){0,3}?[\w.]+(?: (?:table|view|model|dashboard|job)\b|(?<!team)(?<!squad)"
+    r"(?= (?:is|was|has"
+    r"|gets|does|feeds|reads|writes|loads|runs|joins|depends|comes|replaces|uses|holds|keeps)\b))",
     re.IGNORECASE,
 )
 # These begin a comparison, a time or a condition, which is not what the sentence is about.
@@ -41,11 +42,23 @@ _PEOPLE = (Kind.USER, Kind.GROUP)
 
 async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
     """The asset of the main clause: in "unlike a, b is rebuilt by hand", b."""
-    if main := _main_clause(claim):
-        found = await _first_named(turn, main)
-        if found.pending if isinstance(found, Answer) else _is_named(main, found.asset):
-            return found
-    return await _first_named(turn, claim)
+    main, found = _main_clause(claim) or claim, []
+    opening = [start[0]] if (start := _OPENING.match(main)) else []
+    # An identifier outranks an everyday word that happens to name a table too.
+    for text in dict.fromkeys([*opening, *_IDENTIFIER.findall(main)[:_MOST_NAMES], main, claim]):
+        named = await find_subject(turn, text, GROUND_PARTS)
+        if isinstance(named, Answer):
+            if named.pending and _is_spelled(text, named.pending.options):
+                return named
+        elif _is_named(text, named.asset) or (text.casefold() == "it" and main == claim):
+            return named if named.column else _with_column(named, main)
+        found.append(named)
+    # Nothing is named outright. The rest may name a person, or a script that the catalogue lacks.
+    first, whole = found[0], found[-1]
+    is_lost = (
+        whole.route is Route.NOT_FOUND if isinstance(whole, Answer) else whole.asset.kind in _PEOPLE
+    )
+    return first if is_lost and opening else whole
 
 
 def _main_clause(claim: str) -> str:
@@ -55,24 +68,16 @@ def _main_clause(claim: str) -> str:
     return claim.partition(", ")[2] or (claim[second[0] :] if second else "")
 
 
-async def _first_named(turn: Turn, claim: str) -> Subject | Answer:
-    """The asset that opens the sentence, before any that it goes on to name."""
-    first: Subject | Answer | None = None
-    if opening := _OPENING.match(claim):
-        found = await find_subject(turn, opening[0], GROUND_PARTS)
-        if isinstance(found, Answer):
-            if found.route is Route.CLARIFY and found.pending:
-                return found
-            first = found if found.route is Route.NOT_FOUND else None
-        elif found.asset.kind not in _PEOPLE:
-            if _names(opening[0], found.asset) or opening[0].casefold() == "it":
-                return found
-            first = found
-    whole = await find_subject(turn, claim, GROUND_PARTS)
-    # The rest may name a person, or a script that the catalogue lacks.
-    if isinstance(whole, Answer):
-        return first if first and whole.route is Route.NOT_FOUND else whole
-    return first if isinstance(first, Subject) and whole.asset.kind in _PEOPLE else whole
+def _with_column(subject: Subject, claim: str) -> Subject:
+    """The fact is about a column where it spells out just one."""
+    columns = [c.name for name in _IDENTIFIER.findall(claim) if (c := subject.asset.column(name))]
+    return replace(subject, column=columns[0]) if len(columns) == 1 else subject
+
+
+def _is_spelled(text: str, namesakes: Iterable[Urn]) -> bool:
+    """Whether the choice is among assets of this name, and not among tables with such a column."""
+    names = (words_of(id_of(urn).rpartition(".")[2]) for urn in namesakes)
+    return any(set(name) <= set(words_of(text)) for name in names)
 
 
 async def others_named(turn: Turn, claim: str, subject: Asset) -> tuple[Urn, ...]:

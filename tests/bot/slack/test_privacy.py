@@ -7,7 +7,7 @@ import pytest
 from core.domain.conversation import Question
 from tests.support.deployment import STORES
 
-FACT = "stores is rebuilt at 02:15 because of the secret merger"
+FACT = "stores is rebuilt at 02:15 for the secret merger"
 
 
 @pytest.fixture

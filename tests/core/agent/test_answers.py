@@ -6,6 +6,7 @@ import pytest
 
 from blocks.text import to_text
 from core.agent.tools import intents, tools
+from core.domain.audience import Audience
 from core.domain.conversation import Question, Route, Utterance
 from core.domain.layout import buttons_in
 from core.domain.people import Person
@@ -186,3 +187,24 @@ async def test_the_model_says_whether_a_doubted_report_was_wanted(
     answer = await assistant.ask(Question("why is daily_revenue stale? 教えて", thread="t"))
     assert bool(answer.report) == stands and not answer.proposals
     assert "REPORT" not in to_text(answer.body)
+
+
+async def test_the_model_is_told_and_repeats_only_what_its_audience_may_hear(
+    make_assistant, make_shop
+):
+    script = [call("lookup", intent="owner", asset="refunds"), ANSWER]
+    model = ScriptedModel({"contradictions": []}, *script, *script, *script)
+    assistant, room = make_assistant(make_shop(), model), Audience("C1")
+    await assistant.ask(Question("remember: tills is tiny", asker=ADA))
+    await assistant.ask(Question("remember: refunds hides the merger", asker=ADA, audience=room))
+
+    async def asked(audience):
+        model.prompts.clear()
+        answer = await assistant.ask(Question(ASKED, asker=ADA, audience=audience))
+        assert answer.is_worked_out
+        return answer.from_memory, "merger" in str(model.prompts)
+
+    assert await asked(room) == (False, True)
+    assert await asked(room) == (True, False)
+    assert await asked(Audience()) == (False, False)
+    assert await asked(Audience("C2")) == (True, False)

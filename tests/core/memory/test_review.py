@@ -89,6 +89,11 @@ async def test_how_a_table_is_maintained_is_not_who_owns_it(chat, how):
     assert "Remembered" in await chat.hear(f"remember: revenue is maintained {how}")
 
 
+async def test_a_claim_is_shown_the_waiting_one_that_it_contradicts(chat):
+    await chat.say("remember: revenue is owned by Zoe")
+    assert "by Zoe” (Ben)" in await chat.hear("remember: Yusuf looks after revenue", by=CY)
+
+
 async def test_no_amount_of_trust_lets_a_bystander_review(chat, directory):
     answer = await clash(chat)
     await chat.db.transaction(lambda tx: trust.adjust(tx, Source.of(BEN), 5, chat.clock()))

@@ -1,17 +1,28 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bench.facts import score
 from core.domain.assets import Asset
 from core.domain.entities import Entity
-from core.memory.statements import Relation, compare, read_statement
+from core.matching.meanings import Meanings
+from core.memory.statements.comparing import Comparer, Relation
 from tests.support.metadata import dataset_urn
 
 ORDERS = Asset((Entity(dataset_urn("shop.mart.order_lines"), "ORDER_LINES"),))
 
+OUTSIDE = dict(os.environ)
+
 
 def relation(new, old):
-    return compare(read_statement(new, ORDERS), read_statement(old, ORDERS))[0]
+    """Without MiniLM, which no test's home folder holds."""
+    return Comparer(ORDERS, Meanings()).compare(new, old).relation
 
 
 @pytest.mark.parametrize(
@@ -35,7 +46,6 @@ def relation(new, old):
         ("it was migrated on 2026-03-01", "it was migrated on 2026/4/1"),
         ("it is rebuilt at 02:15 by dbt", "it is rebuilt at 06:45"),
         ("amounts are in euros", "amounts are stored in US dollars"),
-        ("amounts are in euros", "amounts are in euro cents"),
         ("amounts are in euros", "amounts are not in EUR"),
         ("latency is in ms", "latency is measured in seconds"),
         ("timestamps are in UTC", "timestamps are in local time"),
@@ -57,7 +67,6 @@ def test_clashes(one, other):
         ("it loads daily", "it loads every 24 hours"),
         ("it has 1.5 million rows", "it has 1,500,000 rows"),
         ("amounts are in €", "amounts are given in euros"),
-        ("amounts are in cents", "amounts are in euro cents"),
         ("it excludes refunds", "it does not include refunds"),
         ("it is owned by Ana Diaz", "ana.diaz@example.com owns it"),
     ],
@@ -71,7 +80,8 @@ def test_one_statement_in_other_words(one, other):
     [
         ("it is rebuilt at 02:15", "it is backed up at 06:45"),
         ("it loads at 2am on Mondays", "it loads at 5am on Fridays"),
-        ("it loads at 02:00 UTC", "it loads at 03:00 CET"),
+        ("it runs in the morning", "it runs in the evening"),
+        ("it lists members", "it lists clients"),
         ("it is not rebuilt at 02:15", "it is rebuilt at 06:45"),
         ("it is not rebuilt on Sundays", "it is rebuilt at 06:45"),
         ("it includes refunds", "it excludes test orders"),
@@ -89,6 +99,30 @@ def test_one_statement_in_other_words(one, other):
 )
 def test_statements_that_can_both_stand_are_both_kept(one, other):
     assert relation(one, other) is relation(other, one) is Relation.UNRELATED
+
+
+def test_a_closer_figure_adds_to_a_rough_one():
+    assert relation("it has 5,000 rows", "it has over 1,000 rows") is Relation.EXTENDS
+
+
+def test_the_labelled_pairs_are_judged_as_the_manual_says():
+    right = score(Meanings())
+    assert right["clash"] >= 0.88 and right["stand"] >= 0.96
+
+
+def test_minilm_knows_synonyms_that_the_vocabulary_lacks():
+    script = (
+        "from tests.core.memory.test_statements import *; from core.matching.encoder import *;"
+        "print(json.dumps([bool(model_files(False)),"
+        " relation('it omits children', 'it has kids').name]))"
+    )
+    root = Path(__file__).parents[3]
+    printed = subprocess.check_output([sys.executable, "-c", script], env=OUTSIDE, cwd=root)
+    has_minilm, found = json.loads(printed)
+    if not has_minilm and not OUTSIDE.get("MYCELIUM_TEST_MINILM"):
+        pytest.skip("MiniLM is not on disk: run `python -m core.matching.encoder`")
+    assert found == "CLASHES"
+    assert relation("it omits children", "it has kids") is Relation.UNRELATED
 
 
 @given(

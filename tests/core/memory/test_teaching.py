@@ -25,6 +25,34 @@ async def test_a_fact_is_shown_with_its_source_wherever_it_is_relevant(chat):
     assert "02:15" not in await chat.hear("who owns stores?")
 
 
+@pytest.mark.parametrize(
+    ("fact", "subject"),
+    [
+        ("unlike revenue, stores is rebuilt by hand", "stores"),
+        ("after stg_payments finishes, revenue is rebuilt at 04:30 UTC", "revenue"),
+        ("once raw_payments lands stg_payments is rebuilt", "stg_payments"),
+        ("when stg_payments is late, Ana gets paged", "stg_payments"),
+        ("stores without a till are left out of stg_payments", "stg_payments"),
+        ("ask the revenue team about raw_payments", "raw_payments"),
+        ("revenue is built from stg_payments", "revenue"),
+    ],
+)
+async def test_a_fact_is_filed_under_the_asset_that_it_is_about(chat, fact, subject):
+    await chat.say(f"remember: {fact}")
+    assert [finding.subject.name for finding in await chat.findings()] == [subject]
+
+
+async def test_ones_own_fact_is_replaced_only_where_the_clash_is_sure(chat):
+    await chat.say("remember: revenue keeps raw events for 30 days")
+    answer = await chat.say("remember: revenue is purged after a year")
+    assert "may contradict" in words(answer) and await chat.states() == ["live", "live"]
+
+    await chat.press(answer, "Forget the earlier one")
+    await chat.say("remember: revenue is purged after two years these days")
+
+    assert await chat.states() == ["forgotten", "superseded", "live"]
+
+
 async def test_a_fact_may_name_things_that_the_catalogue_lacks(chat):
     await chat.say("remember: the stores table is loaded by sync_shops_v2")
     assert [finding.subject.name for finding in await chat.findings()] == ["stores"]
