@@ -15,7 +15,7 @@ from aiohttp import web
 
 from bot.cli.output import progress_bar
 from bot.sandbox.page import Page
-from bot.sandbox.story import Story, plan_story
+from bot.sandbox.story import SkippingClock, Story, plan_story
 from bot.sandbox.workspace import Workspace
 from bot.server import running
 from bot.settings import Settings, SettingsError
@@ -57,7 +57,8 @@ async def open_demo(settings: Settings) -> AsyncIterator[str]:
         listener = stack.enter_context(_listen(settings))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="mycelium-demo-")))
-        slack = await stack.enter_async_context(Workspace())
+        clock = SkippingClock()
+        slack = await stack.enter_async_context(Workspace(clock))
         settings = _isolated(
             settings,
             **slack.settings(),
@@ -69,9 +70,9 @@ async def open_demo(settings: Settings) -> AsyncIterator[str]:
         with progress_bar("Importing the catalogue") as progress:
             catalog = await open_catalog(settings, progress)
         stack.push_async_callback(catalog.close)
-        story = Story(slack, await plan_story(catalog))
+        story = Story(slack, await plan_story(catalog), clock)
         settings = settings.model_copy(update={"mycelium_approvers": story.approvers})
-        bot = await stack.enter_async_context(running(settings))
+        bot = await stack.enter_async_context(running(settings, clock))
         slack.connect(bot.port)
 
         slack.events.unfurl_domains = ["127.0.0.1"]

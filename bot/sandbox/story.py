@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from blocks.blockkit import action_of
 from bot.sandbox.state import Message
@@ -10,14 +11,17 @@ from bot.sandbox.workspace import Workspace
 from bot.server import Bot
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.protocol import Catalog
-from core.catalog.sample import EDITED, FEATURED, QUESTIONS, WHY_EDITED
+from core.catalog.sample import BUILDS, EDITED, FEATURED, LOADS, QUESTIONS, WHY_EDITED, rerun
 from core.catalog.sample.aspects import proposals
 from core.domain.assets import Asset, distinct_assets
+from core.domain.clock import system_clock
 from core.domain.entities import Direction, Entity, Owner, Part, Query
 from core.domain.errors import InputError
 from core.domain.urns import Kind, Urn, column_name, id_of
+from core.following.follower import LONGEST_PAUSE
 
 _CANDIDATES = 500
+_A_RUN = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,29 @@ async def plan_story(catalog: Catalog) -> Plot:
     return Plot(subject, name, _person_owning(subject), upstream, column, people.entities)
 
 
+def _catalog_of(bot: Bot) -> EmbeddedCatalog:
+    catalog = bot.services.assistant.catalog
+    assert isinstance(catalog, EmbeddedCatalog)
+    return catalog
+
+
 def _person_owning(asset: Asset) -> Owner | None:
     return next((owner for owner in asset.owners if owner.email and not owner.is_group), None)
 
 
+@dataclass
+class SkippingClock:
+    """The real time, plus what the story has skipped so that nobody waits for the bot's rounds."""
+
+    skipped: timedelta = timedelta()
+
+    def __call__(self) -> datetime:
+        return system_clock() + self.skipped
+
+
 class Story:
-    def __init__(self, slack: Workspace, plot: Plot) -> None:
-        self._slack = slack
+    def __init__(self, slack: Workspace, plot: Plot, clock: SkippingClock) -> None:
+        self._slack, self._clock = slack, clock
         self._plot = plot
         self._alert: Message | None = None
         self.subject = plot.subject.urn
@@ -161,15 +181,27 @@ class Story:
                 ),
             ]
         if self.subject == FEATURED:
-            steps.append(
+            steps += [
+                Step(
+                    "Mend the load",
+                    "The failed job is run again. Unasked, the bot says what still needs a rerun.",
+                    visitor,
+                    lambda bot: self._rerun(bot, *LOADS),
+                ),
+                Step(
+                    "Rebuild the tables",
+                    "The rename is undone and dbt runs. The bot sees it, and says that it's fixed.",
+                    visitor,
+                    self._rebuild,
+                ),
                 Step(
                     "Catch a change of SQL",
                     "No test failed, but a table shrank. The bot finds the edit that did it.",
                     visitor,
                     lambda _: self._ask(WHY_EDITED),
                     EDITED,
-                )
-            )
+                ),
+            ]
         return steps
 
     async def _ask(self, text: str, thread: Message | None = None) -> None:
@@ -200,13 +232,25 @@ class Story:
                 return message
         return None
 
-    async def _rename(self, bot: Bot) -> None:
-        catalog = bot.services.assistant.catalog
-        assert isinstance(catalog, EmbeddedCatalog)
+    async def _rebuild(self, bot: Bot) -> None:
+        await self._rename(bot, undo=True)
+        await self._rerun(bot, *BUILDS)
+
+    async def _rerun(self, bot: Bot, *names: str) -> None:
+        catalog = _catalog_of(bot)
+        for name in names:
+            assert catalog.as_of
+            await asyncio.to_thread(catalog.ingest, rerun(name, catalog.as_of + _A_RUN))
+        await self._slack.settle(bot.idle)  # so that no job's lease runs out in the skip
+        self._clock.skipped += LONGEST_PAUSE
+
+    async def _rename(self, bot: Bot, undo: bool = False) -> None:
+        catalog, column = _catalog_of(bot), self._plot.column.casefold()
         assert self._plot.upstream
         for urn in self._plot.upstream.urns:
             schema = (await asyncio.to_thread(catalog.aspects, urn)).get("schemaMetadata", {})
             for field in schema.get("fields", ()):
-                if column_name(field["fieldPath"]).casefold() == self._plot.column.casefold():
-                    field["fieldPath"] += "_v2"
+                path = field["fieldPath"].removesuffix("_v2" * undo)
+                if column_name(path).casefold() == column:
+                    field["fieldPath"] = path if undo else f"{path}_v2"
             await asyncio.to_thread(catalog.ingest, proposals(urn, schemaMetadata=schema))

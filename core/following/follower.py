@@ -32,7 +32,7 @@ from core.writeback.handlers import WriteBack
 
 FOLLOW = "follow"
 MOST_FOLLOWED = 500
-_SHORTEST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=1), timedelta(minutes=16)
+_SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(minutes=1), timedelta(minutes=16)
 _GLANCE = frozenset({Part.SIGNALS, Part.SCHEMA})
 _NEVER_MENDED = (deprecated.RULE.name, rating.RULE.name)
 log = logging.getLogger(__name__)
@@ -145,7 +145,7 @@ class Follower:
             if farewell and not await self._has_left(followed):
                 notices += (Notice(farewell, followed.thread),)
         since = followed.told_at or reminder.created  # after news, more is likely soon
-        due = None if is_over else backed_off(turn.now, since, _SHORTEST_PAUSE, _LONGEST_PAUSE)
+        due = None if is_over else backed_off(turn.now, since, _SHORTEST_PAUSE, LONGEST_PAUSE)
         return Step(reminder, _dumped(followed), due, notices)
 
     async def _has_left(self, followed: Followed) -> bool:

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 # The table that the demo's story is about, and questions that reach the rest of the company.
 FEATURED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.daily_revenue,PROD)"
 EDITED = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fleet_health,PROD)"
+# What must run again, in this order, to put the featured table right.
+LOADS = ("load_payments", "raw.payments")
+BUILDS = ("marts.fct_payments", "marts.daily_revenue")
 WHY_EDITED = "why is fleet_health missing rows?"
 QUESTIONS = (
     "why is station_availability nearly empty?",

@@ -204,9 +204,24 @@ async def test_the_steps_lead_through_the_whole_story(page):
     await sees(page, "#columns .column", "net_amount_v2")
     await press(page, "Catch the drift")
     await sees(page, ".thread:nth-of-type(4)", "net_amount_v2")
+
+    alert = page.locator(".thread", has_text="Freshness check failed")
+    assert await page.locator("article", has_text="has recovered").count() == 0
+    await press(page, "Mend the load")
+    await alert.locator("article", has_text="in this order: fct_payments, daily_revenue").wait_for()
+    assert await page.locator("article", has_text="It's fixed").count() == 0
+    await press(page, "Rebuild the tables")
+    await alert.locator("article", has_text="It's fixed").get_by_text("Time to recovery").wait_for()
+    await press(page, "Maya Lindqvist")
+    account = page.locator("article", has_text="Save what happened to daily_revenue")
+    await account.get_by_role("button", name="Approve").click()
+    await sees(page, "#entry summary", "Incident: daily_revenue")
+
     await press(page, "Catch a change of SQL")
     await sees(page, ".thread:nth-of-type(5)", "- left join repairs")
     await sees(page, "#foraging g.origin", "fleet_health")
+    await press(page, "App Home")
+    await sees(page, "#home", "1 borne out, 0 refuted")
 
 
 async def test_people_can_use_commands_threads_buttons_modals_and_reactions(page):

@@ -9,8 +9,7 @@ from core.catalog.protocol import CatalogError
 from tests.support import metadata as m
 
 NOW = datetime(2026, 3, 10, 8, tzinfo=UTC)
-LOAD = ("load_payments", "raw.payments")
-BUILD = ("marts.fct_payments", "marts.daily_revenue")
+LOAD, BUILD = sample.LOADS, sample.BUILDS
 WHY = "why is daily_revenue stale?"
 
 
