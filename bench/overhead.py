@@ -19,7 +19,7 @@ from bot.sandbox.workspace import Workspace
 from core.matching.encoder import model_files
 from tests.support.deployment import MANIFEST
 
-_ROUNDS, _MENTIONS = 5, 120
+_ROUNDS, _MENTIONS = 5, 108
 _TARGET = 3
 _TABLES = ("fct_trips", "daily_revenue", "dim_riders", "raw.payments", "stg_riders", "stg_trips")
 _PLAIN = (
@@ -30,9 +30,8 @@ _LOOSE = (
     *("who can I chat with about {}", "give me a feel for what {} holds"),
     *("which fields come with {}", "who would be upset if {} vanished"),
 )
-_BARE, _LOOKUP, _AGAIN = "Bare Bolt app", "Lookup", "Lookup, of a table just read"
+_LOOKUP, _AGAIN = "Lookup", "Lookup, of a table just read"
 _KINDS = {
-    _BARE: _PLAIN,
     _LOOKUP: _PLAIN,
     _AGAIN: _PLAIN,
     "Lookup, loosely worded": _LOOSE,
@@ -50,27 +49,34 @@ class _Subject:
         self._people = cycle([slack.add_person(f"Engineer {n}") for n in range(60)])
         self._channels = cycle([slack.add_channel(f"team-{n}") for n in range(120)])
 
-    async def milliseconds(self, texts: Sequence[str], is_afresh: bool = True) -> float:
-        """For each mention. They go one at a time, so that none shares work with another."""
-        slack, before = self._slack, self._spent()
-        for text in texts:
-            for path in self._imports if is_afresh else ():
-                with closing(sqlite3.connect(path)) as db:  # any commit ends what was kept
-                    db.executescript("PRAGMA synchronous = OFF; PRAGMA user_version = 0")
-            asked = await slack.mention(next(self._people), text, channel=next(self._channels))
-            [first, *_] = await slack.until(lambda asked=asked: slack.replies(asked))
-            if "hit a fault" in first.words or "found nothing" in first.words:
-                raise RuntimeError(f"{text!r} was answered with: {first.words}")
-            await slack.settle()
-        spent = before
-        while spent != (spent := self._spent()):  # until whatever follows a post has been done
-            await asyncio.sleep(0.3)
-        slack.state.messages.clear()
-        return (self._spent() - before) * 1000 / len(texts)
+    async def ask(self, text: str, is_afresh: bool) -> None:
+        for path in self._imports if is_afresh else ():
+            with closing(sqlite3.connect(path)) as db:  # any commit ends what was kept
+                db.executescript("PRAGMA synchronous = OFF; PRAGMA user_version = 0")
+        slack = self._slack
+        asked = await slack.mention(next(self._people), text, channel=next(self._channels))
+        [first, *_] = await slack.until(lambda: slack.replies(asked))
+        if "hit a fault" in first.words or "found nothing" in first.words:
+            raise RuntimeError(f"{text!r} was answered with: {first.words}")
+        await slack.settle()
 
-    def _spent(self) -> float:
-        times = self._process.cpu_times()
-        return times.user + times.system
+    async def spent(self) -> float:
+        """Seconds so far, once whatever follows a post has been done."""
+        seconds = 0.0
+        while seconds != (seconds := sum(self._process.cpu_times()[:2])):
+            await asyncio.sleep(0.3)
+        self._slack.state.messages.clear()
+        return seconds
+
+
+async def _round(subjects: Sequence[_Subject], texts: list[str], is_afresh: bool) -> list[float]:
+    """Each one's milliseconds a mention. They take turns, and so meet the same machine."""
+    before = await asyncio.gather(*(subject.spent() for subject in subjects))
+    for text in texts:
+        for subject in subjects:
+            await subject.ask(text, is_afresh)
+    after = await asyncio.gather(*(subject.spent() for subject in subjects))
+    return [(end - start) * 1000 / len(texts) for start, end in zip(before, after, strict=True)]
 
 
 async def _start(stack: AsyncExitStack, command: Sequence[str]) -> _Subject:
@@ -85,45 +91,38 @@ async def _start(stack: AsyncExitStack, command: Sequence[str]) -> _Subject:
 
 async def measure() -> tuple[str, bool]:
     has_minilm, rng = bool(model_files(may_download=True)), random.Random(1)
-    taken: dict[str, list[float]] = defaultdict(list)
+    taken: dict[str, list[list[float]]] = defaultdict(list)
     async with AsyncExitStack() as stack:
         bare = await _start(stack, [sys.executable, str(Path(__file__).with_name("bare_bolt.py"))])
         ours = await _start(stack, MYCELIUM)
         for _ in range(1 + _ROUNDS):
             for kind, wordings in _KINDS.items():
-                count = _MENTIONS // 4 if kind.startswith("Investigation") else _MENTIONS
-                texts = [w.format(table) for w in wordings for table in _TABLES]
-                texts = (rng.sample(texts, len(texts)) * count)[:count]
-                subject = bare if kind == _BARE else ours
-                taken[kind].append(await subject.milliseconds(texts, kind != _AGAIN))
-    rounds = {kind: times[1:] for kind, times in taken.items()}
-    ratios = {
-        kind: median(ms / base for ms, base in zip(times, rounds[_BARE], strict=True))
-        for kind, times in rounds.items()
-    }
-    is_met = ratios[_LOOKUP] <= _TARGET
+                texts = [wording.format(table) for wording in wordings for table in _TABLES]
+                texts = (rng.sample(texts, len(texts)) * _MENTIONS)[:_MENTIONS]
+                taken[kind].append(await _round([ours, bare], texts, kind != _AGAIN))
+    ratios = {kind: [ms / base for ms, base in rounds[1:]] for kind, rounds in taken.items()}
+    is_met = median(ratios[_LOOKUP]) <= _TARGET
     lines = [
         "## CPU time beside Bolt",
         "",
         "The user and system time of the whole process, for each mention: its two signed events,"
         " the answer, the post and that post's own event. The bare app is `bench/bare_bolt.py`,"
         " which posts one fixed line. Mycelium runs on SQLite and the sample catalogue, with no"
-        f" model and {'' if has_minilm else 'not '}with MiniLM. They take turns for {_ROUNDS}"
-        f" rounds of {_MENTIONS} mentions, after one to warm up. A lookup asks for the owner,"
-        " description, columns, upstreams, downstreams or freshness of one of"
-        f" {len(_TABLES)} tables. Unless a row says otherwise, the catalogue is touched before"
-        " each mention, so that no read is reused.",
+        f" model and {'with' if has_minilm else 'without'} MiniLM. They take turns, a mention at a"
+        f" time. The figures are medians of {_ROUNDS} rounds of {_MENTIONS}, after one to warm up."
+        " A lookup asks for the owner, description, columns, upstreams, downstreams or freshness"
+        f" of one of {len(_TABLES)} tables. Unless a row says otherwise, the catalogue's file is"
+        " touched before each mention, so that no read is reused.",
         "",
-        "| Mention | Median ms | Range | Times the bare app |",
-        "|---|--:|--:|--:|",
-        *(
-            f"| {kind} | {median(times):.1f} | {min(times):.1f} to {max(times):.1f}"
-            f" | {ratios[kind]:.1f} |"
-            for kind, times in rounds.items()
-        ),
-        "",
-        f"The target, {_TARGET} times for a lookup, is {'met' if is_met else '**missed**'}.",
+        "| Mention | Mycelium, ms | Bare app, ms | Times | Range |",
+        "|---|--:|--:|--:|--:|",
     ]
+    for kind, times in ratios.items():
+        ms, base = map(median, zip(*taken[kind][1:], strict=True))
+        span = f"{min(times):.1f} to {max(times):.1f}"
+        lines.append(f"| {kind} | {ms:.1f} | {base:.1f} | {median(times):.1f} | {span} |")
+    verdict = "met" if is_met else "**missed**"
+    lines += ["", f"The target for a lookup, at most {_TARGET} times, is {verdict}."]
     return "\n".join(lines), is_met
 
 
