@@ -91,8 +91,9 @@ async def _errors_as_json(request: web.Request, handler: _Handler) -> web.Stream
         return _error(413, too_large)
     try:
         try:
-            async with asyncio.timeout(_BODY_SECONDS):
-                await request.read()
+            if not request.content.is_eof():
+                async with asyncio.timeout(_BODY_SECONDS):
+                    await request.read()
         except TimeoutError:
             return _error(408, f"The body did not arrive in {_BODY_SECONDS:g} s. Send it again.")
         return await handler(request)

@@ -118,8 +118,10 @@ class Worker:
         room = min(_SEATS - len(self._seated), _MAX_IN_HAND - len(self._in_hand))
         if room <= 0 or self._is_draining:
             return
-        jobs = await self._jobs.claim(self._name, room)
-        if (spare := min(room - len(jobs), _CAN_WAIT_IN_HAND - len(self._can_wait))) > 0:
+        has_urgent, has_patient = await self._jobs.any_due()
+        jobs = await self._jobs.claim(self._name, room) if has_urgent else []
+        spare = min(room - len(jobs), _CAN_WAIT_IN_HAND - len(self._can_wait))
+        if spare > 0 and has_patient:
             jobs += await self._jobs.claim(self._name, spare, can_wait=True)
         for job in jobs:
             if earlier := self._in_hand.get(job.id):  # its lease ran out while it was here

@@ -1,4 +1,6 @@
 import asyncio
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -23,4 +25,8 @@ def command(**overrides: Any) -> None:
       mycelium serve
       mycelium serve --catalog sample --llm none
     """
-    asyncio.run(serve(load_settings(**overrides)))
+    settings = load_settings(**overrides)
+    # uvloop, which Windows lacks, saves a tenth of a mention's CPU time.
+    new_loop = import_module("uvloop").new_event_loop if find_spec("uvloop") else None
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(serve(settings))

@@ -31,7 +31,6 @@ from core.domain.errors import InputError
 from core.domain.thread import ThreadContext
 from core.store.database import LockBusy, StoreError
 from core.store.jobs import Job, Jobs
-from core.store.retention import prune
 
 PROGRESS_AFTER_SECONDS = 1.0
 PRIVATE_PROGRESS_AFTER_SECONDS = 8.0  # Slack lets nothing take such a line's place
@@ -300,7 +299,6 @@ class SlackHandler:
 
     async def _sweep(self, job: Job) -> tuple[str, ...]:
         step_aside()
-        await prune(self._jobs.db, self._jobs.clock())
         await settle_rooms(self._directory, self._jobs.db)
         answers = await self._assistant.sweep(job.key)
         return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

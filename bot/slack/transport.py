@@ -5,13 +5,15 @@ import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 import aiohttp
 from aiohttp import web
 from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
-from slack_bolt.async_app import AsyncApp
+from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
+from slack_bolt.middleware.async_middleware import AsyncMiddleware
 from slack_sdk.errors import SlackApiError
 
 from bot.health import Health
@@ -34,22 +36,25 @@ _bolt_log = sdk_log.getChild("bolt")
 _bolt_log.setLevel(logging.ERROR)  # it warns whenever SLACK_BOT_TOKEN is in the environment
 
 
-def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
-    async def acknowledge(body: Json) -> BoltResponse:
-        if body.get("type") == "url_verification":
-            return BoltResponse(status=200, body={"challenge": body.get("challenge")})
+@dataclass(frozen=True)
+class _Storing(AsyncMiddleware):
+    intake: Intake
+
+    async def async_process(self, *, req: AsyncBoltRequest, **_: object) -> BoltResponse:
+        if req.body.get("type") == "url_verification":
+            return BoltResponse(status=200, body={"challenge": req.body.get("challenge")})
         try:
             async with asyncio.timeout(_ACK_SECONDS):
                 # Storing goes on, since Slack never sends a command or a click again.
-                return await asyncio.shield(store(body))
+                return await asyncio.shield(self._store(req.body))
         except TimeoutError:
             log.error("An event was not stored in time, so it is left for Slack to send again")
             return BoltResponse(status=503, body="")
 
-    async def store(body: Json) -> BoltResponse:
+    async def _store(self, body: Json) -> BoltResponse:
         try:
             check_nesting(body)
-            await intake.receive(body)
+            await self.intake.receive(body)
         except StoreError:
             log.exception("An event was not stored, so it is left for Slack to send again")
             return BoltResponse(status=503, body="")
@@ -58,6 +63,8 @@ def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
             return BoltResponse(status=400, body="", headers={"X-Slack-No-Retry": "1"})
         return BoltResponse(status=200, body="")
 
+
+def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
     # Bolt acknowledges an event before its listeners run, and even when authorization fails.
     # `before_authorize` is the one hook that follows the signature check and precedes both.
     return AsyncApp(
@@ -65,7 +72,7 @@ def bolt_app(settings: Settings, api: SlackApi, intake: Intake) -> AsyncApp:
         client=api.client,
         signing_secret=secret(settings.slack_signing_secret) or None,
         request_verification_enabled=bool(secret(settings.slack_signing_secret)),
-        before_authorize=acknowledge,
+        before_authorize=_Storing(intake),
         logger=_bolt_log,
     )
 

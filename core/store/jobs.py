@@ -45,7 +45,8 @@ class Jobs:
     ) -> bool:
         """Queues a job. False where its key is already known."""
         return await self.db.transaction(
-            lambda tx: self.insert(tx, key, kind, payload, lane, person, can_wait=can_wait)
+            lambda tx: self.insert(tx, key, kind, payload, lane, person, can_wait=can_wait),
+            is_brief=True,
         )
 
     def insert(
@@ -73,6 +74,12 @@ class Jobs:
                 [key, kind, lane, person, payload, result, int(can_wait), *times],
             )
         )
+
+    async def any_due(self) -> tuple[bool, bool]:
+        """Of the jobs that cannot wait, and of the rest. Asking costs far less than claiming."""
+        sql = f"SELECT DISTINCT can_wait FROM jobs WHERE state IN {_OPEN} AND due_at <= ?"
+        found = {row["can_wait"] for row in await self.db.all(sql, [self._millis()])}
+        return 0 in found, 1 in found
 
     async def claim(self, worker: str, limit: int, can_wait: bool = False) -> list[Job]:
         rows = await self.db.all(
