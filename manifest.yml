@@ -23,7 +23,7 @@ features:
   slash_commands:
     - command: /mycelium
       description: Ask about your data, privately
-      usage_hint: "<question> | help | triage | search | recall | review | pending | watch | unwatch | status"
+      usage_hint: "<question> | help | triage | search | recall | review | pending | subscriptions | watch | unwatch | status"
       should_escape: true
 oauth_config:
   scopes:

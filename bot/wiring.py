@@ -30,6 +30,10 @@ from core.store.migrate import migrate
 from core.store.reminders import Reminder, Reminders, Step
 from core.store.sqlite import SqliteDatabase
 from core.store.threads import Threads
+from core.subscriptions.checking import check_subscriptions
+from core.subscriptions.digests import check_digests
+from core.subscriptions.handlers import Subscriptions
+from core.subscriptions.rows import DIGEST, SUBSCRIPTION
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
 
@@ -61,7 +65,12 @@ async def open_services(
         catalog = await open_catalog(settings, progress)
         stack.push_async_callback(catalog.close)
         assistant = build_assistant(settings, db, catalog, model, directory, clock)
-        yield Services(settings, db, assistant, {FOLLOW: assistant.follower.check})
+        checks: dict[str, Check] = {
+            FOLLOW: assistant.follower.check,
+            SUBSCRIPTION: check_subscriptions,
+            DIGEST: check_digests,
+        }
+        yield Services(settings, db, assistant, checks)
 
 
 def build_assistant(
@@ -109,6 +118,7 @@ def build_assistant(
         memory=memory,
         writeback=writeback,
         follower=Follower(Reminders(db), Record(db), Threads(db), memory, writeback),
+        subscriptions=Subscriptions(Reminders(db), not settings.mycelium_channels),
         agent=agent,
     )
 

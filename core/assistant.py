@@ -31,6 +31,7 @@ from core.domain.requests import (
     MemoryRequest,
     Request,
     ShowReport,
+    SubscriptionRequest,
     ThinkHarder,
     WriteRequest,
 )
@@ -51,6 +52,7 @@ from core.routing.router import Router
 from core.routing.unused import accounted
 from core.store.retention import prune
 from core.store.threads import Threads
+from core.subscriptions.handlers import Subscriptions
 from core.thread_memory import remembered
 from core.turn import Turn
 from core.writeback.handlers import WriteBack
@@ -72,6 +74,7 @@ class Assistant:
     memory: Memory
     writeback: WriteBack
     follower: Follower
+    subscriptions: Subscriptions
     agent: Agent | None = None  # None with no model, and where its use is narrow
 
     async def ask(self, question: Question) -> Answer:
@@ -161,6 +164,8 @@ class Assistant:
             return await self.memory.handle(turn, request)
         if isinstance(request, WriteRequest):
             return await self.writeback.handle(turn, request)
+        if isinstance(request, SubscriptionRequest):
+            return await self.subscriptions.handle(turn, request)
         if isinstance(request, ListUnanswered):
             return await self._unanswered(turn)
         raise TypeError(f"{type(request).__name__} has no handler.")

@@ -25,6 +25,7 @@ COMMANDS = {
     "recall": ("<asset or words>", "what we have learned and been taught"),
     "review": ("", "findings that wait for your review"),
     "pending": ("", "proposals that wait for your approval"),
+    "subscriptions": ("", "what you and this channel are told of"),
     "watch": ("", "triage other apps' alerts in this channel"),
     "unwatch": ("", "stop doing that"),
     "status": ("", "the catalogue, model and queue, and how diagnoses turned out"),

@@ -9,12 +9,12 @@ from core.domain.conversation import Answer, Question
 from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, note, paragraph
 from core.domain.people import Person
 from core.domain.phrases import shortened, timestamp
-from core.domain.requests import ListProposals, ListUnanswered, OwnWords, Request, Review
+from core.domain.requests import ListProposals, ListSubscriptions, ListUnanswered, OwnWords, Request, Review
 from core.following.record import Tally
 from core.investigation.report_store import Reports
 
 _SHOWN = 8
-_BLOCKS_A_PART = 20  # a view takes 100
+_BLOCKS_A_PART = 19  # a view takes 100, and the subscriptions 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Home:
             (Heading("Approvals"), *await listed(ListProposals())),
             (Heading("Reviews"), *await listed(Review())),
             (Heading("Recent investigations"), await self._investigations(alone), record),
+            (Heading("Subscriptions"), *await listed(ListSubscriptions())),
             (Heading("Your facts"), *await listed(OwnWords(verb="list"))),
             (Heading("Unanswered questions"), *await listed(ListUnanswered())),
         )

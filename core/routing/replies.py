@@ -52,6 +52,7 @@ _EXAMPLES = {
         "what changed in <table>?",
         "can I trust <table>?",
     ],
+    "Subscribe": ["tell me when <table> is fresh", "post a morning digest of <domain>"],
     "Teach me": ["remember: <fact>", "what do we know about <table>?"],
     "Propose a change": ["set the description of <table> to: <text>"],
 }

@@ -30,6 +30,7 @@ from core.routing.orders import read_command
 from core.routing.questions import read_alert, read_question
 from core.routing.reading import Reading
 from core.routing.references import with_references
+from core.routing.subscribing import read_subscription
 from core.routing.tokens import tokenize
 from core.turn import Turn
 
@@ -61,6 +62,8 @@ class Router:
         report = await self._report(turn)
         command = None if question.investigate else parse(question.text, question.addressed)
         if command and (read := await read_command(turn, command, report, self.may_write)):
+            return read
+        if not question.investigate and (read := await read_subscription(turn, tokens)):
             return read
         finder = Finder(turn, question.text, with_references(tokens, context, report))
         return await self._typed(turn, finder, None if question.investigate else report)
