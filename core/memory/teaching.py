@@ -226,8 +226,8 @@ def _privacy(turn: Turn, finding: Finding) -> Layout:
     if not finding.audience:
         return ()
     kept = "Only you see it" if finding.audience == turn.audience.person else "It stays in here"
-    until = "" if finding.state is State.LIVE else ", so no reviewer elsewhere does"
-    return note(f"{kept}{until}, unless you share it."), authors_buttons(finding)
+    why = "" if finding.state is State.LIVE else " Until then, nobody elsewhere can review it."
+    return note(f"{kept}, unless you share it.{why}"), authors_buttons(finding)
 
 
 def _path_from_named(named: Sequence[Urn], subject: Asset, assets: Sequence[Asset]) -> list[Asset]:

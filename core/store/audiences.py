@@ -67,5 +67,6 @@ def backfill(tx: Transaction) -> None:
     # A vote was cast under one of its finding's reports. If their audiences differ, it is private.
     tx.execute(
         "UPDATE votes SET audience = COALESCE((SELECT MIN(audience) FROM sightings"
-        " WHERE sightings.finding = votes.finding HAVING MIN(audience) = MAX(audience)), person)"
+        " WHERE sightings.finding = votes.finding GROUP BY sightings.finding"
+        " HAVING MIN(audience) = MAX(audience)), person)"
     )

@@ -1,8 +1,9 @@
 """Whether two facts about one asset say the same, or give one attribute two values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from core.domain.assets import Asset
 from core.matching.meanings import Meanings
@@ -12,6 +13,7 @@ from core.memory.statements.vocabulary import Word, entries, vocabulary
 
 # MiniLM's cosine for two words: above the first they are synonyms, above the second of one kind.
 _SYNONYMS, _OF_A_KIND = 0.72, 0.45
+_MOST_CLAUSES = 12  # each meets each of the other fact's
 _CALENDAR = frozenset({"time", "day", "day of the month", "frequency", "date"})
 _WHOLE = frozenset({"key", "partition", "grain"})  # part of one of these is another
 
@@ -34,9 +36,12 @@ class Verdict:
 class Comparer:
     asset: Asset
     meanings: Meanings
+    _read: dict[str, list[Statement]] = field(default_factory=dict)
 
     def read(self, text: str) -> list[Statement]:
-        return read_statements(text, self.asset)
+        if text not in self._read:
+            self._read[text] = read_statements(text, self.asset)
+        return self._read[text]
 
     def compare(self, new_text: str, old_text: str) -> Verdict:
         """How the new one stands to the old."""
@@ -45,8 +50,8 @@ class Comparer:
             return Verdict(Relation.SAME)
         if old and all(any(_covers(n, o) for n in new) for o in old):
             return Verdict(Relation.EXTENDS)
-        for ours in new:
-            for theirs in old:
+        for ours in new[:_MOST_CLAUSES]:
+            for theirs in old[:_MOST_CLAUSES]:
                 if reason := _Pair(ours, theirs, self.meanings).clash():
                     is_sure = len(old) == 1 and ours.words == theirs.words
                     return Verdict(Relation.CLASHES, reason, is_sure)
@@ -58,12 +63,23 @@ class _Pair:
         # The one that denies or excludes comes first.
         one, other = sorted((one, other), key=lambda s: (not s.negated, not _is(s, "only")))
         self.one, self.other, self._meanings = one, other, meanings
-        self.ours, self.theirs = self._unmatched(one, other), self._unmatched(other, one)
-        self.shared = {word.name for word in one.things if word not in self.ours}
         self.topics, self.marks = (
             one.topics | other.topics,
             one.named("marks") | other.named("marks"),
         )
+
+    # Worked out on use, since they may need MiniLM.
+    @cached_property
+    def ours(self) -> list[Word]:
+        return self._unmatched(self.one, self.other)
+
+    @cached_property
+    def theirs(self) -> list[Word]:
+        return self._unmatched(self.other, self.one)
+
+    @cached_property
+    def shared(self) -> set[str]:
+        return {word.name for word in self.one.things if word not in self.ours}
 
     def clash(self) -> str:
         """Why both cannot hold; empty if they can."""
@@ -145,9 +161,10 @@ class _Pair:
 
     def _rules_out(self) -> bool:
         """As "only paid orders" does "cancelled orders", but not "orders from Lyon"."""
-        only, ours, theirs = self.one, self.ours, self.theirs
+        only = self.one
         if not _is(only, "only") or (only.topics and not self._share_topic("denial")):
             return False
+        ours, theirs = self.ours, self.theirs
         return (
             any(a.after == b.after in self.shared for a in ours for b in theirs)
             or any(a.is_name and b.is_name for a in only.things for b in theirs)
@@ -157,10 +174,13 @@ class _Pair:
 
     def _swap_a_name(self) -> bool:
         """For an attribute that the vocabulary lacks: the same words, then another name."""
-        one, other, ours, theirs = self.one, self.other, self.ours, self.theirs
+        one, other = self.one, self.other
         is_open = all(said.topics & _group("several") for said in (one, other))
         if is_open or one.values or other.values or "also" in self.marks:
             return False
+        if not all(any(word.is_name for word in said.things) for said in (one, other)):
+            return False
+        ours, theirs = self.ours, self.theirs
         if any(w.before in ("for", "with") or w.after in ("is", "are") for w in (*ours, *theirs)):
             return False
         is_alike = bool(self.shared or one.topics & other.topics)

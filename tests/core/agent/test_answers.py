@@ -196,7 +196,9 @@ async def test_the_model_is_told_and_repeats_only_what_its_audience_may_hear(
     model = ScriptedModel({"contradictions": []}, *script, *script, *script)
     assistant, room = make_assistant(make_shop(), model), Audience("C1")
     await assistant.ask(Question("remember: tills is tiny", asker=ADA))
-    await assistant.ask(Question("remember: refunds hides the merger", asker=ADA, audience=room))
+    secret = await assistant.ask(
+        Question("remember: refunds hides the merger", asker=ADA, audience=room)
+    )
 
     async def asked(audience):
         model.prompts.clear()
@@ -208,3 +210,6 @@ async def test_the_model_is_told_and_repeats_only_what_its_audience_may_hear(
     assert await asked(room) == (True, False)
     assert await asked(Audience()) == (False, False)
     assert await asked(Audience("C2")) == (True, False)
+
+    await assistant.ask(Question(f"erase {secret.taught}", asker=ADA))
+    assert await asked(room) == (False, False)

@@ -7,7 +7,13 @@ import pytest
 from core.domain.conversation import Route
 from core.domain.entities import Part
 from core.domain.layout import Action, Link, spans_in
-from core.domain.writes import RaiseIncident, SetDescription, SetIncidentState
+from core.domain.writes import (
+    RaiseIncident,
+    SetDeprecation,
+    SetDescription,
+    SetIncidentState,
+    SetOwner,
+)
 from tests.core.memory.shop import ANA, NOW, RAW, REVENUE, STG, STORES, words
 from tests.support import metadata as m
 
@@ -224,6 +230,21 @@ async def test_our_own_write_is_not_drift_but_another_edit_beside_it_is(chat):
     await write(SetDescription(STG, "", "Ours."))
     [drift, *_] = await chat.memory.verify(chat.turn())
     assert drift.changes == ("stg_payments: the description of id was edited",)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [SetOwner(STG, m.user_urn("ana"), ()), SetDeprecation(STG, True)],
+    ids=["owner", "deprecation"],
+)
+async def test_nor_is_our_own_change_of_an_owner_or_a_deprecation(chat, write):
+    report = (await chat.investigate()).report
+    await chat.catalog.write(write)
+    assert "has changed" in await chat.memory.objection(chat.turn(), report.id)
+
+    await chat.memory.absorb_write(chat.turn(), [write])
+
+    assert await chat.memory.objection(chat.turn(), report.id) == ""
 
 
 async def test_drift_found_overnight_is_still_named_in_the_next_answer(make_chat, any_db, clock):
