@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import product
 
 from core.domain.assets import Asset
 from core.matching.meanings import Meanings
@@ -14,6 +15,7 @@ from core.memory.statements.vocabulary import Word, entries, vocabulary
 # MiniLM's cosine for two words: above the first they are synonyms, above the second of one kind.
 _SYNONYMS, _OF_A_KIND = 0.72, 0.45
 _MOST_CLAUSES = 12  # each meets each of the other fact's
+_DENYING = ("un", "in", "im", "ir", "dis", "non")
 _CALENDAR = frozenset({"time", "day", "day of the month", "frequency", "date"})
 _WHOLE = frozenset({"key", "partition", "grain"})  # part of one of these is another
 
@@ -96,6 +98,8 @@ class _Pair:
         if sorts:
             is_one = not self._hold_at_different_times(sorts) and self._are_of_one_thing(sorts[0])
             return f"they give a different {sorts[0]}" if is_one else ""
+        if self._are_opposites():
+            return "one denies the other"
         if self._rules_out():
             return "one rules out the other"
         return "they name different things" if self._swap_a_name() else ""
@@ -126,7 +130,9 @@ class _Pair:
         if any(word.before == "§" and word.after in self.shared for word in (*ours, *theirs)):
             return False  # "300 corporate accounts" are some of the accounts
         is_on_topic = self._share_topic(sort)
-        has_topics = one.topics and other.topics and sort in ("number", "format")
+        has_topics = (
+            one.topics and other.topics and sort in ("number", "format") and not self.shared
+        )
         if not is_on_topic and ((one.cues and other.cues) or has_topics):
             return False
         is_reworded = self._are_kin(ours, other.cues) or self._are_kin(theirs, one.cues)
@@ -158,6 +164,17 @@ class _Pair:
             w.after in self.shared or w.before in ("for", "in", "from", "of") for w in left
         )
         return is_on_topic and common >= len(left) and not (narrows or _contrast(left, self.theirs))
+
+    def _are_opposites(self) -> bool:
+        """As "sensitive" and "insensitive", unless each picks out its own: paid, unpaid orders."""
+        for a, b in product(self.one.things, self.other.things):
+            short, long = sorted((a.name, b.name), key=len)
+            if len(short) > 3 and long in (prefix + short for prefix in _DENYING):
+                ours, theirs = (
+                    [w for w in side if w not in (a, b)] for side in (self.ours, self.theirs)
+                )
+                return a.after not in self.other.words and not _contrast(ours, theirs)
+        return False
 
     def _rules_out(self) -> bool:
         """As "only paid orders" does "cancelled orders", but not "orders from Lyon"."""

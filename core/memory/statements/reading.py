@@ -16,12 +16,12 @@ _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w+|^[A-Z]+\b|^[A-Z][a-z]+(?<!s)(?= 
 # A reason adds to a statement without narrowing it.
 _REASON = re.compile(r"\b(?:because|so that|due to|otherwise)\b.*")
 _CLAUSE_END = re.compile(
-    r"[;!?()]|\.(?: |$)| [-–—] |,? (?:but|while|whereas)\b"
+    r"[;!?()]|\.(?: |$)| [-–—] |,? (?:but|while(?! it)|whereas)\b"
     r"|, (?=(?:and|not?|do|so|now|it|they|we)\b)"
     r"|(?<=\w\w), (?=[a-z]+ [a-z]+ [a-z])(?!.* (?:and|or) )"
     r"| and (?=(?:it|is|are|has|gets|then|[a-z]+s (?:at|in|for|every|about))\b)"
 )
-_CONDITIONS = ("when", "if", "once", "after", "unless", "who")  # a "not" past these denies nothing
+_CONDITIONS = ("when", "if", "once", "after", "unless", "who", "while")
 # These say little beside a closer topic: "the backup runs at 3" is about the backup.
 VAGUE = frozenset({"contain", "store", "use"})
 _LOOSE = ("load", "contain", "store", "use")
@@ -91,7 +91,7 @@ def _statement(clause: str, capitalised: Collection[str]) -> Statement:
     if "remove" in topics and values.keys() & {"duration", "percentage"}:
         topics = topics - {"remove"} | ({"keep"} if "duration" in values else set())
         words = [word for word in words if word.name != "remove"]
-    main = takewhile(lambda word: word.text not in _CONDITIONS or not word.before, words)
+    main = takewhile(lambda word: not _is_condition(word), words)
     negated = sum(word.denies or word.role == "negations" for word in main) % 2 == 1
     is_outside = any(w.is_name and w.before in ("from", "the") and "_" not in w.text for w in words)
     if topics <= {"load", "send"} and " from " in clause and is_outside:
@@ -104,6 +104,12 @@ def _statement(clause: str, capitalised: Collection[str]) -> Statement:
     for sort in {word.name for word in words if word.role in ("choices", "products")}:
         values[sort] = Value(frozenset(word.choice for word in words if word.name == sort))
     return Statement(frozenset(topics), values, tuple(words), negated)
+
+
+def _is_condition(word: Word) -> bool:
+    """A "not" from here on denies nothing: "churned after a month with no order"."""
+    is_phrase = word.before == "§" and word.text in ("with", "without")
+    return is_phrase or bool(word.before and word.text in _CONDITIONS)
 
 
 def _answers(words: list[Word], topics: set[str]) -> dict[str, list[Word]]:

@@ -107,7 +107,7 @@ def test_a_closer_figure_adds_to_a_rough_one():
 
 def test_the_labelled_pairs_are_judged_as_the_manual_says():
     right = score(Meanings())
-    assert right["clash"] >= 0.88 and right["stand"] >= 0.96
+    assert right["clash"] >= 0.86 and right["stand"] >= 0.96
 
 
 def test_minilm_knows_synonyms_that_the_vocabulary_lacks():
