@@ -49,6 +49,7 @@ class Outcome:
     cards: tuple[str, ...] = ()
     picture: str = ""  # the id of the report to draw
     shared: "Outcome | None" = None  # what "Share to channel" posts
+    under: str = ""  # the message in whose thread it is shared
     is_shared: bool = False
     context: ThreadContext | None = (
         None  # what follow-ups to a shared answer or a notice start from
@@ -90,7 +91,9 @@ class Delivery:
             await render((*_without_question(body), credit)), False, cards, picture, context=context
         )
         share = Buttons((Button("Share to channel", Action("slack.share", {"job": job.key})),))
-        return Outcome(await render((*body, share)), True, () if picture else cards, "", shared)
+        under = request.ts if request.kind is Kind.SHORTCUT else ""
+        message = await render((*body, share))
+        return Outcome(message, True, () if picture else cards, "", shared, under)
 
     async def save(self, job: Job, outcome: Outcome) -> None:
         await self._jobs.save_result(job, dumped(outcome))
@@ -139,6 +142,8 @@ class Delivery:
             raise InputError("That answer is too old to share. Ask again.")
         if outcome.is_shared:
             raise InputError("That answer is already in the channel.")
+        place = Place(request.place.channel, request.place.thread_ts or outcome.under)
+        request = replace(request, place=place)
         # Always in doubt: the job of an earlier click may have died after it posted.
         slot = Slot(self._poster, request.place, f"share:{asked.key}", asked.created_at)
         try:

@@ -27,6 +27,7 @@ def request_in(body: Json, me: Identity) -> tuple[str, Request] | None:
                 Kind.SHORTCUT,
                 body["user"]["id"],
                 Place(body["channel"]["id"], message.get("thread_ts", "")),
+                message["ts"],
                 text=readable(message)[:MAX_QUESTION_CHARS],
                 response_url=body["response_url"],
             )

@@ -1,9 +1,12 @@
 """The morning digest: what is broken or changed in a domain. With nothing to say it is silent."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Part, Query
 from core.domain.layout import Block, Bullets, Buttons, EntityLink, Line, link, note, paragraph
@@ -19,7 +22,9 @@ from core.turn import Turn
 
 _READ = 300  # entries of a domain, and as many again of those that DataHub knows to be failing
 _SHOWN = 10
+_SCOPES_A_ROUND = 10  # so that a round ends in time; the others come again in two minutes
 _PARTS = (*HEALTH_PARTS, Part.SQL, Part.HISTORY)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,12 +36,21 @@ class _Survey:
 
 
 async def check_digests(turn: Turn, reminders: Sequence[Reminder]) -> list[Step]:
-    surveys: dict[Urn, _Survey] = {}
-    steps = []
+    by_scope: dict[Urn, list[tuple[Reminder, Digest]]] = defaultdict(list)
     for reminder in reminders:
         digest = Digest.model_validate_json(reminder.state)
-        scope = digest.scope.urn if digest.scope else ""
-        survey = surveys[scope] = surveys.get(scope) or await _survey(turn, scope)
+        by_scope[digest.scope.urn if digest.scope else ""].append((reminder, digest))
+    steps: list[Step] = []
+    for scope in list(by_scope)[:_SCOPES_A_ROUND]:
+        try:
+            steps += _steps(turn, await _survey(turn, scope), by_scope[scope])
+        except CatalogError as error:
+            log.warning("A digest is put off: %s", error)
+    return steps
+
+
+def _steps(turn: Turn, survey: _Survey, rows: list[tuple[Reminder, Digest]]) -> Iterator[Step]:
+    for reminder, digest in rows:
         body = tuple(_message(digest, survey, turn.data_now))
         digest.since = turn.data_now
         digest.broken = {
@@ -45,8 +59,7 @@ async def check_digests(turn: Turn, reminders: Sequence[Reminder]) -> list[Step]
             if asset.urn in survey.broken or asset.urn in survey.unread & digest.broken.keys()
         }
         notices = (Notice(body, digest.reader.thread),) if body else ()
-        steps.append(Step(reminder, digest.model_dump_json(), digest.next_after(turn.now), notices))
-    return steps
+        yield Step(reminder, digest.model_dump_json(), digest.next_after(turn.now), notices)
 
 
 def query_of(scope: Urn, limit: int) -> Query:
@@ -78,12 +91,12 @@ async def _survey(turn: Turn, scope: Urn) -> _Survey:
 
 def _message(digest: Digest, survey: _Survey, now: datetime) -> Iterator[Block]:
     lists: dict[str, list[Line]] = {
-        title: [] for title in ("Newly broken", "Still broken", "Changed", "Well again")
+        title: [] for title in ("Broken", "Still broken", "Changed", "Well again")
     }
     for asset in survey.assets:
         was_broken = asset.urn in digest.broken
         if summary := survey.broken.get(asset.urn):
-            title = "Still broken" if was_broken else "Newly broken"
+            title = "Still broken" if was_broken else "Broken"
             lists[title].append((link(asset), f" {shortened(summary, 200)}"))
         elif was_broken and asset.urn not in survey.unread:
             lists["Well again"].append((link(asset),))
@@ -105,7 +118,7 @@ def _message(digest: Digest, survey: _Survey, now: datetime) -> Iterator[Block]:
         f"I read {counted(len(survey.assets), 'asset')}.{unseen if survey.omitted else ''}"
         f" {digest.reader.name} asked for this, {digest.schedule}."
     )
-    firsts = [line[0] for line in lists["Newly broken"] + lists["Still broken"]][:3]
+    firsts = [line[0] for line in lists["Broken"] + lists["Still broken"]][:3]
     looks = [
         Investigate(asset=first.urn).button(f"Investigate {first.text}")
         for first in firsts

@@ -167,4 +167,4 @@ def in_words(events: list[str]) -> str:
     words = [event.words for name, event in EVENTS.items() if name in events]
     if set(events) >= set(CHANGES):
         words = [*words[: -len(CHANGES)], "changes (schema, SQL, owner, description, deprecation)"]
-    return " or ".join(words)
+    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

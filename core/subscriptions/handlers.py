@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
+from zoneinfo import available_timezones
 
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
@@ -147,7 +148,7 @@ class Subscriptions:
             reader=reader,
             scope=scope,
             at=_MORNING,
-            zone=turn.question.asker.zone or "UTC",
+            zone=home if (home := turn.question.asker.zone) in available_timezones() else "UTC",
             days=EVERY_DAY,
             since=turn.data_now - timedelta(days=1),
         )

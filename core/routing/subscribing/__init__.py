@@ -43,12 +43,13 @@ async def _read(turn: Turn, whole: Words) -> Request | Reading | Answer | None:
     starts = [0, *(span.stop for span in whole.spans("{pause}"))]
     for start in starts[:_MAX_SENTENCES]:
         words = whole[start:].after("^(?:{opening} )*{opening}").without("(?:{closing} ?)+$")
-        if not start and words.has("^{list}$"):
+        earlier = whole[:start]
+        if not earlier and words.has("^{list}$"):
             return ListSubscriptions(whose="channel" if words.whose == "channel" else "")
-        if words.has("^(?:{stop}|{end})") and (read := await read_stop(turn, words)):
+        if words.has("^(?:{stop}|{end})") and (read := await read_stop(turn, words, earlier)):
             return read
         if is_digest(words):
             return await read_digest(turn, words)
-        if wish := await read_wish(turn, words, whole[:start]):
+        if wish := await read_wish(turn, words, earlier):
             return wish
     return None

@@ -42,7 +42,7 @@ async def read_digest(turn: Turn, words: Words) -> SubscribeToDigest | Answer | 
         zone=timetable.zone,
         days=timetable.days,
         for_channel=not is_mine and bool(turn.question.channel or words.has("{channel}")),
-        is_move=words.has("^{move}") and not words.has("^{send}"),
+        is_move=words.has("{instead}") or (words.has("^{move}") and not words.has("^{send}")),
     )
 
 

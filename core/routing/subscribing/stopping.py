@@ -10,7 +10,7 @@ from core.turn import Turn
 _KIN = {"fresh": "fresh updated", "broken": "broken late"}
 
 
-async def read_stop(turn: Turn, words: Words) -> Unsubscribe | Answer | None:
+async def read_stop(turn: Turn, words: Words, earlier: Words) -> Unsubscribe | Answer | None:
     is_plain = words.has("^{stop}")
     rest = words.after("^{stop}" if is_plain else "^{end}")
     rest = rest.before(r"(?<=\S )(?:{purpose}|[.;!?])")
@@ -29,8 +29,9 @@ async def read_stop(turn: Turn, words: Words) -> Unsubscribe | Answer | None:
     condition = read_condition(await with_titles(turn, about))
     events = " ".join(_KIN.get(event, event) for event in sorted(condition.events))
     request = request.model_copy(update={"events": events})
-    if not condition.name and (request.everything or not turn.context.subject):
+    name = condition.name or earlier.first_name
+    if not name and (request.everything or not turn.context.subject):
         return request
-    if isinstance(subjects := await subjects_of(turn, condition.name), Answer):
+    if isinstance(subjects := await subjects_of(turn, name), Answer):
         return subjects if is_plain or words.has("{my}|{our}") else None
     return request.model_copy(update={"asset": subjects[0].asset.urn})

@@ -12,7 +12,7 @@ from core.routing.mentions import DATA_KINDS
 from core.routing.reading import Reading, Subject
 from core.routing.subscribing.conditions import Condition, read_condition, subjects_of, with_titles
 from core.routing.subscribing.digests import SCOPES
-from core.routing.subscribing.words import Words, is_name
+from core.routing.subscribing.words import Words
 from core.subscriptions.events import CHANGES
 from core.turn import Turn
 
@@ -28,24 +28,26 @@ class _Wish:
 
 
 async def read_wish(turn: Turn, words: Words, earlier: Words) -> Reading | Answer | None:
-    is_for_others = re.search(r"(?i)\b(?:tell|notify|ping|alert|let) [@#]\w", turn.question.text)
+    is_for_others = re.search(r"(?i)\b(?:tell|notify|ping|alert|let) [@#](?!this\b|here\b)\w", turn.question.text)
     if is_for_others and words.has(r"^\w+(?: \S+){1,4} {when}") and not words.has("{question}"):
         raise InputError("I can tell you, or the channel that asks. Others must ask themselves.")
     if not (wish := _wish_in(words)) or words.has("^{watch} {this_place}$"):
         return None
     wanted = wish.condition.before(r"(?<=\S )(?:{purpose}|[.;!?])")
     for_channel = wish.frame.whose == "channel" or wanted.has("{channel}$")
-    about = wanted.without("^{when}|{channel}$")
+    about = wanted.without("^(?!{limit}){when}|^{news}|{channel}$")
+    if about.has("^{likewise}"):  # "has it landed? ping me when it does"
+        about = earlier.without("{question_of}|{question}")
     if not _is_about_later(wish, wanted, read_condition(about)):
         return None
     condition = read_condition(await with_titles(turn, about))
-    name = condition.name or Words(tuple(filter(is_name, earlier.tokens))[:1])
+    name = condition.name or earlier.first_name
     if isinstance(subjects := await subjects_of(turn, name), Answer):
         is_unsure = wish.frame.has("^{following}") and not name.has("X")
         return None if is_unsure and subjects.route is Route.NOT_FOUND else subjects
     events = condition.events
     if not wish.has_when:
-        in_frame = read_condition(wish.frame.before("{notice}$")[1:]).events
+        in_frame = read_condition(wish.frame.without("{notice}|{who}|^\\w+")).events
         events = events or in_frame or frozenset({"broken", *CHANGES})
     if not wish.has_when or words.has("{always}"):
         events = frozenset(_STANDING.get(event, event) for event in events)
@@ -58,7 +60,7 @@ def _wish_in(words: Words) -> _Wish | None:
     last = r"(?:{opening} )*{ask}(?: {soon})*(?=$| [,.]| {purpose})"
     if words.has("^{when}") and (parts := words.split(last)):
         return _Wish(parts[1], parts[0])
-    if parts := words.split(r"^{notify}(?= {about}(?!\S)| X)") or words.split("^{watch}"):
+    if parts := words.split(r"^(?:{notify}|{wishing} hear)(?= {about}(?!\S)| X)") or words.split("^{watch}"):
         if more := parts[2].split("(?:{either} )?{ask}(?= {when})"):  # "…and tell us if it breaks"
             return _Wish(more[1].without("{either}"), more[0] + more[2])
         return _Wish(*parts[1:], has_when=False)

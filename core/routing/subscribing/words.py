@@ -95,6 +95,10 @@ class Words:
         return " ".join(filter(None, map(written, self.tokens)))
 
     @property
+    def first_name(self) -> Words:
+        return Words(tuple(filter(is_name, self.tokens))[:1])
+
+    @property
     def whose(self) -> Whose:
         if self.has("{channel}|{our}"):
             return "channel"

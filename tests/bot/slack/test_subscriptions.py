@@ -173,7 +173,7 @@ async def test_a_digest_comes_at_the_askers_time_and_is_silent_with_nothing_to_s
     assert "every weekday at 08:30 (Asia/Jakarta)" in promise.words
     assert await news(live, hours=22, minutes=29) == []
     [first] = await news(live, minutes=1)
-    assert "1 broken" in first.words and "Newly broken\npayments" in first.words
+    assert "1 broken" in first.words and "Broken\npayments" in first.words
     [second] = await news(live, days=1)
     assert "Still broken\npayments" in second.words
     await load(live, PAYMENTS)

@@ -78,7 +78,7 @@ async def test_the_shortcut_investigates_any_message_privately(live, joined):
     assert slack.state.visible(channel) == [alert]
     await slack.click(live.asker, report, "Share to channel")
     await live.settle()
-    assert "Not determined" in slack.state.visible(channel)[1].words
+    assert "Not determined" in slack.replies(alert)[0].words
 
 
 async def test_the_shortcut_says_what_it_lacks_and_leaves_the_threads_subject_alone(live):

@@ -51,6 +51,9 @@ WISHES = {
     "tell me when fleet health is rebuilt": on("fresh", FLEET),
     "fleet_health is off. ping me when it recovers, so I can start": on("well", FLEET),
     "ping me when fct_trips and fleet_health are ready": on("fresh", others=(FLEET,)),
+    "would it be possible to get a ping when it is done loading?": on("fresh"),
+    "has fleet_health landed? ping me when it has": on("fresh", FLEET),
+    "can this channel get notified of breaking changes to it?": on("schema", for_channel=True),
     "alert me whenever fct_trips is updated": on("updated"),
     "give me a heads-up if fct_trips hasn't loaded": on("late"),
     "set up an alert for when fct_trips tests fail": on("broken"),
@@ -90,6 +93,8 @@ OTHER_THINGS = [
     "make a daily summary table from fct_trips",
     "tell me which tables load every morning",
     "watch this channel",
+    "is there an alert on fct_trips?",
+    "I want to know if fct_trips is reliable",
 ]
 
 
