@@ -285,6 +285,7 @@ class Subscribe(Request):
     events: str  # names in `subscriptions.events.EVENTS`, with spaces between them
     column: str = ""
     for_channel: bool = False
+    directly: bool = False  # by direct message, and never in the thread
     others: tuple[Urn, ...] = _unsent(())
 
 

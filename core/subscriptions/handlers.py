@@ -74,7 +74,7 @@ class Subscriptions:
         except InputError as error:
             return reply(Route.SUBSCRIPTION, str(error), private=True)
 
-    def _reader(self, turn: Turn, for_channel: bool, is_awaited: bool) -> tuple[str, Reader]:
+    def _reader(self, turn: Turn, for_channel: bool, in_thread: bool) -> tuple[str, Reader]:
         question = turn.question
         assert question.asker
         reader = Reader(question.asker.id, question.asker.name)
@@ -82,7 +82,7 @@ class Subscriptions:
             raise InputError("Ask for that in the channel, once I am in it: /invite @mycelium")
         if for_channel:
             return question.channel, replace(reader, is_channel=True)
-        if question.channel and question.permalink and (is_awaited or not self.may_write_directly):
+        if question.channel and question.permalink and (in_thread or not self.may_write_directly):
             return reader.person_id, replace(reader, thread=question.thread)
         if not self.may_write_directly:
             raise InputError("I send no direct messages here. Mention me in the channel instead.")
@@ -93,7 +93,9 @@ class Subscriptions:
         urns = [request.asset, *request.others]
         assets = await turn.assets(urns, (*HEALTH_PARTS, Part.SQL, Part.UPSTREAMS))
         is_awaited = all(EVENTS[name].is_awaited for name in events)
-        audience, reader = self._reader(turn, request.for_channel, is_awaited)
+        audience, reader = self._reader(
+            turn, request.for_channel, is_awaited and not request.directly
+        )
         held = {each.stop.asset for each in await self._held(audience) if not each.stop.events}
         if len(held | set(urns)) > MAX_ASSETS:
             raise InputError(f"That is over {MAX_ASSETS} assets. Unsubscribe from one first.")
@@ -130,7 +132,7 @@ class Subscriptions:
 
     async def _subscribe_to_digest(self, turn: Turn, request: SubscribeToDigest) -> Answer:
         assert turn.question.asker
-        audience, reader = self._reader(turn, request.for_channel, is_awaited=False)
+        audience, reader = self._reader(turn, request.for_channel, in_thread=False)
         held = {
             reminder.key: Digest.model_validate_json(reminder.state)
             for reminder in await self.reminders.of(DIGEST, audience)

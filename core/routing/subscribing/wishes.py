@@ -28,7 +28,9 @@ class _Wish:
 
 
 async def read_wish(turn: Turn, words: Words, earlier: Words) -> Reading | Answer | None:
-    is_for_others = re.search(r"(?i)\b(?:tell|notify|ping|alert|let) [@#](?!this\b|here\b)\w", turn.question.text)
+    is_for_others = re.search(
+        r"(?i)\b(?:tell|notify|ping|alert|let) [@#](?!this\b|here\b)\w", turn.question.text
+    )
     if is_for_others and words.has(r"^\w+(?: \S+){1,4} {when}") and not words.has("{question}"):
         raise InputError("I can tell you, or the channel that asks. Others must ask themselves.")
     if not (wish := _wish_in(words)) or words.has("^{watch} {this_place}$"):
@@ -51,7 +53,9 @@ async def read_wish(turn: Turn, words: Words, earlier: Words) -> Reading | Answe
         events = events or in_frame or frozenset({"broken", *CHANGES})
     if not wish.has_when or words.has("{always}"):
         events = frozenset(_STANDING.get(event, event) for event in events)
-    return _subscription(turn, subjects, events, condition.stray, for_channel)
+    return _subscription(
+        turn, subjects, events, condition.stray, for_channel, wish.frame.has("{directly}")
+    )
 
 
 def _wish_in(words: Words) -> _Wish | None:
@@ -60,7 +64,9 @@ def _wish_in(words: Words) -> _Wish | None:
     last = r"(?:{opening} )*{ask}(?: {soon})*(?=$| [,.]| {purpose})"
     if words.has("^{when}") and (parts := words.split(last)):
         return _Wish(parts[1], parts[0])
-    if parts := words.split(r"^(?:{notify}|{wishing} hear)(?= {about}(?!\S)| X)") or words.split("^{watch}"):
+    if parts := words.split(r"^(?:{notify}|{wishing} hear)(?= {about}(?!\S)| X)") or words.split(
+        "^{watch}"
+    ):
         if more := parts[2].split("(?:{either} )?{ask}(?= {when})"):  # "…and tell us if it breaks"
             return _Wish(more[1].without("{either}"), more[0] + more[2])
         return _Wish(*parts[1:], has_when=False)
@@ -92,7 +98,12 @@ def _is_about_later(wish: _Wish, wanted: Words, condition: Condition) -> bool:
 
 
 def _subscription(
-    turn: Turn, subjects: list[Subject], events: frozenset[str], stray: Words, for_channel: bool
+    turn: Turn,
+    subjects: list[Subject],
+    events: frozenset[str],
+    stray: Words,
+    for_channel: bool,
+    directly: bool,
 ) -> Reading | Answer:
     first = subjects[0]
     if first.asset.kind not in DATA_KINDS:
@@ -108,6 +119,7 @@ def _subscription(
         events=" ".join(sorted(events)),
         column=first.column,
         for_channel=for_channel,
+        directly=directly,
         others=tuple(others),
     )
     if not events or stray.has("{limit}"):

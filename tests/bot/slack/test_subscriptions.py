@@ -52,7 +52,7 @@ async def test_freshness_is_told_once_in_the_thread_even_after_a_restart(live):
 
 
 async def test_a_table_rebuilt_from_a_late_source_is_not_passed_off_as_fresh(live):
-    await live.command("ping me when revenue is updated")
+    await live.ask("DM me when revenue is updated")
     await load(live, REVENUE)
     [told] = await news(live)
     assert told.channel == live.slack.state.direct_channel(live.asker)
