@@ -139,7 +139,7 @@ class Assistant:
         return await self.writeback.sweep(turn, drifts)
 
     async def handle(self, turn: Turn, request: Request, *more: Request) -> Answer:
-        """Only lookups come several at a time."""
+        """Only lookups and changes come several at a time."""
         if isinstance(request, Lookup):
             lookups = [each for each in (request, *more) if isinstance(each, Lookup)]
             return await self.memory.annotate(
@@ -163,7 +163,8 @@ class Assistant:
         if isinstance(request, MemoryRequest):
             return await self.memory.handle(turn, request)
         if isinstance(request, WriteRequest):
-            return await self.writeback.handle(turn, request)
+            changes = [each for each in more if isinstance(each, WriteRequest)]
+            return await self.writeback.handle(turn, request, *changes)
         if isinstance(request, SubscriptionRequest):
             return await self.subscriptions.handle(turn, request)
         if isinstance(request, ListUnanswered):

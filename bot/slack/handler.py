@@ -237,6 +237,7 @@ class SlackHandler:
         question = replace(
             question,
             text=await self._threads.plain(request.text),
+            mentioned=await self._threads.people_in(request.text),
             alert=request.forwarded,
             is_alert_new=bool(request.forwarded),
             asker=await self._directory.recent_person(request.user),

@@ -11,6 +11,7 @@ from bot.slack.requests import Place
 from bot.slack.text import decode, forwarded, mentioned, readable, without_mention
 from core.domain.conversation import MAX_QUESTION_CHARS, Utterance
 from core.domain.errors import InputError
+from core.domain.people import Person
 
 _MAX_MESSAGES = 1000
 _OPENING_MESSAGES = 5
@@ -25,6 +26,13 @@ class ThreadReader:
     async def plain(self, text: str) -> str:
         text = without_mention(text, self._api.identity.user_id)
         return decode(text, await self._directory.names(mentioned(text))).strip()
+
+    async def people_in(self, text: str) -> tuple[Person, ...]:
+        """`plain` has just looked them up, so this asks Slack nothing."""
+        known = await self._directory.names(
+            mentioned(without_mention(text, self._api.identity.user_id))
+        )
+        return tuple([await self._directory.recent_person(person_id) for person_id in known])
 
     async def alert(self, place: Place, patient: bool = True) -> str:
         """The thread's first message, unless it was said to the bot or by it."""

@@ -64,7 +64,8 @@ def need_of(turn: Turn, requests: Sequence[Request], answer: Answer) -> Need:
         return Need.NONE
     if answer.report and not turn.is_doubted:
         return Need.HYPOTHESIS if _is_unsettled(answer.report) else Need.NONE
-    if not _is_typed(turn) or (not requests and parse(question.text, question.addressed)):
+    command = None if requests else parse(question.text, question.addressed)
+    if not _is_typed(turn) or (command and command.is_plain):
         return Need.NONE
     if answer.route is Route.LOOKUP:
         is_declined = any(isinstance(r, Lookup) and r.intent == Intent.FIGURE for r in requests)

@@ -33,6 +33,7 @@ class Question:
     investigate: bool = False  # triage: never a lookup
     addressed: bool = True  # False: overheard, so stay silent unless it is plainly for the bot
     asker: Person | None = None  # None over the API, where nothing can be taught or approved
+    mentioned: tuple[Person, ...] = ()  # the text has each as @ and their name
     thread: str = ""  # an opaque key; empty where there is no conversation to remember
     audience: Audience = EVERYONE  # of the question, and of its answer
     channel: str = ""  # the id of the one where it was asked, if the bot can post there

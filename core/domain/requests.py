@@ -16,6 +16,7 @@ from core.domain.failure import Failure
 from core.domain.layout import Action, Button
 from core.domain.report import Concern
 from core.domain.urns import Kind, Urn
+from core.domain.writes import Priority
 
 
 def _unsent(default: Any) -> Any:
@@ -231,6 +232,45 @@ class ProposeIncident(Request):
     asset: Urn
     text: str = ""
     remark: str = ""
+    priority: Priority = ""
+
+
+class ProposeColumnDescriptions(Request):
+    """Proposes descriptions for all of a table's columns that have none."""
+
+    wire = "proposal.columns"
+    asset: Urn
+    remark: str = _unsent("")
+
+
+class ProposeLabels(Request):
+    """Proposes owners, tags, glossary terms or a domain, for an asset or one of its columns."""
+
+    wire = "proposal.labels"
+    asset: Urn
+    column: str = ""
+    add: str = ""  # URNs, a line each
+    remove: str = ""
+    role: str = ""  # of a new owner, such as "business_owner"
+    takes_over: bool = False  # new owners replace the present ones
+    remark: str = _unsent("")
+
+    @property
+    def added(self) -> list[Urn]:
+        return list(dict.fromkeys(self.add.splitlines()))
+
+    @property
+    def removed(self) -> list[Urn]:
+        return list(dict.fromkeys(self.remove.splitlines()))
+
+
+class ProposeDeprecation(Request):
+    wire = "proposal.deprecate"
+    asset: Urn
+    deprecated: bool = True
+    text: str = ""
+    successor: Urn = ""
+    remark: str = _unsent("")
 
 
 class ProposeResolution(Request):
@@ -318,6 +358,9 @@ SubscriptionRequest = Subscribe | SubscribeToDigest | Unsubscribe | ListSubscrip
 MemoryRequest = Remember | TeachCause | Forget | OwnWords | Recall | Review | Vote
 ChangeRequest = (
     ProposeDescription
+    | ProposeColumnDescriptions
+    | ProposeLabels
+    | ProposeDeprecation
     | ProposeIncident
     | ProposeResolution
     | ProposeReport

@@ -6,20 +6,13 @@ from enum import StrEnum
 from functools import cache
 
 from core.domain.dictation import tidy, unquoted
+from core.routing.changes.wishes import Wish, read_wishes
 from core.routing.language import language
-
-# A colon ends a name, unless it is inside a URN or a link. The bound keeps matching quick.
-_TARGET = r"(?P<target>(?:https?://\S*[^\s:](?=:?(?: |$))|urn:li:\w++:|(?!urn:li:|https?://)[^:]){1,300}?)"
 
 
 class Verb(StrEnum):
-    DESCRIBE = "describe"
-    APPEND = "append"
-    ERASE = "erase"
-    DRAFT = "draft"
+    CHANGE = "change"
     SAVE = "save"
-    RAISE = "raise"
-    RESOLVE = "resolve"
     HOT_PATHS = "hot_paths"
     PENDING = "pending"
     DECIDE = "decide"
@@ -48,11 +41,18 @@ TO_MEMORY = (
 @dataclass(frozen=True, slots=True)
 class Command:
     verb: Verb
-    target: str = ""  # the words that name the asset; for SAVE, what is to be saved
+    target: str = ""  # for SAVE, what is to be saved
     text: str = ""
+    wishes: tuple[Wish, ...] = ()  # for CHANGE
+
+    @property
+    def is_plain(self) -> bool:
+        """False where only the catalogue can tell it from a question, as with "include orders"."""
+        return not self.wishes or self.wishes[0].is_direct
 
 
 def parse(message: str, addressed: bool = True) -> Command | None:
+    typed = message
     message = _pattern(r"[\s,:*_`]*+(?:{opening}\b[\s,:]*+){0,5}").sub("", message, 1).strip()
     # Match on single spaces, then take the dictated text from the message as it was typed.
     kept = [found.start() for found in re.finditer(r"\S|\s+", message)] + [len(message)]
@@ -72,7 +72,8 @@ def parse(message: str, addressed: bool = True) -> Command | None:
                 text = " ".join(text.split())
             noun = next(iter(parts), "") if verb is Verb.SAVE else parts.get("target", "").strip()
             return Command(verb, noun, unquoted(tidy(text), _pattern("{end}").pattern))
-    return None
+    wishes = read_wishes(typed)
+    return Command(Verb.CHANGE, wishes=tuple(wishes)) if wishes else None
 
 
 def points_back(text: str) -> bool:
@@ -83,7 +84,7 @@ def points_back(text: str) -> bool:
 @cache
 def _pattern(form: str) -> re.Pattern[str]:
     end = r"(?:[,.]? {closing})?[\s.!?]*"
-    fragments = language().fragments | {"target": _TARGET, "text": "(?P<text>.*?)", "end": end}
+    fragments = language().fragments | {"text": "(?P<text>.*?)", "end": end}
     while (filled := re.sub(r"\{([a-z]+)\}", lambda name: fragments[name[1]], form)) != form:
         form = filled
     return re.compile(form, re.IGNORECASE)

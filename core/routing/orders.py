@@ -3,22 +3,15 @@
 from dataclasses import replace
 from typing import Literal, assert_never
 
-from rapidfuzz import fuzz
-
 from core.domain.conversation import Answer, Route, Utterance, reply
-from core.domain.entities import Part
 from core.domain.errors import InputError
-from core.domain.layout import Code, note, paragraph, text_of
-from core.domain.phrases import words_of
+from core.domain.layout import note, paragraph
 from core.domain.report import Report
 from core.domain.requests import (
     Forget,
     ListProposals,
     OwnWords,
-    ProposeDescription,
     ProposeHotPaths,
-    ProposeIncident,
-    ProposeResolution,
     Recall,
     Remember,
     Request,
@@ -30,20 +23,17 @@ from core.domain.urns import Kind
 from core.memory.findings import MAX_CLAIM_CHARS
 from core.memory.handlers import teacher
 from core.memory.teaching import checked_claim
+from core.routing.changes.requests import read_changes
 from core.routing.claims import discussed, is_assumed, others_named, subject_of
 from core.routing.commands import TO_MEMORY, Command, Verb, parse, points_back
 from core.routing.finder import find_subject
 from core.routing.followups import nodes_named
-from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.moments import split_moment
 from core.routing.names import key_of
-from core.routing.reading import Reading, Subject
-from core.routing.tokens import Shape, tokenize
+from core.routing.reading import Reading
 from core.turn import Turn
-from core.writeback.drafting import DRAFT_PARTS
 from core.writeback.handlers import NOBODY, OFF, refused
 
-_LEAST_LIKENESS = 70  # of a mistyped word to the one that was meant, in per cent
 _SAVED: dict[str, Literal["fact", "report", "thread"]] = {
     "fact": "fact",
     "report": "report",
@@ -56,33 +46,24 @@ async def read_command(
 ) -> Reading | Answer | None:
     """None where it is, after all, talk among people."""
     verb, question = command.verb, turn.question
-    if verb not in TO_MEMORY:
-        is_proposal = verb in (Verb.DRAFT, Verb.RAISE, Verb.RESOLVE)
-        is_vague = verb in (Verb.PENDING, Verb.DECIDE, Verb.ERASE) or (
-            is_proposal and not may_write
-        )
-        if is_vague and not question.addressed:
+    if verb not in (Verb.CHANGE, *TO_MEMORY):
+        if verb in (Verb.PENDING, Verb.DECIDE) and not question.addressed:
             return None
-        if verb is not Verb.ERASE and not (may_write and question.asker):
+        if not (may_write and question.asker):
             return refused(NOBODY if may_write else OFF)
     try:
-        read = await _read(turn, command, report)
+        read = await _read(turn, command, report, may_write)
     except InputError as error:
         return reply(Route.MEMORY, str(error), private=True)
-    is_unknown = isinstance(read, Answer) and read.route is Route.NOT_FOUND
-    if is_unknown and not question.addressed and verb not in (Verb.DESCRIBE, *TO_MEMORY):
-        return None
     return Reading((read,)) if isinstance(read, Request) else read
 
 
 async def _read(
-    turn: Turn, command: Command, report: Report | None
+    turn: Turn, command: Command, report: Report | None, may_write: bool
 ) -> Request | Reading | Answer | None:
     match command.verb:
-        case Verb.DESCRIBE | Verb.APPEND | Verb.DRAFT | Verb.RAISE | Verb.RESOLVE:
-            return await _change(turn, command)
-        case Verb.ERASE:
-            return refused("I do not erase descriptions. Do that in DataHub, or dictate another.")
+        case Verb.CHANGE:
+            return await read_changes(turn, command.wishes, may_write)
         case Verb.DECIDE:
             return refused("Use the buttons on the proposal, or react to it, so I know which one.")
         case Verb.SAVE:
@@ -116,59 +97,6 @@ async def _read(
                 )
             return None
     assert_never(command.verb)
-
-
-async def _change(turn: Turn, command: Command) -> Request | Answer:
-    """A lookup forgives words that it cannot place. A write must not."""
-    verb, known = command.verb, language()
-    of_incident = verb in (Verb.RAISE, Verb.RESOLVE)
-    parts = DRAFT_PARTS if verb is Verb.DRAFT else [Part.SIGNALS if of_incident else Part.SCHEMA]
-    subject = await find_subject(turn, command.target, parts)
-    if isinstance(subject, Answer):
-        return subject
-    name, stray = subject.asset.name, _stray_words(command.target, subject)
-    if stray & known.conjunctions:
-        return refused("A proposal changes one asset or column. Ask for each in turn.")
-    if not subject.column and known.columns & ({*words_of(command.target)} - {*words_of(name)}):
-        return refused(f"I could not tell which column you mean. Write {name}.its_name")
-    if stray and not turn.question.subject:
-        told = "I could not tell which asset this is: "
-        return reply(Route.NOT_FOUND, told, Code(command.target), ". Give its name or link.")
-    urn, text, remark = (
-        turn.keep(subject.asset, subject.parts),
-        command.text,
-        text_of(subject.caveat),
-    )
-    if of_incident:
-        model = ProposeIncident if verb is Verb.RAISE else ProposeResolution
-        return model(asset=urn, text=text, remark=remark)
-    request = ProposeDescription(asset=urn, text=text, column=subject.column, remark=remark)
-    return request if verb is Verb.DESCRIBE else request.model_copy(update={"manner": verb.value})
-
-
-def _stray_words(target: str, subject: Subject) -> set[str]:
-    """Those that say something else than the subject, as "upstream" in "the upstream of orders"."""
-    asset, known = subject.asset, language()
-    own = set(
-        words_of(
-            " ".join([*(t.name for t in asset.twins), asset.sort, subject.column, *asset.urns])
-        )
-    )
-    idle = known.articles | known.pronouns | known.within | known.columns | known.copies
-    idle |= {*known.kinds, *known.words["pointing"]}
-    typed = (
-        w
-        for token in tokenize(target)
-        if token.shape is not Shape.URN
-        for w in words_of(token.word)
-    )
-    return {
-        word
-        for word in set(typed) - own - idle
-        if (PLATFORMS.get(word) or ENVIRONMENTS.get(word, "")).casefold() not in own
-        and word not in key_of(asset.name + subject.column)
-        and not any(fuzz.ratio(word, each) >= _LEAST_LIKENESS for each in own)
-    }
 
 
 async def _save(turn: Turn, noun: str) -> Save:

@@ -1,5 +1,6 @@
 """What people do to a proposal: approve, reject, undo, edit, or ask for it again."""
 
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from typing import assert_never
@@ -8,6 +9,7 @@ from core.approvers import ApprovalPolicy
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
+from core.domain.entities import Owner
 from core.domain.layout import (
     Bullets,
     Buttons,
@@ -20,6 +22,7 @@ from core.domain.layout import (
 )
 from core.domain.people import DirectoryError, Person
 from core.domain.requests import Decide
+from core.domain.writes import SetOwner
 from core.memory.handlers import Memory
 from core.turn import Turn
 from core.writeback.cards import card_of, confirmation, showable, standing, titled
@@ -104,10 +107,15 @@ class Decisions:
         if self.policy.require_second_person:
             waiting = [p for p in waiting if p.content.requester.id != asker.id]
         try:
-            allowed = await self.policy.entitled(turn, asker, await _assets(turn, waiting))
+            assets = await _assets(turn, waiting)
+            allowed = await self.policy.entitled(turn, asker, assets)
+            theirs = [
+                p
+                for p, asset, may in zip(waiting, assets, allowed, strict=True)
+                if may and not await self._would_own(turn, p, asker, "approve", asset)
+            ]
         except DirectoryError as error:
             raise Refusal(f"I could not check what you may approve. {error}") from error
-        theirs = [p for p, may in zip(waiting, allowed, strict=True) if may]
         if not (listed := theirs[:_MOST_LISTED]):
             return reply(Route.WRITEBACK, "No proposal is waiting for your approval.", private=True)
         lines = tuple(map(_listed, listed))
@@ -118,6 +126,16 @@ class Decisions:
         )
         body = Bullets(lines, "Waiting for your approval", len(theirs), numbered=True)
         return Answer(Route.WRITEBACK, (body, Buttons(buttons)), private=True)
+
+    async def supersede(self, turn: Turn, offers: Sequence[Proposal]) -> list[Proposal]:
+        """Closes the bot's earlier offers of the same in that thread, and returns them."""
+        closed = []
+        for offer in offers:
+            for old in await self.proposals.where("target", offer.change.target):
+                is_same = old.content.thread == offer.content.thread and old.id != offer.id
+                if is_same and old.content.requester == MYCELIUM and old.state is State.OPEN:
+                    closed.append(await self._close(turn, old, State.REPLACED, MYCELIUM))
+        return closed
 
     async def tidy_up(self, turn: Turn, may_write: bool) -> list[Proposal]:
         """Expires what is overdue, and finishes what a crash left and nobody came back to."""
@@ -160,6 +178,7 @@ class Decisions:
             person = await self.policy.identify(turn, asker.id)
             [asset] = await _assets(turn, [proposal])
             [allowed] = await self.policy.entitled(turn, person, [asset])
+            gains = allowed and await self._would_own(turn, proposal, person, verb, asset)
         except (DirectoryError, CatalogError) as error:
             why = f"I could not check whether you may {verb} this, so nothing changed. {error}"
             await self.proposals.note_refusal(turn, proposal, asker, why)
@@ -172,6 +191,8 @@ class Decisions:
             owners = f"an owner of {asset.name} or " if asset else ""
             why = f"Only {owners}an approver can {verb} this."
             hint = " (Own it yourself? Your Slack and DataHub emails must match.)" if asset else ""
+        elif gains:
+            why = f"This would make you an owner, so someone else must {verb} it."
         elif is_own and self.policy.require_second_person:
             why = (
                 "You asked for this, so someone else must approve (MYCELIUM_REQUIRE_SECOND_PERSON)."
@@ -188,6 +209,26 @@ class Decisions:
             raise Refusal(f"{why} Nobody else can yet: add an owner, or set MYCELIUM_APPROVERS.")
         choices = joined(filter(None, [joined(names[:-1]), names[-1]]), " or ")
         raise Refusal(f"{why} Ask ", *choices, f".{hint}")
+
+    async def _would_own(
+        self, turn: Turn, proposal: Proposal, person: Person, verb: str, asset: Asset | None
+    ) -> bool:
+        """By name, or through a team if they are no owner yet. An undo may restore an owner."""
+        steps = proposal.change.steps if verb in ("approve", "undo") else ()
+        writes = [step.undo if verb == "undo" else step.write for step in steps]
+        urns = [write.owner for write in writes if isinstance(write, SetOwner) and write.roles]
+        if not (urns and asset) or person.is_operator:
+            return False
+        entities = (await turn.catalog.get(urns)).values()
+        if any(entity.unread for entity in entities):
+            raise CatalogError("DataHub did not let me read who the new owner is.")
+        coming = [Owner(entity.urn, entity.name, entity.email) for entity in entities]
+        named = [owner for owner in coming if not owner.is_group]
+        views = [Asset((replace(asset.main, owners=tuple(each)),)) for each in (named, coming)]
+        by_name, by_team, owns = await replace(self.policy, approvers=()).entitled(
+            turn, person, [*views, asset]
+        )
+        return by_name or (by_team and not owns)
 
     async def _could_decide(self, turn: Turn, proposal: Proposal, person: Person) -> bool:
         if person.id == proposal.content.requester.id:

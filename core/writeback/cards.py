@@ -282,7 +282,7 @@ def _difference(before: str, after: str) -> list[Block]:
 def _terms(proposal: Proposal, policy: ApprovalPolicy) -> str:
     content = proposal.content
     who = _who_may_approve(proposal.change.owners, policy)
-    if newcomers := [step.item for step in proposal.change.steps if step.makes_owner]:
+    if newcomers := [step.item for step in proposal.change.steps if step.makes_person_owner]:
         who += f"; not {listed(newcomers)}"
     if policy.require_second_person and content.requester.id:
         who += f"; not {content.requester.name}"

@@ -7,12 +7,15 @@ from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route
 from core.domain.entities import Part
 from core.domain.layout import Buttons, paragraph
-from core.domain.phrases import counted, shortened
+from core.domain.phrases import counted, shortened, words_of
 from core.domain.requests import (
     ChangeRequest,
+    ProposeColumnDescriptions,
+    ProposeDeprecation,
     ProposeDescription,
     ProposeHotPaths,
     ProposeIncident,
+    ProposeLabels,
     ProposeReport,
     ProposeResolution,
     Save,
@@ -20,13 +23,22 @@ from core.domain.requests import (
 from core.investigation.report_store import Reports
 from core.memory.handlers import Memory
 from core.turn import Turn
+from core.writeback.columns import document_columns
+from core.writeback.deprecations import deprecate
 from core.writeback.descriptions import describe
 from core.writeback.documents import HOT_PATHS, Documents
 from core.writeback.drafting import DRAFT_PARTS, draft
-from core.writeback.incidents import active_incidents, raise_incident, resolve_incident
+from core.writeback.incidents import (
+    active_incidents,
+    open_already,
+    raise_incident,
+    resolve_incident,
+)
+from core.writeback.labels import relabel
+from core.writeback.planned_writes import observed, read_targets
 from core.writeback.proposal import Change, Refusal, State
-from core.writeback.revising import read_asset
 from core.writeback.store import Proposals
+from core.writeback.targets import read_asset
 
 _MOST_CHOICES = 10
 _BUTTON_MESSAGE_CHARS = 250  # even escaped as JSON, it fits in a button
@@ -44,6 +56,12 @@ class Changes:
         match request:
             case ProposeDescription():
                 return _remarked(await self._description(turn, request), request.remark)
+            case ProposeColumnDescriptions():
+                return _remarked(await document_columns(turn, request), request.remark)
+            case ProposeLabels():
+                return _remarked(await relabel(turn, request), request.remark)
+            case ProposeDeprecation():
+                return _remarked(await deprecate(turn, request), request.remark)
             case ProposeIncident():
                 return _remarked(await self._incident(turn, request), request.remark)
             case ProposeResolution():
@@ -80,7 +98,20 @@ class Changes:
         is_about_it = report and report.suspects and report.subject.urn in asset.urns
         if report and is_about_it and not await self.memory.objection(turn, report.id):
             known = f"Fault traced to {report.suspects[0].asset.name}\n{report.verdict}"
-        return raise_incident(turn, asset, request.text or known, turn.question.permalink)
+        text, permalink = request.text or known, turn.question.permalink
+        if not text and (active := active_incidents(asset)):
+            raise open_already(asset, active[0].title)
+        change = raise_incident(turn, asset, text, permalink, request.priority)
+        # An asset's incidents come from an index, which may lack one that was just raised.
+        for earlier in (await self.proposals.where("target", change.target))[-_MOST_CHOICES:]:
+            [step] = earlier.change.steps
+            if earlier.state is State.APPLIED and words_of(step.name) == words_of(
+                change.steps[0].name
+            ):
+                entities = await read_targets(turn.catalog, [step.write])
+                if observed(step.write, entities[step.write.urn]) == step.after:
+                    raise open_already(asset, step.name)
+        return change
 
     async def _report(self, turn: Turn, report_id: str) -> Change:
         if not (report := await self.reports.load(report_id.strip())):

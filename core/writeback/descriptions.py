@@ -9,6 +9,7 @@ from core.domain.urns import Kind
 from core.domain.writes import SetDescription
 from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.targets import check_read, no_column
 
 MAX_TEXT = 3000  # all that Slack's edit box holds
 _UNDESCRIBABLE = (Kind.USER, Kind.GROUP, Kind.DOCUMENT, Kind.INCIDENT, Kind.OTHER)
@@ -33,14 +34,13 @@ def describe(asset: Asset, column: str, text: str, remark: str = "") -> Change:
         raise Refusal(f"Give me the text too: set the description of {asset.name} to: …")
     if asset.kind in _UNDESCRIBABLE:
         raise Refusal(f"I cannot edit the description of this {asset.sort}. Do that in DataHub.")
-    if asset.unread & {Part.CARD, Part.SCHEMA if column else Part.CARD}:
-        raise Refusal(f"DataHub did not let me read all of {asset.name}. Try again shortly.")
+    check_read(asset, Part.SCHEMA if column else Part.CARD)
     twin, path, name = asset.described_twin, "", asset.name
     if column:
         if not (found := asset.described_column(column)):
-            raise Refusal(f"{asset.name} has no column {column}. Ask me for its columns.")
+            raise no_column(asset, column)
         twin, path, name = found[0], found[1].path, f"{asset.name}.{found[1].name}"
-    step = plan(SetDescription(twin.urn, text, "", path), _with_twins(twin, asset), asset.name)
+    step = plan(SetDescription(twin.urn, text, "", path), with_twins(twin, asset), asset.name)
     if step.shown == text:
         raise Refusal(f"The description of {name} says exactly that already.")
     if len(asset.twins) > 1:
@@ -67,5 +67,5 @@ def owner_names(asset: Asset) -> tuple[str, ...]:
     )
 
 
-def _with_twins(twin: Entity, asset: Asset) -> Entity:
+def with_twins(twin: Entity, asset: Asset) -> Entity:
     return replace(twin, twins=tuple(other for other in asset.twins if other is not twin))

@@ -75,7 +75,9 @@ class Documents:
         title = f"Investigation: {name} ({_CONCERNS[report.concern]}, {report.as_of:%Y-%m-%d})"
         tags = [SetTag(urn, _TAG) for urn in dict.fromkeys(ref.urn for ref in involved)]
         provenance = await self.memory.provenance(turn, report_id=report.id)
-        urn, layout = _urn(report.id), (*report_layout(report), *_origin(turn))
+        # Checking again the same day brings its document up to date.
+        urn = _urn(f"{report.subject.urn} {title}")
+        layout = (*report_layout(report), *_origin(turn))
         change = await self._change(turn, urn, title, layout, involved, tags, provenance)
         blame = f", which suspects {report.suspects[0].asset.name}" if report.suspects else ""
         return replace(

@@ -13,6 +13,7 @@ from core.turn import Turn
 from core.writeback.descriptions import describe
 from core.writeback.draft_notes import Notes, asset_notes, column_notes, glossary_notes, sentence
 from core.writeback.proposal import Change, Refusal
+from core.writeback.targets import no_column
 
 DRAFT_PARTS = (Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SQL, Part.SIGNALS)
 _MOST_CHARS = 1200
@@ -31,7 +32,7 @@ async def draft(turn: Turn, asset: Asset, column: str, facts: Sequence[str]) -> 
     """What a person wrote is kept, and the draft follows it. Needs `DRAFT_PARTS`."""
     held = asset.column(column) if column else None
     if column and not held:
-        raise Refusal(f"{asset.name} has no column {column}. Ask me for its columns.")
+        raise no_column(asset, column)
     notes = await (column_notes(turn, asset, column) if column else asset_notes(turn, asset))
     notes.plain.extend([sentence(f) for f in facts if column.casefold() in f.casefold()][:3])
     kept = _EARLIER_DRAFT.sub("", held.description if held else asset.description).strip()

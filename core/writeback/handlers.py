@@ -55,7 +55,20 @@ class WriteBack:
         self._changes = Changes(reports, memory, self._documents, self._proposals)
         self._decisions = Decisions(self._proposals, policy, memory)
 
-    async def handle(self, turn: Turn, request: WriteRequest) -> Answer:
+    async def handle(self, turn: Turn, *requests: WriteRequest) -> Answer:
+        """Of several changes, each has its own proposal or its own refusal."""
+        first, *more = answers = [await self._handle(turn, request) for request in requests]
+        if not more:
+            return first
+        return Answer(
+            Route.WRITEBACK,
+            tuple(block for answer in answers for block in answer.body),
+            tuple(dict.fromkeys(urn for answer in answers for urn in answer.subjects)),
+            private=all(answer.private for answer in answers),
+            proposals=tuple({c.id: c for answer in answers for c in answer.proposals}.values()),
+        )
+
+    async def _handle(self, turn: Turn, request: WriteRequest) -> Answer:
         asker = turn.question.asker
         try:
             if not self.is_enabled:
@@ -91,7 +104,8 @@ class WriteBack:
         except (Refusal, CatalogError) as error:
             log.warning("Made no offer for report %s: %s", report.id, error)
         made = await self._proposals.where("made_by_key", turn.question.key)
-        return tuple(map(self._card, sorted(made, key=lambda p: not p.change.source)))
+        made.sort(key=lambda proposal: not proposal.change.source)
+        return tuple(map(self._card, [*made, *await self._decisions.supersede(turn, made)]))
 
     async def offer_ending(
         self,
@@ -160,7 +174,8 @@ class WriteBack:
             return self._proposed(await self._add(turn, change, turn.question.asker or _AGENT))
         except Refusal:
             # A retry may find its own proposal already applied.
-            if made := await self._proposals.where("made_by_key", turn.question.key):
+            made = await self._proposals.where("made_by_key", turn.question.key)
+            if made := [proposal for proposal in made if proposal.state is not State.OPEN]:
                 return self._proposed(made[0])
             raise
 
@@ -177,6 +192,10 @@ class WriteBack:
         """At most once for each document."""
         correction_id = derived_id("correction", saved.id)
         if saved.state not in (State.APPLIED, State.PARTIAL):
+            return None
+        rivals = await self._proposals.where("target", saved.change.target)
+        later = (p for p in rivals[rivals.index(saved) + 1 :] if p.change.source)
+        if any(p.state is State.APPLIED for p in later):  # the document is a later report now
             return None
         if made := await self._proposals.get(correction_id):
             # A crash may have come between making it and posting it.

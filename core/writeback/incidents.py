@@ -3,9 +3,10 @@
 from core.domain.assets import Asset
 from core.domain.dictation import unquoted
 from core.domain.entities import Entity, Incident, Part
-from core.domain.phrases import counted, shortened
+from core.domain.layout import link
+from core.domain.phrases import counted, quoted, shortened, words_of
 from core.domain.urns import Kind
-from core.domain.writes import RaiseIncident, SetIncidentState
+from core.domain.writes import Priority, RaiseIncident, SetIncidentState
 from core.turn import Turn
 from core.writeback.descriptions import checked_text, owner_names
 from core.writeback.planned_writes import plan
@@ -21,17 +22,23 @@ def active_incidents(asset: Asset) -> list[Incident]:
     return [incident for incident in asset.merged(lambda t: t.incidents) if incident.active]
 
 
-def raise_incident(turn: Turn, asset: Asset, text: str, permalink: str) -> Change:
-    """The first line is the title."""
+def raise_incident(
+    turn: Turn, asset: Asset, text: str, permalink: str, priority: Priority = ""
+) -> Change:
+    """The first line is the title. Refused where an active incident has that one."""
     if asset.kind not in _WITH_INCIDENTS:
         raise Refusal(f"DataHub keeps no incidents on a {asset.sort}. Name a table, job or chart.")
     if not (text := checked_text(text, "incident")):
         raise Refusal(f"Say what is wrong too: raise an incident on {asset.name}: …")
     title = shortened(unquoted(text.partition("\n")[0].strip()), _MOST_TITLE_CHARS)
+    for incident in active_incidents(asset):
+        if words_of(incident.title) == words_of(title):
+            raise open_already(asset, incident.title)
     if permalink and permalink not in text:
         text += f"\n\nDiscussed in Slack: {permalink}"
     urn = f"urn:li:incident:mycelium-{derived_id(turn.question.key, asset.urn)}"
-    step = plan(RaiseIncident(urn, asset.urn, title, text), Entity(urn, "", exists=False), title)
+    write = RaiseIncident(urn, asset.urn, title, text, priority)
+    step = plan(write, Entity(urn, "", exists=False), title)
     remark = ""
     if active := active_incidents(asset):
         example = shortened(active[0].title, _MOST_TITLE_CHARS)
@@ -43,6 +50,15 @@ def raise_incident(turn: Turn, asset: Asset, text: str, permalink: str) -> Chang
         asset.ref,
         owner_names(asset),
         remark,
+        facts=(("Priority", priority.capitalize()),) if priority else (),
+    )
+
+
+def open_already(asset: Asset, title: str) -> Refusal:
+    return Refusal(
+        link(asset),
+        f" has that incident open already: {quoted(title, _MOST_TITLE_CHARS)}. ",
+        f"For another fault, say what it is: raise an incident on {asset.name}: …",
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.catalog.protocol import Catalog, CatalogError
 from core.domain.entities import Column, Entity, Part
-from core.domain.urns import Urn, column_name
+from core.domain.urns import Kind, Urn, column_name, kind_of
 from core.domain.writes import SaveDocument, SetDescription, SetOwner, SetTag, Write, column_of
 from core.writeback.kinds import kind_of_write
 
@@ -35,8 +35,11 @@ class Step:
         return self.shown if isinstance(self.write, SetDescription) else ""
 
     @property
-    def makes_owner(self) -> bool:
-        return isinstance(self.write, SetOwner) and bool(self.write.roles)
+    def makes_person_owner(self) -> bool:
+        write = self.write
+        return (
+            isinstance(write, SetOwner) and bool(write.roles) and kind_of(write.owner) is Kind.USER
+        )
 
     def is_safe_over(self, entity: Entity, is_resumed: bool) -> bool:
         """Whether writing it would replace only what the approver was shown."""

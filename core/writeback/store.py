@@ -105,9 +105,9 @@ def _audit(
     urn, before, after = change.asset.urn if change.asset else "", "", ""
     if step:
         what, urn = step.label, step.write.urn
-        before, after = step.before or step.shown, step.after
+        before, after = step.before or step.shown_text, step.after
         if event == "restored":
-            before, after = after, value_of(step.undo) or step.shown
+            before, after = after, value_of(step.undo) or step.shown_text
     permalink = proposal.content.permalink or turn.question.permalink
     person = status.by
     entry = audit.Entry(

@@ -91,6 +91,15 @@ async def test_the_editor_opens_while_every_job_waits_for_slack(live):
     lookups.release.set()
 
 
+async def test_a_mentioned_person_becomes_an_owner_by_their_email(live):
+    ravi = live.slack.add_person("R. (on leave)", "ravi@example.com")
+    [card] = await live.ask(f"make <@{ravi}> an owner of stores")
+    assert "Add Ravi Nair as an owner" in card.words
+    await live.slack.click(live.owner, card, "Approve")
+    await live.settle()
+    assert "Ravi Nair" in (await live.ask("who owns stores?"))[0].words
+
+
 async def test_the_sweep_updates_an_expired_card(site):
     await site.start()
     [card] = await site.ask(PROPOSE)

@@ -3,8 +3,10 @@
 import pytest
 
 from blocks.text import to_text
+from core.domain.entities import Part
 from core.domain.layout import Action
 from tests.support import metadata as m
+from tests.support.gms import serve_gms
 
 FACT = "orders excludes test purchases"
 
@@ -75,3 +77,38 @@ async def test_a_report_that_was_marked_as_wrong_is_not_written(desk):
 async def test_a_refusal_names_everyone_who_can(desk):
     refusal = await desk.press("approve", await desk.dictate("Text."), by="Cy")
     assert "Ask Ana, members of Finance or Dee." in to_text(refusal.body)
+
+
+@pytest.mark.parametrize(
+    "again", ["raise an incident", "open an incident on orders: fault traced to landing"]
+)
+async def test_an_incident_that_is_open_is_pointed_to(desk, again):
+    await desk.say("why is orders stale?")
+    await desk.press("approve", await desk.propose("raise an incident"))
+
+    answer = await desk.say(again)
+    assert "open already: “Fault traced to landing”" in to_text(answer.body)
+    assert not answer.proposals
+    assert "Priority: High" in to_text((await desk.propose("raise a P2 incident: Doubled")).body)
+
+
+async def test_so_is_one_that_the_index_does_not_show_yet(desk):
+    async with serve_gms(desk.catalog) as gms:
+        gms.uneditable.clear()
+        desk.restart(gms.connect())
+        card = await desk.propose("raise an incident on orders: Doubled")
+        gms.freeze_index()
+        await desk.press("approve", card)
+        assert "open already" in to_text((await desk.say("raise an incident: Doubled")).body)
+
+
+async def test_checking_again_leaves_one_open_card_and_one_document(desk):
+    await desk.press("approve", await desk.propose("why is orders stale?"))
+    assert not (await desk.say("check again")).proposals
+    desk.catalog.ingest(m.labelled(desk.RAW, owners=[m.user_urn("bo")]))
+    second = await desk.propose("check again")
+    third = await desk.propose("check again")
+
+    assert "Replaced" in await desk.shows(second)
+    await desk.press("approve", third)
+    assert len((await desk.read(desk.ORDERS, Part.DOCUMENTS)).documents) == 1

@@ -1,0 +1,31 @@
+"""The asset that a change is for."""
+
+from contextlib import suppress
+
+from core.domain.assets import Asset
+from core.domain.entities import Part
+from core.domain.errors import Gone
+from core.domain.urns import Kind, Urn, id_of
+from core.turn import Turn
+from core.writeback.proposal import Refusal
+
+DATA_ASSETS = (
+    *(Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW),
+    *(Kind.CONTAINER, Kind.ML_MODEL, Kind.DATA_PRODUCT),
+)
+
+
+async def read_asset(turn: Turn, urn: Urn, *parts: Part) -> Asset:
+    with suppress(Gone):
+        if not (asset := await turn.asset(urn, *parts)).main.removed:
+            return asset
+    raise Refusal(f"{id_of(urn)} is no longer in DataHub, so there is nothing to change.")
+
+
+def check_read(asset: Asset, *parts: Part) -> None:
+    if asset.unread & {Part.CARD, *parts}:
+        raise Refusal(f"DataHub did not let me read all of {asset.name}. Try again shortly.")
+
+
+def no_column(asset: Asset, column: str) -> Refusal:
+    return Refusal(f"{asset.name} has no column {column}. Ask me for its columns.")
