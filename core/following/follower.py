@@ -177,7 +177,8 @@ def _checked(report: Report) -> list[Urn]:
 def _is_readable(report: Report, seen: Entities) -> bool:
     """What could not be read is neither well nor ill, so the look is made again."""
     subject = seen[report.subject.urn]
-    is_whole = not any(Asset.of(seen[urn]).unread for urn in _checked(report))
+    path = (Asset.of(seen[ref.urn]) for ref in report.suspects[0].path)
+    is_whole = all(asset.unread.isdisjoint({Part.CARD, Part.SIGNALS}) for asset in path)
     return subject.exists and not subject.removed and is_whole
 
 

@@ -15,7 +15,7 @@ from core.health.examination import Examination
 from core.health.results import finished
 from core.health.rules import assertion, column, freshness, incident, late, run, sql, volume
 from core.health.signs import RECENT, Nature, Sign, Weight
-from core.investigation.tuning import TOGETHER
+from core.investigation.tuning import SEEN_LATE, TOGETHER
 
 _SLACK = timedelta(minutes=15)  # a job is dated by its end, a little after what it wrote
 _CHECKS = {assertion.RULE.name, freshness.RULE.name}
@@ -57,6 +57,13 @@ class Look:
         was, origin = self.followed, self.followed.origin.asset.urn
         now = replace(was, origin_at=was.origin_at or self.recovered_at(origin))
         now = replace(now, subject_at=was.subject_at or self._subject_at(now.origin_at))
+        if now.origin_at and now.subject_at and not was.origin_at:
+            # A change or a profile is dated when a connector saw it, which is after the build.
+            is_dated = now.origin_at in _writes(
+                self.grounds.readings[origin].asset, self.grounds.now
+            )
+            if not is_dated and now.origin_at - now.subject_at <= SEEN_LATE:
+                now = replace(now, origin_at=min(now.origin_at, now.subject_at))
         ill = {
             urn: replace(start, moved_at=start_of(self.grounds, urn).moved_at)
             for urn, start in was.starts.items()
@@ -72,7 +79,7 @@ class Look:
 
     def recovered_at(self, urn: Urn) -> datetime | None:
         start, reading = self.followed.starts.get(urn), self.grounds.readings.get(urn)
-        if not start or not reading or reading.asset.unread or self.fault(urn):
+        if not start or not reading or reading.is_unread or self.fault(urn):
             return None
         asset, now, faults = reading.asset, self.grounds.now, set(start.faults)
         if faults == {incident.RULE.name}:

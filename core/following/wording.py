@@ -132,7 +132,7 @@ def _outlasted(look: Look, now: Followed) -> Layout:
 
 def _judgement(followed: Followed) -> str:
     if followed.outcome is Outcome.BORNE_OUT:
-        return "The origin recovered first and the subject with it, which bears the diagnosis out."
+        return "Mending the origin mended the rest, which bears the diagnosis out."
     if followed.outcome is Outcome.OPEN:
         return "The order of recovery says nothing for or against the diagnosis."
     if followed.origin_at and followed.subject_at and followed.origin_at < followed.subject_at:

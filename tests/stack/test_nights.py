@@ -112,3 +112,28 @@ async def test_a_column_renamed_in_a_source_is_named_under_the_failed_build(
     result = await asyncio.to_thread(run, *triage, input=log)
     assert result.exit_code in (10, 11, 12)
     assert ".desk.loans," in json.loads(result.stdout)["suspects"][0]["urn"]
+
+
+async def test_the_thread_hears_when_the_source_is_put_right(postgres_url, tmp_path, clock):
+    library = Library(tmp_path, postgres_url)
+    files = {"mycelium_catalog": str(library.exports), "mycelium_as_of": None}
+    library.night(1, builds=True)
+    library.sql("alter table desk.loans rename days_late to days_overdue")
+    log = library.night(2, builds=False)
+
+    async with deployment(tmp_path, clock) as site:
+        await site.start(**files)
+        alert = await site.slack.say(site.monitor, log)
+        told = len(await site.ask("", alert))
+
+        async def news_of(night, builds):
+            await site.stop()
+            await asyncio.to_thread(library.night, night, builds)
+            await site.start(**files)
+            await site.settle(minutes=17)
+            return [message.words for message in site.slack.replies(alert)[told:]]
+
+        assert await news_of(3, builds=False) == []
+        library.sql("alter table desk.loans rename days_overdue to days_late")
+        fixed, _ = await news_of(4, builds=True)
+        assert "It's fixed" in fixed and "bears the diagnosis out" in fixed

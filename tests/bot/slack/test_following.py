@@ -1,5 +1,6 @@
 """After a report: the sample's faults are mended in one order or another."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from core.catalog import sample
 from core.catalog.protocol import CatalogError
 from tests.support import metadata as m
+from tests.support.commands import run
 
 NOW = datetime(2026, 3, 10, 8, tzinfo=UTC)
 LOAD, BUILD = sample.LOADS, sample.BUILDS
@@ -212,3 +214,19 @@ async def test_a_relapse_is_a_new_storm(incident):
     alert = await site.slack.say(site.monitor, "load_payments failed")
     await site.settle()
     assert "failed its last run" in site.slack.replies(alert)[0].words
+
+
+async def test_an_origin_that_is_only_seen_hours_after_the_build_bears_it_out(incident):
+    await incident.ask("why is dim_riders wrong?")
+    seen = sample.rerun("raw.riders", NOW + timedelta(hours=6))
+    unwritten = [record for record in seen if record["aspectName"] != "operation"]
+    fixed, _ = await incident.news("marts.dim_riders", records=unwritten)
+    assert "bears the diagnosis out" in fixed.words
+
+
+async def test_the_command_line_shows_the_record(incident, monkeypatch):
+    await incident.ask()
+    await incident.news(*LOAD, *BUILD)
+    monkeypatch.setenv("MYCELIUM_DATA_DIR", str(incident.site.folder / "data"))
+    shown = await asyncio.to_thread(run, "status")
+    assert "Diagnoses: 1 borne out, 0 refuted, 0 open" in shown.stdout
