@@ -59,6 +59,7 @@ _MARKER = re.compile(  # leading with its punctuation, in brackets, or in capita
 )
 _IS_OVER = _any(
     r"(?:auto[ -]?)?resolved|recovered|acknowledged|(?:is|was|been|now) (?:fixed|closed|cleared)",
+    r"(?:incident|alert|outage)(?: \S+)? (?:has |is )?(?:ended|over)",
     r"(?:back|returned) to normal|no longer \w+|(?:now|again) (?:pass\w+|fresh|healthy)",
     r"(?:passing|fresh|healthy|green) again|(?:closed|muted|snoozed|silenced) (?:by|for|the|this)",
     r"(?:closed|muted|snoozed|fixed) (?:an? )?(?:alert|incident|issue|monitor)",
@@ -71,6 +72,7 @@ _IS_WORK = _any(
     r"(?:created|updated|moved|assigned|transitioned) (?:an? |the )?(?:bug|story|task|ticket|epic)",
     r"(?:updated|edited|changed|added|removed) (?:the |an? )?"
     r"(?:description|doc\w*|owner|tag|term)",
+    r"access request|access to \S+ was \w+ for|(?:request|grant|revok)\w* access",
     r"(?:scheduled|planned) (?:maintenance|downtime)|maintenance window|post-?mortem|retro",
 )
 _AGAIN = _any(r"still|re-?opened|re-?triggered|remain\w*|(?:fail\w+|firing|stale|late) again")
@@ -90,7 +92,8 @@ _TROUBLE = _any(
     r"(?:low|high) (?:volume|rows?|null\w*)",
     r"(?:rows|records) (?:\w+ )?(?:remov|delet)ed|shr[au]nk|lost|doubled|truncated|gaps?|only \d+",
     r"differ(?:s|ences?)|discrepanc\w+|inconsisten\w+|incomplete|expired|frozen|hung|investigating",
-    r"incidents?|issues? (?:detected|found)|outage|down|denied|refused|rejected|killed|timeout",
+    r"incidents?|issues? (?:detected|found)|new issue|outage",
+    r"down|denied|refused|rejected|killed|timeout",
     r"suspended|disabled|blocked|wrong|incorrect|corrupt\w*|degraded|breaking|schema[ _]chang\w+",
     r"removed? (?:the )?(?:column|field)s?|(?:column|field)s? .{0,60}(?:remov|delet|renam)ed",
     r"^\W*(?:open|active|ongoing|new)(?=\W*\(\d| (?:issue|alert|problem)s?\b)\w*(?: \w+)?",
@@ -124,6 +127,7 @@ _MISLEADING = [
             "x",
         ),
         (r"\b(?:if|unless|until|once|when(?:ever)?|in case|to (?:be|mark))\b[^.,;:|]*", " "),
+        (r"\b(?:warn|error|fail)s?[ _](?:after|above|below)\W+\d|\w+ rate:? 0(?:\.0+)?%", " "),
         (r"\bmark(?: \w+)? as \w+|\b(?:triggered|started) (?:by|at|via|manually)\b", " "),
         (rf"\b(?:previous(?:ly)?|last|prior|old)(?: \w+)?\W+(?:{_STATE})\b", " "),
         (rf"\bfrom\W+(?:{_STATE})\W+to\b", " status: "),
@@ -152,7 +156,7 @@ def verdict_of(line: str) -> Verdict | None:
     if field := _FIELD.search(text):
         return Verdict(_status_of(field[1]), Force.FIELD)
     marked = {_status_of("".join(filter(None, m.groups()))) for m in _MARKER.finditer(text)}
-    is_again = bool(_AGAIN.search(text) or re.search(r"(?i)firing\W{0,2}\d", text))
+    is_again = bool(_AGAIN.search(text) or re.search(r"(?i)firing\W{0,2}\d|\d (?:new|open) ", text))
     if not is_again and (Status.OVER in marked or _IS_WORK.search(text)):
         return Verdict(Status.OVER, Force.MARKED)
     if not is_again and _IS_OVER.search(text) and not re.search(r"\b(?:n|\d+) resolved", text):

@@ -33,13 +33,14 @@ _OF_TABLES = re.compile(
 )
 _OF_DATA = re.compile(
     rf"{_OF_TABLES.pattern}|(?:not|n't) (?:been )?(?:updated|loaded|refreshed)"
-    r"|\b(?:late|null|schema|columns?|sync|ingest\w*|warehouse|duplicates?|tables?|models?)\b"
+    r"|\b(?:late|null|schema|columns?|sync|ingest\w*|warehouse|duplicates?|tables?|models?|tasks?)\b"
 )
 _OF_SERVERS = re.compile(
     r"(?i)kube|k8s|crashloop|\bhttp\b(?!:)|\b(?:pods?|namespace|containers?|deploy\w*|dns|tls|ssl"
     r"|cert\w*|cpu|disk|memory|latency|p9\d|[45]xx|5\d\d errors?|apis?|endpoints?|uptime|ingress"
     r"|load ?balancer|hosts?|lambda|redis|cache|heap|gateway|webhooks?|replicas?|rollout|helm"
-    r"|terraform|branch|cve|vulnerab\w+|service(?!\W{0,3}[:\n])|requests|customers?(?= \w+ing))\b"
+    r"|terraform|branch|cve|vulnerab\w+|service(?!\W{0,3}[:\n])|requests|customers?(?= \w+ing)"
+    r"|nginx|50\ds|sqs|dlq|queues?|backups?|images?|sentry|jenkins|unhandled)\b"
 )
 _IS_NEWS = re.compile(r"(?i)\b(?:still|again|firing|new)\b")
 _TRIAL = r"(?:dev|development|ci|qa|sandbox|test|uat)"
@@ -95,7 +96,10 @@ def _admitted(items: Sequence[Item], prose: str) -> Iterator[Clue]:
     for named in (each for item in items for each in item.names):
         is_called_data = named.label in ("table", "model", "dataset") and not is_servers
         for clue in named.clues:
-            if clue.sureness >= least or is_called_data or len(Name(clue.name).segments) > 1:
+            # A server that comes after a name like `load_orders` is only why that failed.
+            is_first = "_" in clue.name and is_servers and clue.name in prose[: is_servers.start()]
+            is_qualified = len(Name(clue.name).segments) > 1
+            if clue.sureness >= least or is_called_data or is_first or is_qualified:
                 yield clue
 
 

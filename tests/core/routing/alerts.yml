@@ -226,3 +226,57 @@
 - {fails: [support.tickets], text: "Zendesk connector: table support.tickets failed to sync: 429 Too Many Requests from the API"}
 - {fails: [daily_revenue], text: "Automatic recovery failed: daily_revenue"}
 - {fails: [daily_revenue], text: "Incident acknowledged but not resolved: daily_revenue is still stale"}
+- {fails: [raw.payments], text: ":fire: *dbt source freshness* :fire:\n`source.larkspur.app_db.payments` → `error` (max_loaded_at 54h ago)\n`source.larkspur.app_db.trips` → `pass`"}
+- {fails: [daily_revenue], text: "Kestra: Execution FAILED\nNamespace: larkspur.data\nFlow ID: build_marts\nLast task: daily_revenue\nDuration: 4m"}
+- {fails: [load_payments], text: "Astro Alert: Task Duration exceeded\nDeployment: prod-data\nDAG: nightly_ingest\nTask: load_payments"}
+- {fails: [fct_payments], text: "[SYNQ] New issue: fct_payments · Freshness monitor\nOwned by Finance Analytics\nImpacts 3 data products: Revenue Reporting, daily_revenue"}
+- {fails: [dim_riders], text: "Validio: High severity incident\nValidator: Relative volume of NULL plan_code\nSource: dim_riders"}
+- {fails: [daily_revenue], text: "Mage: Failed to run Pipeline `daily_revenue` with Trigger 4 `nightly` at execution time 2026-03-10"}
+- {about: [fct_trips], text: "Mage: Successfully ran Pipeline `fct_trips` with Trigger 4 `nightly` at execution time 2026-03-10"}
+- {fails: [raw.payments], text: "AWS Glue Data Quality: ruleset evaluation FAILED\ndatabaseName: raw\ntableName: payments\nscore: 0.5\nrulesSucceeded: 1\nrulesFailed: 1"}
+- {fails: [station_availability], text: "Google Cloud Monitoring\nIncident #0.n3x is ongoing\nRow count for marts.station_availability is below the threshold of 100000 with a value of 12200."}
+- {about: [station_availability], text: "Google Cloud Monitoring\nIncident #0.n3x has ended\nRow count for marts.station_availability is below the threshold of 100000 with a value of 12200."}
+- {about: [daily_revenue], text: "Splunk On-Call: RECOVERY daily_revenue stale\nstate_message: table is 51h old"}
+- {fails: [daily_revenue], text: "PagerDuty: Incident #12 escalated to Kenji Morita\ndaily_revenue stale for 51h"}
+- {fails: [dim_riders], text: "DataHub: :x: Column Assertion has failed for Table dim_riders\nValues in plan_code are not null\nPlatform: Snowflake\nOwners: Noor"}
+- {about: [dim_riders], text: "DataHub: :white_check_mark: Column Assertion has passed for Table dim_riders\nValues in plan_code are not null"}
+- {about: [fct_trips], text: "DataHub: :white_check_mark: Incident *Trips were loaded twice* on fct_trips has been resolved by Kenji"}
+- {fails: [daily_revenue], text: "DataHub: :warning: New Incident Raised\nTable daily_revenue\nType: Freshness\nPriority: High"}
+- {fails: [rider_retention], text: "Elementary\n:warning: Warning: \"column_anomalies\" test warned on larkspur.marts.rider_retention\nIn column PLAN_CODE, the last null_percent value is 100. The average for this metric is 0."}
+- {fails: [fleet_health], text: "Lightup: fleet_health volume incident detected\nExpected 9.1k, observed 1.2k"}
+- {fails: [land_dock_events], text: "Sensor timeout in dock_telemetry.land_dock_events"}
+- {fails: [raw.dock_events], text: "Kafka Connect task snowflake-sink-0 FAILED\nCould not write to table RAW.DOCK_EVENTS"}
+- {fails: [public.payments], text: "Debezium: replication of app.public.payments stopped; slot is inactive"}
+- {fails: [daily_revenue, fct_payments, raw.payments], text: "*3 tables breaching SLA*\n```\nTABLE                AGE   SLA\nmarts.daily_revenue  51h   26h\nmarts.fct_payments   52h   26h\nraw.payments         54h   36h\n```"}
+- {fails: [dim_riders], text: "2 checks recovered, 1 new failure\nRecovered: fct_trips unique, dim_stations unique\nNew: dim_riders not_null"}
+- {fails: [dim_riders], text: "[FIRING:1 | RESOLVED:1] NullCheck\nAlerts Firing:\n- dim_riders has nulls\nAlerts Resolved:\n- fct_trips has nulls"}
+- {about: [fct_trips], text: "[RESOLVED] NullCheck\nAlerts Resolved:\n- fct_trips has nulls\nseverity: critical"}
+- {about: [daily_revenue], text: "Heads up: daily_revenue will be rebuilt tonight and may be unavailable for 10 minutes"}
+- {about: [daily_revenue], text: "Deploy succeeded: dbt project v1.42 (changed: daily_revenue). Fixes the stale data bug."}
+- {about: [dim_riders], text: "Access request: Sam Whitaker requested access to marts.dim_riders\nReason: debugging failed sign-ups"}
+- {about: [dim_riders], text: "Okta: access to marts.dim_riders was denied for sam@example.com"}
+- {about: [fct_trips], text: "Snowflake cost alert: query on marts.fct_trips used 40 credits"}
+- {about: [daily_revenue], text: "Linear: Maya created DATA-41 \"daily_revenue double counts refunds\"\nPriority: High"}
+- {about: [daily_revenue], text: "Calendar: Postmortem: daily_revenue outage starts in 10 minutes"}
+- {about: [load_payments], text: "Task load_payments in nightly_ingest was marked success by ines"}
+- {about: [daily_revenue], text: "Monitor daily_revenue freshness was muted until 12:00"}
+- {about: [fct_trips], text: "fct_trips: 0 of 12 tests failed"}
+- {about: [fct_trips], text: "All 12 tests on fct_trips are green; failure rate 0%"}
+- {about: [fct_trips], text: "No issues detected in fct_trips"}
+- {about: [fct_trips], text: "fct_trips freshness: 4h (warn after 24h, error after 26h)"}
+- {about: [fct_trips], text: "Row count for fct_trips: 17.9M (expected 17.8M to 18.0M). Within range."}
+- {text: "Falco: shell spawned in container payments (image larkspur/payments:1.4)"}
+- {text: "Vercel: deployment of rider-retention failed"}
+- {text: "Pingdom: fleet-health.larkspur.com is down"}
+- {text: "Sentry: KeyError 'daily_revenue' in admin.views.dashboard\nUnhandled exception, 14 users affected"}
+- {text: "nginx: 502s on /fleet_health above 5%"}
+- {text: "Backup of database app failed: tables trips, riders locked"}
+- {text: "SQS: DLQ dock_events has 1,200 messages"}
+- {text: "Unable to pull image larkspur/station-availability:latest"}
+- {text: "Intercom: 9 tickets are overdue"}
+- {text: "Terraform apply failed: aws_s3_bucket.dock_events already exists"}
+- {text: "Jenkins: Job station_availability #88 FAILURE (unit tests, Java)"}
+- {text: "On-call handover: Ines is now on call for payments"}
+- {fails: [daily_revenue], text: "daily_revenue failed: out of memory"}
+- {fails: [load_payments], text: ":x: load_payments: host replica.internal could not be resolved"}
+- {fails: [raw.payments], text: "Load failed: access to raw.payments was denied"}
