@@ -102,6 +102,7 @@ async def test_recovering_without_the_origin_refutes_it(incident):
     assert "not as I expected" in fixed.words and "still failed its last 2 runs" in fixed.words
     assert await incident.record() == "0 borne out, 1 refuted, 0 open"
     assert await incident.trail() < before / 2
+    assert (await incident.assistant.memory.counts())["rejected"] == 1
 
 
 async def test_an_origin_that_is_only_reported_late_still_bears_it_out(incident):
@@ -230,3 +231,11 @@ async def test_the_command_line_shows_the_record(incident, monkeypatch):
     monkeypatch.setenv("MYCELIUM_DATA_DIR", str(incident.site.folder / "data"))
     shown = await asyncio.to_thread(run, "status")
     assert "Diagnoses: 1 borne out, 0 refuted, 0 open" in shown.stdout
+
+
+async def test_a_direct_message_hears_the_news_and_nobody_else_does(incident):
+    asked = await incident.site.slack.dm(incident.site.asker, WHY)
+    await incident.site.settle()
+    news = await incident.news(*LOAD, *BUILD)
+    assert "It's fixed" in news[0].words and {each.channel for each in news} == {asked.channel}
+    assert "what happened" not in (await incident.site.command("pending", incident.maya)).words
