@@ -53,7 +53,7 @@ class Metrics:
         writes = Counter("mycelium_writes", "Catalogue writes", ["kind", "outcome"], registry=kept)
         self.assistant = replace(
             assistant,
-            catalog=_CountingWrites(assistant.catalog, self._total, writes),
+            catalog=_CountingWrites(assistant.catalog, self._total, writes, notes=None),
             model=assistant.model and MeteredModel(assistant.model, self._total),
         )
 

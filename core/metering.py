@@ -1,9 +1,11 @@
 """Wrappers that count one turn's catalogue requests and model calls."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
+from core.catalog.load import keeping
 from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
 from core.domain.conversation import Cost
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
@@ -16,6 +18,8 @@ from core.llm.protocol import Model, Reply, Shape, Tool, tokens_sent
 class MeteredCatalog:
     inner: Catalog
     cost: Cost
+    # What this turn has read. None for a wrapper that outlives one turn.
+    notes: dict[object, Any] | None = field(default_factory=dict, kw_only=True)
 
     @property
     def as_of(self) -> datetime | None:
@@ -23,13 +27,15 @@ class MeteredCatalog:
 
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         self.cost.catalog_requests += 1
-        return await self.inner.search(queries, parts)
+        with keeping(self.notes):
+            return await self.inner.search(queries, parts)
 
     async def get(
         self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
     ) -> dict[Urn, Entity]:
         self.cost.catalog_requests += 1
-        return await self.inner.get(urns, parts, budget)
+        with keeping(self.notes):
+            return await self.inner.get(urns, parts, budget)
 
     async def lineage(
         self,
@@ -39,11 +45,16 @@ class MeteredCatalog:
         limit: int = MAX_LINEAGE_NODES,
     ) -> Lineage:
         self.cost.catalog_requests += 1
-        return await self.inner.lineage(urns, directions, parts, limit)
+        with keeping(self.notes):
+            return await self.inner.lineage(urns, directions, parts, limit)
 
     async def write(self, change: Write) -> None:
         self.cost.catalog_requests += 1
-        await self.inner.write(change)
+        try:
+            await self.inner.write(change)
+        finally:
+            if self.notes:
+                self.notes.clear()
 
     async def has_documents(self) -> bool:
         return await self.inner.has_documents()

@@ -42,6 +42,8 @@ class Turn:
 
     def keep(self, asset: Asset, parts: Collection[Part] = ()) -> Urn:
         """What routing has read need not be read again."""
+        if any(twin.is_deferred for twin in asset.twins):
+            parts = set(parts) - {Part.SIGNALS}
         if asset.urn not in self.seen or not self.seen[asset.urn][1] > frozenset(parts):
             self.seen[asset.urn] = asset, frozenset(parts)
         return asset.urn

@@ -20,7 +20,7 @@ _WAREHOUSES = frozenset(
 _BI_TOOLS = frozenset({"looker", "tableau", "powerbi", "superset", "metabase"})
 # Two ids that differ only by letter case are one table here; elsewhere they may be two.
 _CASELESS = (_WAREHOUSES - {"bigquery", "clickhouse"}) | {"mssql", "oracle", "glue", "duckdb"}
-_NEIGHBOURS = 150  # copies lie a few hops apart, and lineage comes nearest first
+_NEIGHBOURS = 300  # copies lie a few hops apart, and lineage comes nearest first
 _SAME_SORT = [{Kind.DASHBOARD, Kind.CHART}, {Kind.JOB, Kind.FLOW}, {Kind.GROUP, Kind.DOMAIN}]
 
 
@@ -95,11 +95,16 @@ async def unrelated(turn: Turn, assets: Sequence[Asset], may_walk: bool) -> list
         return apart
     if not may_walk:
         return [asset for asset in apart if asset.main.platform == assets[0].main.platform]
-    # One with no upstreams can only lie above the first, which is the cheaper way to walk.
-    is_below = any(twin.upstreams for asset in apart for twin in asset.twins)
-    directions = tuple(Direction) if is_below else (Direction.UPSTREAM,)
-    lineage = await turn.catalog.lineage(assets[0].urns, directions, limit=_NEIGHBOURS)
-    return _apart(assets, set(lineage.nodes) | set(assets[0].urns))
+    # Walking up costs DataHub far less than walking down, so each of them is walked up from.
+    own, starts = set(assets[0].urns), [urn for asset in assets for urn in asset.urns]
+    lineage = await turn.catalog.lineage(starts, [Direction.UPSTREAM], limit=_NEIGHBOURS)
+    nodes = {**lineage.nodes, **lineage.deleted}
+
+    def above(urn: urns.Urn) -> tuple[urns.Urn, ...]:
+        return (*nodes[urn].upstreams, *nodes[urn].lost_upstreams) if urn in nodes else ()
+
+    below = {asset.urn for asset in apart if own & reach(asset.urns, above)}
+    return _apart(assets, reach(own, above) | below)
 
 
 def _apart(assets: Sequence[Asset], chain: set[urns.Urn]) -> list[Asset]:

@@ -11,11 +11,11 @@ from core.catalog.datahub.client import Forbidden, Json, Rejected, together
 from core.catalog.datahub.nodes import at, text
 from core.catalog.datahub.server import Server
 from core.catalog.stored import history
-from core.catalog.stored.facts import Facts, Versions
+from core.catalog.stored.facts import Versions
 from core.catalog.stored.shapes import Aspects
 from core.catalog.stored.slots import EDIT_ASPECTS, FIELDS, INFO_ASPECTS, PART_OF, SLOTS
-from core.domain.entities import VERSIONS_KEPT, Part
-from core.domain.urns import Urn, is_urn
+from core.domain.entities import VERSIONS_KEPT
+from core.domain.urns import Kind, Urn, is_urn, kind_of
 
 NAME = frozenset({"status", "info", "edits"})
 LINEAGE = frozenset({"upstreamLineage", "dataJobInputOutput"})
@@ -29,25 +29,31 @@ _Wanted = list[tuple[Urn, Collection[str]]]
 
 
 class Stored:
-    """Fills in one read's `facts.aspects`, and asks for nothing twice."""
+    """What one question has read. It asks for nothing twice."""
 
-    def __init__(self, server: Server, facts: Facts) -> None:
-        self._server = server
-        self._facts = facts
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.started = server.client.limits.clock()
+        self.aspects: dict[Urn, Aspects] = {}
+        self.ingested: dict[Urn, int] = {}
+        self.writers: dict[Urn, list[Urn]] = {}  # the jobs that write each table
+        self.refused: set[Urn] = set()
+        self.misshapen: defaultdict[Urn, set[str]] = defaultdict(set)  # slots
         self._asked: defaultdict[Urn, set[str]] = defaultdict(set)
         self._dated: dict[tuple[Urn, str], tuple[int, str]] = {}  # each version's time and number
         self._splits = 0
-        self.refused: set[Urn] = set()
+
+    def has(self, urn: Urn, slot: str) -> bool:
+        return slot in self._asked.get(urn, ())
 
     async def load(self, urns: Iterable[Urn], slots: Collection[str]) -> None:
-        by_type: defaultdict[str, _Wanted] = defaultdict(list)
-        for urn in dict.fromkeys(urns):
-            if (lacking := {"key", *slots} - self._asked[urn]) and is_known(urn):
-                by_type[urn.split(":")[2]].append((urn, sorted(lacking)))
-        if "document" in by_type and not await self._server.has_documents():
-            del by_type["document"]
+        asked = ((urn, {*slots} - self._asked[urn]) for urn in dict.fromkeys(urns))
+        wanted: _Wanted = [(u, sorted(lacking)) for u, lacking in asked if lacking and is_known(u)]
+        others = [each for each in wanted if kind_of(each[0]) is not Kind.DOCUMENT]
+        if len(others) < len(wanted) and not await self.server.has_documents():
+            wanted = others
         size = _BATCH // (len(slots) + 1)
-        batches = [own[i : i + size] for own in by_type.values() for i in range(0, len(own), size)]
+        batches = [wanted[start : start + size] for start in range(0, len(wanted), size)]
         for start in range(0, len(batches), _AT_ONCE):
             await together(map(self._load, batches[start : start + _AT_ONCE]))
 
@@ -57,7 +63,7 @@ class Stored:
         numbers: dict[Urn, int] = {}
         for urn in urns:
             made, number = self._dated.get((urn, aspect), (0, ""))
-            found[urn] = [(made, getattr(self._facts.aspects[urn], FIELDS[aspect].name))]
+            found[urn] = [(made, getattr(self.aspects[urn], FIELDS[aspect].name))]
             numbers[urn] = int(number) if number.isdecimal() else 0
 
         async def earlier(back: int, some: list[Urn]) -> list[Json]:
@@ -66,7 +72,7 @@ class Stored:
                 for urn in some
                 if numbers[urn] > back
             ]
-            return await self._get("dataset", asked) if asked else []
+            return await self._get(asked) if asked else []
 
         for first in range(1, VERSIONS_KEPT, _AT_ONCE):
             some = [
@@ -83,17 +89,8 @@ class Stored:
         return {urn: history.recent(versions, now) for urn, versions in found.items()}
 
     async def _load(self, wanted: _Wanted) -> None:
-        kind = wanted[0][0].split(":")[2]
-        # Only a stored key says that an entity exists. An aspect that a type lacks is ignored,
-        # and a request that is left with none gets them all, so the key is always named.
-        key = "corpUserKey" if kind == "corpuser" else f"{kind}Key"
-        names = {"key": key, "info": INFO_ASPECTS.get(kind), "edits": EDIT_ASPECTS.get(kind)}
-        asked: list[Json] = [
-            {"urn": urn, key: {}} | {name: {} for slot in slots if (name := names.get(slot, slot))}
-            for urn, slots in wanted
-        ]
         try:
-            entities = await self._get(kind, asked)
+            entities = await self._get([_request(urn, slots) for urn, slots in wanted])
         except (Forbidden, Rejected):  # one hidden or malformed URN fails the whole batch
             self._splits += 1
             if (half := len(wanted) // 2) and self._splits <= _MOST_SPLITS:
@@ -106,18 +103,17 @@ class Stored:
         for entity in entities:
             self._keep(entity)
 
-    async def _get(self, kind: str, asked: list[Json]) -> list[Json]:
-        query = "?systemMetadata=true" if kind == "dataset" else ""
-        path = f"/openapi/v3/entity/{kind}/batchGet{query}"
-        return list(await self._server.client.read(path, asked))
+    async def _get(self, asked: list[Json]) -> list[Json]:
+        # DataHub goes by each URN's own type, not by the one in the path, so types can be mixed.
+        path = f"/openapi/v3/entity/{asked[0]['urn'].split(':')[2]}/batchGet?systemMetadata=true"
+        return list(await self.server.client.read(path, asked))
 
     def _keep(self, entity: Json) -> None:
-        urn, facts, shapes = entity["urn"], self._facts, {}
+        urn, shapes = entity["urn"], {}
         for name in entity.keys() & SLOTS.keys():
             slot, system = SLOTS[name], at(entity[name], "systemMetadata")
             if (shape := _shaped(slot, at(entity[name], "value"))) is None:
-                facts.unread[urn].add(PART_OF.get(slot, Part.CARD))
-                facts.unread[urn] |= facts.parts & {Part.UPSTREAMS} if slot in LINEAGE else set()
+                self.misshapen[urn].add(slot)
                 continue
             shapes[FIELDS[slot].name] = shape
             if slot in PART_OF:
@@ -125,8 +121,16 @@ class Stored:
                 self._dated[urn, slot] = made, text(system, "version")
             # Other aspects of a table are also written by dbt's connector.
             if name == "datasetProperties" and text(system, "runId") not in ("", _NO_RUN):
-                facts.ingested[urn] = at(system, "lastObserved") or 0
-        facts.aspects[urn] = msgspec.structs.replace(facts.aspects.get(urn) or Aspects(), **shapes)
+                self.ingested[urn] = at(system, "lastObserved") or 0
+        self.aspects[urn] = msgspec.structs.replace(self.aspects.get(urn) or Aspects(), **shapes)
+
+
+def _request(urn: Urn, slots: Collection[str]) -> Json:
+    """Only a stored key says that an entity exists. An aspect that its type lacks is ignored."""
+    kind = urn.split(":")[2]
+    key = "corpUserKey" if kind == "corpuser" else f"{kind}Key"
+    names = {"info": INFO_ASPECTS.get(kind), "edits": EDIT_ASPECTS.get(kind)}
+    return {"urn": urn, key: {}} | {name: {} for slot in slots if (name := names.get(slot, slot))}
 
 
 def is_known(urn: Urn) -> bool:

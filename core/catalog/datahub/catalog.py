@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from core.catalog.datahub.aspects import Stored
 from core.catalog.datahub.client import GmsClient, Limits, together
 from core.catalog.datahub.finding import matching
 from core.catalog.datahub.incidents import Incidents
@@ -11,11 +12,16 @@ from core.catalog.datahub.reading import Reading
 from core.catalog.datahub.server import Server
 from core.catalog.datahub.walks import read_lineage
 from core.catalog.datahub.writing import Writer
+from core.catalog.load import notes
 from core.catalog.protocol import MAX_LINEAGE_NODES
 from core.domain.clock import system_clock, to_millis
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
 from core.domain.urns import Kind, Urn, is_urn, kind_of
 from core.domain.writes import Write
+
+# A search for a name has many hits, and only one is meant. That one is read again if need be.
+_NAME_BUDGET = 8
+_FRESH_SECONDS = 10  # for which a question does not read the same aspect again
 
 
 class DataHubCatalog:
@@ -31,8 +37,9 @@ class DataHubCatalog:
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:
         reading = self._reading(parts)
         found = await together(matching(reading, query) for query in queries)
+        is_by_name = all((query.names or query.ids) and not query.failing for query in queries)
         everyone = [urn for urns, _ in found for urn in urns]
-        entities = await reading.entities(everyone)
+        entities = await reading.entities(everyone, _NAME_BUDGET if is_by_name else None)
         hits = []
         for urns, total in found:
             listed = [entities[urn] for urn in dict.fromkeys(urns)]
@@ -71,4 +78,8 @@ class DataHubCatalog:
         await self.client.close()
 
     def _reading(self, parts: Collection[Part] = ()) -> Reading:
-        return Reading(self._server, parts, to_millis(self.as_of or system_clock()))
+        kept = notes()
+        stored = kept.get(self)
+        if not stored or self.client.limits.clock() - stored.started > _FRESH_SECONDS:
+            stored = kept[self] = Stored(self._server)
+        return Reading(stored, parts, to_millis(self.as_of or system_clock()))

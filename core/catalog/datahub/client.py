@@ -53,7 +53,7 @@ class _Busy(CatalogError):
         self.retry_after = retry_after
 
 
-class _Cut(_Busy, Unreachable):
+class _Disconnected(_Busy, Unreachable):
     """The connection failed."""
 
 
@@ -223,7 +223,7 @@ class GmsClient:
             ) from None
         except (aiohttp.ClientError, OSError):
             remedy = "Try again shortly; if it lasts, check DATAHUB_GMS_URL."
-            raise _Cut(f"DataHub at {self.host} cannot be reached. {remedy}") from None
+            raise _Disconnected(f"DataHub at {self.host} cannot be reached. {remedy}") from None
         self._check_status(response)
         try:
             return msgspec.json.decode(content)

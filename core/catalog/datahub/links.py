@@ -1,18 +1,19 @@
 """What links to an entity. DataHub keeps that only in its indexes, so each way here has a price."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from core.catalog.datahub.aspects import NAME, Stored
+from core.catalog.datahub.aspects import LINEAGE, NAME, Stored
 from core.catalog.datahub.client import GmsClient, Json, Unreachable
 from core.catalog.datahub.nodes import at, items, text
 from core.catalog.datahub.search import NEWEST, find, rule
-from core.catalog.datahub.server import Server
 from core.catalog.protocol import CatalogError
 from core.catalog.stored.facts import Facts
 from core.catalog.stored.naming import is_live, targets
+from core.catalog.stored.slots import FIELDS, PART_OF
 from core.domain.entities import QUERIES_KEPT, RUNS_KEPT, Part
 from core.domain.urns import Urn
 
@@ -21,6 +22,10 @@ CALLS_A_REQUEST = 12
 _EDGES_A_CALL = 200  # listing this many is taken to be as much work as one call
 _MOST_RELATED = 1000
 _MOST_ROUNDS = 5
+OF_A_WRITER = LINEAGE.union(FIELDS.keys() - PART_OF)  # all of its card: walks go on through jobs
+
+
+_Hits = tuple[list[Urn], int]
 
 
 class _Role(NamedTuple):
@@ -43,7 +48,7 @@ _ROLES = {
     "affects": _Role(NAME, (), "INCIDENT", ("entities",), 100, (("state", "ASCENDING"), NEWEST)),
     "queries": _Role(NAME | {"querySubjects"}, (), "QUERY", ("entities",), QUERIES_KEPT),
     "writes": _Role(
-        frozenset({"status", "dataJobInputOutput"}),
+        OF_A_WRITER,
         (),
         "DATA_JOB",
         ("outputs", "outputDatasetEdges"),
@@ -62,35 +67,46 @@ _ROLES = {
 class Links:
     """Fills in one read's `facts.referrers`. Indexes lag, so stored aspects confirm each link."""
 
-    def __init__(self, server: Server, stored: Stored, facts: Facts) -> None:
-        self._server = server
+    def __init__(self, stored: Stored, facts: Facts) -> None:
+        self._server = stored.server
         self._stored = stored
         self._facts = facts
+        self._searching: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._ahead: dict[str, tuple[list[Urn], _Hits]] = {}
+        facts.referrers["writes"] = stored.writers
 
     def unknown(self, role: str, urns: Iterable[Urn]) -> list[Urn]:
         return [urn for urn in urns if urn not in self._facts.referrers[role]]
 
-    async def search(self, role: str, urns: Iterable[Urn]) -> None:
+    async def look_ahead(self, role: str, urns: Iterable[Urn]) -> None:
+        """The first half of a `search`, for the next one to finish."""
+        if wanted := self.unknown(role, dict.fromkeys(urns)):
+            self._ahead[role] = wanted, await self._find(role, wanted)
+
+    async def search(self, role: str, urns: Sequence[Urn]) -> None:
         """One call for the whole batch, and another where some of it crowds out the rest."""
-        spec, wanted = _ROLES[role], self.unknown(role, urns)
-        for _ in range(_MOST_ROUNDS):
-            if not wanted:
-                return
-            count = min(PAGE, 2 * spec.enough * len(wanted))
-            either = [rule(field, "EQUAL", wanted) for field in spec.fields]
-            hits, total = await find(
-                self._server.client, [spec.type], either, count, order=spec.order
-            )
-            found = await self._confirmed(role, wanted, hits)
-            is_whole = total <= len(hits)
-            self._facts.referrers[role] |= {
-                urn: each[: spec.enough]
-                for urn, each in found.items()
-                if is_whole or len(each) >= spec.enough
-            }
-            wanted = self.unknown(role, wanted)
-        if wanted:
+        async with self._searching[role]:  # the search before may be about the same URNs
+            if ahead := self._ahead.pop(role, None):
+                await self._settle(role, *ahead)
+            for _ in range(_MOST_ROUNDS):
+                if wanted := self.unknown(role, urns):
+                    await self._settle(role, wanted, await self._find(role, wanted))
+        if self.unknown(role, urns):
             raise CatalogError("DataHub has more of these than can be read at once.")
+
+    async def _find(self, role: str, urns: list[Urn]) -> _Hits:
+        spec = _ROLES[role]
+        count = min(PAGE, 2 * spec.enough * len(urns))
+        either = [rule(field, "EQUAL", urns) for field in spec.fields]
+        return await find(self._server.client, [spec.type], either, count, order=spec.order)
+
+    async def _settle(self, role: str, urns: list[Urn], hits: _Hits) -> None:
+        (candidates, total), enough = hits, _ROLES[role].enough
+        self._facts.referrers[role] |= {
+            urn: each[:enough]
+            for urn, each in (await self._confirmed(role, urns, candidates)).items()
+            if total <= len(candidates) or len(each) >= enough
+        }
 
     async def _confirmed(
         self, role: str, urns: Iterable[Urn], candidates: Collection[Urn]

@@ -1,12 +1,13 @@
-"""Gathers the facts of one read from a live DataHub."""
+"""Gathers the facts of one read from a live DataHub, in as few round trips as it can."""
 
 import asyncio
 from collections.abc import Awaitable, Collection, Iterable, Sequence
+from itertools import chain
 
 from core.catalog.datahub.aspects import LINEAGE, NAME, Stored, is_known
 from core.catalog.datahub.client import Unreachable, together
-from core.catalog.datahub.links import PAGE, Links
-from core.catalog.datahub.server import Server
+from core.catalog.datahub.links import OF_A_WRITER, PAGE, Links
+from core.catalog.datahub.server import Leads
 from core.catalog.datahub.signals import Signals
 from core.catalog.datahub.usage import read_usage
 from core.catalog.protocol import CatalogError
@@ -14,54 +15,106 @@ from core.catalog.stored import history
 from core.catalog.stored.entities import build
 from core.catalog.stored.facts import Facts
 from core.catalog.stored.naming import is_live, named_by, targets
-from core.catalog.stored.slots import FIELDS, SCHEMA, SQL, left_out
+from core.catalog.stored.slots import FIELDS, PART_OF, SCHEMA, SQL, left_out
 from core.domain.entities import Entity, Part
 from core.domain.urns import Kind, Urn, field_urn, kind_of
 
+_MOST_LEADS = 50
 _FEW = 4  # URNs that are worth a call each
+_CHECKS_ASKED = 8  # tables, where the server has too many tests to list them all
 _MOST_PRODUCT_EDGES = 4 * PAGE
 _PRODUCT_MINUTES = 5
 _HOLD_NO_PRODUCT = (Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM, Kind.DOMAIN, Kind.INCIDENT)
 
 
 class Reading:
-    def __init__(self, server: Server, parts: Collection[Part], now: int) -> None:
-        self.server = server
-        self.facts = Facts(frozenset(parts) - {Part.CARD})
-        self.stored = Stored(server, self.facts)
-        self.links = Links(server, self.stored, self.facts)
-        self.slots = FIELDS.keys() - left_out(parts) | (
-            LINEAGE if Part.UPSTREAMS in parts else set()
-        )
+    def __init__(self, stored: Stored, parts: Collection[Part], now: int) -> None:
+        self.stored, self.server = stored, stored.server
+        self.facts = Facts(frozenset(parts) - {Part.CARD}, stored.aspects, ingested=stored.ingested)
+        self.links = Links(stored, self.facts)
+        self.slots = FIELDS.keys() - left_out(parts)
+        self.slots |= LINEAGE if Part.UPSTREAMS in parts else set()
         self._now = now
 
     async def entities(self, urns: Sequence[Urn], budget: int | None = None) -> dict[Urn, Entity]:
-        facts, stored, parts = self.facts, self.stored, self.facts.parts
-        # What needs only the URNs goes out with them, to save a round trip.
-        early = [self.find_writers(urns)] if Part.UPSTREAMS in parts else []
-        await together([stored.load(urns, self.slots), *early])
-        everyone = list(dict.fromkeys(u for urn in urns for u in (urn, *facts.twins(urn))))
-        await stored.load(everyone, self.slots)
-        held = [urn for urn in everyone if urn in facts.aspects]
-        named = [n for u in held for n in named_by(u, facts.aspects[u], Part.MEMBERS in parts)]
+        facts, stored = self.facts, self.stored
+        await self.meet(urns)
+        everyone = self._with_twins(urn for urn in urns if urn in facts.aspects)
+        everyone = list(filter(is_known, everyone))
+        loaded = asyncio.ensure_future(stored.load(everyone, self.slots))
+
+        async def described() -> None:
+            await loaded
+            held = [urn for urn in everyone if urn in facts.aspects]
+            more = (self._tried(part, held, self._stored(part, held)) for part in facts.parts)
+            await together([stored.load(chain(*map(self._named, held)), NAME), *more])
+
         await together(
             [
-                stored.load(named, NAME),
-                self._usage(held),
-                self._tried(Part.CARD, (), self._products(held)),
-                *(self._tried(part, held, self._part(part, held, budget)) for part in parts),
+                described(),
+                self._usage(everyone),
+                self._tried(Part.CARD, (), self._products(everyone)),
+                *(
+                    self._tried(part, everyone, self._indexed(part, everyone, budget, loaded))
+                    for part in facts.parts
+                ),
             ]
         )
-        for urn in stored.refused.intersection(everyone):
-            facts.unread[urn] |= {Part.CARD, *parts}
+        for urn in self._with_twins(urns):
+            self._note_unread(urn)
+            self._note_leads(urn)
         return await asyncio.to_thread(build, urns, facts)
+
+    async def meet(self, urns: Iterable[Urn]) -> None:
+        """Loads those that are new to this question, with what they led to the last time."""
+        stored, leads = self.stored, self.server.leads
+        new = [urn for urn in urns if not stored.has(urn, "siblings")]
+        new += [twin for urn in new for twin in leads(urn).twins]
+        above = {up for urn in new for up in leads(urn).above if Part.UPSTREAMS in self.facts.parts}
+        jobs = sorted(urn for urn in above - {*new} if kind_of(urn) is Kind.JOB)
+        named = above.union(*(leads(urn).named for urn in new)).difference(new, jobs)
+        work = [
+            stored.load(new, self.slots),
+            stored.load(jobs, OF_A_WRITER),
+            stored.load(sorted(named), NAME),
+            self._tried(Part.CARD, (), self._product_edges(new)),
+        ]
+        if Part.UPSTREAMS in self.facts.parts:
+            # The jobs that it finds are loaded in the next round trip, with the names.
+            work.append(self._tried(Part.CARD, (), self.links.look_ahead("writes", _tables(new))))
+        await together(work)
+
+    def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
+        return list(dict.fromkeys(each for urn in urns for each in (urn, *self.facts.twins(urn))))
+
+    def _named(self, urn: Urn) -> Iterable[Urn]:
+        return named_by(urn, self.facts.aspects[urn], Part.MEMBERS in self.facts.parts)
+
+    def _note_leads(self, urn: Urn) -> None:
+        if urn in self.facts.aspects:
+            named = [*dict.fromkeys(self._named(urn)), *self.facts.linking("offers", urn)]
+            is_walked = Part.UPSTREAMS in self.facts.parts
+            above = self.above(urn) if is_walked else self.server.leads(urn).above
+            self.server.note_leads(urn, Leads(self.facts.twins(urn), named[:_MOST_LEADS], above))
+
+    def _note_unread(self, urn: Urn) -> None:
+        unread, parts = self.facts.unread, self.facts.parts
+        if urn in self.stored.refused:
+            unread[urn] |= {Part.CARD, *parts}
+        elif urn not in self.facts.aspects:
+            unread.pop(urn, None)  # it does not exist
+        for slot in self.slots & self.stored.misshapen.get(urn, set()):
+            unread[urn] |= {PART_OF.get(slot, Part.CARD)} & {Part.CARD, *parts}
+            unread[urn] |= parts & {Part.UPSTREAMS} if slot in LINEAGE else set()
+        if Part.CHECKS in parts and Part.SIGNALS in unread.get(urn, ()):
+            unread[urn].add(Part.CHECKS)
 
     async def _usage(self, urns: list[Urn]) -> None:
         # An investigation's reads spend their calls on evidence.
         may_ask_each = Part.HISTORY not in self.facts.parts
         self.facts.usage = await read_usage(self.server, urns, self._now, may_ask_each)
 
-    async def _tried(self, part: Part, urns: Iterable[Urn], work: Awaitable[None]) -> None:
+    async def _tried(self, part: Part, urns: Iterable[Urn], work: Awaitable[object]) -> None:
         """A failure costs that part alone."""
         try:
             await work
@@ -71,22 +124,39 @@ class Reading:
             for urn in urns:
                 self.facts.unread[urn].add(part)
 
-    async def _part(self, part: Part, urns: list[Urn], budget: int | None) -> None:
-        facts, links = self.facts, self.links
-        tables = [urn for urn in urns if kind_of(urn) is Kind.DATASET]
+    async def _stored(self, part: Part, urns: list[Urn]) -> None:
+        """What their own aspects lead to."""
+        facts, tables = self.facts, _tables(urns)
         match part:
             case Part.SCHEMA:
                 await self._documented_columns(tables)
             case Part.UPSTREAMS:
                 await self._upstreams(urns)
-            case Part.CHECKS if Part.SIGNALS not in facts.parts:
+            case Part.HISTORY:
+                found = await together(
+                    self.stored.versions(history.with_history(tables, a, facts), a, self._now)
+                    for a in (SCHEMA, SQL)
+                )
+                facts.versions = dict(zip((SCHEMA, SQL), found, strict=True))
+
+    async def _indexed(
+        self, part: Part, urns: list[Urn], budget: int | None, loaded: Awaitable[None]
+    ) -> None:
+        """What only the indexes know of them."""
+        links, tables = self.links, _tables(urns)
+        match part:
+            case Part.UPSTREAMS:
+                await self.find_writers(urns)
+            case Part.CHECKS if Part.SIGNALS not in self.facts.parts:
                 await links.sweep("checks", tables)
-                await links.ask_each("checks", tables, part)
+                await links.ask_each("checks", tables[:_CHECKS_ASKED], part)
+                for urn in links.unknown("checks", tables):
+                    self.facts.unread[urn].add(part)
             case Part.SIGNALS:
-                await Signals(self.server, links, facts).read(self._assets(urns), budget)
-                for urn in tables if Part.CHECKS in facts.parts else ():
-                    if Part.SIGNALS in facts.unread[urn]:
-                        facts.unread[urn].add(Part.CHECKS)
+                signals = Signals(self.server, links, self.facts)
+                await signals.in_bulk(urns)
+                await loaded
+                await signals.by_asset(self._assets(urns), budget)
             case Part.DOCUMENTS if await self.server.has_documents():
                 # Only the graph has the documents that are kept out of search.
                 if len(urns) <= _FEW:
@@ -94,32 +164,29 @@ class Reading:
                 await links.search("describes", urns)
             case Part.QUERIES:
                 await links.search("queries", tables)
-            case Part.HISTORY:
-                found = await together(
-                    self.stored.versions(history.with_history(tables, a, facts), a, self._now)
-                    for a in (SCHEMA, SQL)
-                )
-                facts.versions = dict(zip((SCHEMA, SQL), found, strict=True))
             case Part.MEMBERS:
                 wholes = [urn for urn in urns if kind_of(urn) in (Kind.GROUP, Kind.FLOW)]
                 await links.ask_each("joins", wholes, part)
 
     def _assets(self, urns: list[Urn]) -> list[list[Urn]]:
-        left, assets = set(urns), []
+        left, assets = {urn for urn in urns if urn in self.facts.aspects}, []
         for urn in urns:
             if urn in left:
-                assets.append([each for each in (urn, *self.facts.twins(urn)) if each in left])
+                assets.append([each for each in self._with_twins([urn]) if each in left])
                 left.difference_update(assets[-1])
         return assets
 
-    async def _products(self, urns: list[Urn]) -> None:
-        """Every card has them, and only the graph knows them, so its list is kept a while."""
-        if not (urns := [urn for urn in urns if kind_of(urn) not in _HOLD_NO_PRODUCT]):
-            return
-        if (edges := self.server.recall("products")) is None:
+    async def _product_edges(self, urns: Iterable[Urn]) -> dict[Urn, list[Urn]] | None:
+        """Every card has products, and only the graph knows them, so its list is kept a while."""
+        edges: dict[Urn, list[Urn]] | None = self.server.recall("products")
+        if edges is None and _may_be_offered(urns):
             edges = await self.links.edges("offers", _MOST_PRODUCT_EDGES)
             self.server.keep("products", edges, _PRODUCT_MINUTES)
-        await self.links.take("offers", urns, edges)
+        return edges
+
+    async def _products(self, urns: list[Urn]) -> None:
+        urns = _may_be_offered(urns)
+        await self.links.take("offers", urns, await self._product_edges(urns))
         await self.links.ask_each("offers", urns[:_FEW], Part.CARD)
 
     async def _documented_columns(self, tables: list[Urn]) -> None:
@@ -136,7 +203,7 @@ class Reading:
         self.facts.documented_columns = {u: [f for f in blank[u] if f in held] for u in blank}
 
     async def find_writers(self, urns: Iterable[Urn]) -> None:
-        tables = [urn for urn in urns if kind_of(urn) is Kind.DATASET and is_known(urn)]
+        tables = _tables(urns)
         await self._tried(Part.UPSTREAMS, tables, self.links.search("writes", tables))
 
     def above(self, urn: Urn) -> list[Urn]:
@@ -157,3 +224,11 @@ class Reading:
             facts.upstreams[urn] = [up for up in above if up in live]
             lost = (up for up in above if up not in live and kind_of(up) is Kind.DATASET)
             facts.lost_upstreams[urn] = list(lost)
+
+
+def _tables(urns: Iterable[Urn]) -> list[Urn]:
+    return [urn for urn in urns if kind_of(urn) is Kind.DATASET and is_known(urn)]
+
+
+def _may_be_offered(urns: Iterable[Urn]) -> list[Urn]:
+    return [urn for urn in urns if is_known(urn) and kind_of(urn) not in _HOLD_NO_PRODUCT]

@@ -26,8 +26,9 @@ from core.domain.urns import Urn, platform_of
 
 Events = dict[Urn, list[Event]]  # newest first
 _EVENTS_A_CALL = 100  # listing this many is taken to be as much work as one call
+_LARGE_EVENTS = 500  # in a page: a profile describes every column
 # By aspect, its entity type and its query.
-_SERIES = {
+SERIES = {
     OPERATIONS: ("dataset", "Operations"),
     PROFILES: ("dataset", "Profiles"),
     RESULTS: ("assertion", "Results"),
@@ -50,12 +51,13 @@ async def page(
 
 async def sweep(server: Server, aspect: str, urns: Sequence[Urn], also: Iterable[Urn]) -> Events:
     """All that is kept of each URN that one page settles, where a page is the lesser work."""
-    count, kept = min(PAGE, _EVENTS_A_CALL * len(urns)), EVENTS_KEPT[aspect]
+    most = _LARGE_EVENTS if aspect == PROFILES else PAGE
+    count, kept = min(most, _EVENTS_A_CALL * len(urns)), EVENTS_KEPT[aspect]
     if len(urns) < 2 or not server.may_hold(aspect, count):
         return {}
     settled: Events = {}
     try:
-        events, is_whole = await page(server, _SERIES[aspect][0], aspect, count)
+        events, is_whole = await page(server, SERIES[aspect][0], aspect, count)
         for urn in (*urns, *also):
             if len(own := events.get(urn, [])) >= kept or is_whole:
                 settled[urn] = own[:kept]
@@ -73,7 +75,7 @@ async def ask_each(server: Server, aspect: str, urns: Sequence[Urn]) -> Events:
     """A call for each URN. One that failed, or that the token may not view, is left out."""
     kept = EVENTS_KEPT[aspect]
     # A run can start and end in one millisecond.
-    nodes = await each(server.client, _SERIES[aspect][1], urns, limit=max(2, kept))
+    nodes = await each(server.client, SERIES[aspect][1], urns, limit=max(2, kept))
     rows = {
         urn: [*map(_as_stored, items(node.get("runEvents", node), "events"))]
         for urn, node in nodes.items()

@@ -1,17 +1,37 @@
 """One DataHub: the way to it, and the little that is remembered of it between reads."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from core.catalog.datahub.client import GmsClient
+from core.domain.urns import Urn
 
 _MOST_KEPT = 10_000
+
+
+class Leads(NamedTuple):
+    """The URNs that an entity led to when it was last read. They say what to ask for in the same
+    round trip, and are never taken for facts."""
+
+    twins: Sequence[Urn] = ()
+    named: Sequence[Urn] = ()
+    above: Sequence[Urn] = ()
 
 
 class Server:
     def __init__(self, client: GmsClient) -> None:
         self.client = client
         self._kept: dict[Hashable, tuple[float, Any]] = {}
+        self._leads: dict[Urn, Leads] = {}  # the oldest first
+
+    def leads(self, urn: Urn) -> Leads:
+        return self._leads.get(urn) or Leads()
+
+    def note_leads(self, urn: Urn, leads: Leads) -> None:
+        self._leads.pop(urn, None)
+        self._leads[urn] = leads
+        if len(self._leads) > _MOST_KEPT:
+            del self._leads[next(iter(self._leads))]
 
     def recall(self, key: Hashable) -> Any:
         """None once it has expired."""

@@ -25,9 +25,8 @@ class Signals:
     links: Links
     facts: Facts
 
-    async def read(self, assets: Sequence[Sequence[Urn]], budget: int | None) -> None:
+    async def by_asset(self, assets: Sequence[Sequence[Urn]], budget: int | None) -> None:
         """An asset is an entity with its twins, and is read whole or not at all."""
-        await self._in_bulk([urn for asset in assets for urn in asset])
         left = math.inf if budget is None else budget
         step: list[Urn] = []
         for asset in assets:
@@ -43,7 +42,7 @@ class Signals:
                     self.facts.unread[urn].add(Part.SIGNALS)
         await self._one_by_one(step)
 
-    async def _in_bulk(self, urns: list[Urn]) -> None:
+    async def in_bulk(self, urns: list[Urn]) -> None:
         async def sweep(aspect: str) -> None:
             if aspect == RESULTS:
                 await self.links.sweep("checks", _of(urns, Kind.DATASET))

@@ -14,6 +14,7 @@ from core.domain.entities import Usage
 from core.domain.urns import Kind, Urn, kind_of, platform_of
 
 _MINUTES = 60
+_PAGE = 1000  # a day of usage holds the text of its top queries
 _FEW = 2  # each costs three calls
 
 
@@ -41,7 +42,7 @@ async def _everyones(server: Server, kind: Kind, since: int) -> dict[Urn, Usage]
     if (book := server.recall(USAGE[kind])) is None:
         book = False
         try:
-            events, is_whole = await series.page(server, kind, USAGE[kind], since=since)
+            events, is_whole = await series.page(server, kind, USAGE[kind], _PAGE, since)
             book = is_whole and {urn: usage_in(days) for urn, days in events.items() if days}
         except Unreachable:
             raise

@@ -55,47 +55,68 @@ async def read_lineage(
 
 async def _up(reading: Reading, starts: list[Urn], limit: int) -> _Walk:
     """Costs at most one index call a hop, for the jobs that write its tables."""
-    walk, frontier, hop = _Walk(), starts, 0
-    seen, held, refused = set(starts), reading.facts.aspects, reading.stored.refused
-    while frontier and len(seen) <= limit + MAX_LINEAGE_NODES:
-        slots = reading.slots if len(walk.hops) < limit else LINEAGE | NAME
-        await together([reading.stored.load(frontier, slots), reading.find_writers(frontier)])
-        frontier = [urn for urn in frontier if urn in held or urn in refused]
-        walk.hops |= dict.fromkeys(frontier if hop else (), hop)
-        frontier = sorted({up for urn in frontier for up in reading.above(urn)} - seen)
-        seen.update(frontier)
-        hop += 1
-    walk.beyond = len(frontier)
-    return walk
+    stored, done = reading.stored, set[Urn]()
+
+    def is_read(urn: Urn) -> bool:
+        has_writers = urn in stored.writers or kind_of(urn) is not Kind.DATASET
+        return urn in done or (has_writers and stored.has(urn, "dataJobInputOutput"))
+
+    if len(expected := reach(starts, lambda urn: stored.server.leads(urn).above)) <= limit:
+        await _read(reading, sorted(expected), reading.slots)
+        done |= expected
+    while True:  # as far as what is read leads, and then reads all that it ran into
+        hops, unread = dict.fromkeys(starts, 0), []
+        for urn in (queue := [*starts]):
+            if not is_read(urn):
+                unread.append(urn)
+            elif urn in stored.aspects:
+                queue += (above := [up for up in reading.above(urn) if up not in hops])
+                hops |= dict.fromkeys(above, hops[urn] + 1)
+        if not unread or len(hops) > limit + MAX_LINEAGE_NODES:
+            break
+        slots = reading.slots if len(hops) - len(unread) < limit else LINEAGE | NAME
+        await _read(reading, unread, slots)
+        done.update(unread)
+    found = (urn for urn in hops if urn in stored.aspects or urn in stored.refused)
+    return _Walk({urn: hops[urn] for urn in found if hops[urn] and is_read(urn)}, len(unread))
+
+
+async def _read(reading: Reading, urns: list[Urn], slots: Collection[str]) -> None:
+    named = (name for urn in urns for name in reading.server.leads(urn).named)
+    names = reading.stored.load(named, NAME)
+    await together([reading.stored.load(urns, slots), names, reading.find_writers(urns)])
 
 
 async def _down(reading: Reading, starts: list[Urn]) -> _Walk:
     """Costs about four index calls a hop, so a start that lies below another is not walked."""
     if len(starts) > 1:
         await reading.stored.load(starts, reading.slots)
-    walk, waiting = (
-        _Walk(),
-        sorted(starts, key=lambda urn: len(reach([urn], reading.above) & {*starts})),
-    )
+    below = {urn: reach([urn], reading.above).intersection(starts) for urn in starts}
+    walk, waiting = _Walk(), sorted(starts, key=lambda urn: len(below[urn]))
     while waiting:
-        asked = {"urn": waiting.pop(0), "direction": "DOWNSTREAM", "start": 0, "count": _WINDOW}
-        try:
-            response = await reading.server.client.query(
-                "Walk", {"input": asked | {"searchFlags": _FLAGS}}
-            )
-            result = response.require("searchAcrossLineage")
-        except Unreachable:
-            raise
-        except CatalogError:
-            walk.is_whole = False
-            continue
-        walk.beyond = max(walk.beyond, result["total"] - _WINDOW)
-        for hit in items(result, "searchResults"):
-            urn, degree = hit["entity"]["urn"], hit["degree"]
-            if urn in waiting:
-                waiting.remove(urn)
-            if urn.startswith("urn:li:restricted:"):
-                walk.is_whole = False
-            elif urn not in starts and is_known(urn):
-                walk.hops[urn] = min(degree, walk.hops.get(urn, degree))
+        pair = [waiting[0], *(urn for urn in waiting[1:2] if waiting[0] not in below[urn])]
+        await together(_walk_down(reading, start, walk) for start in pair)
+        waiting = [urn for urn in waiting if urn not in walk.hops and urn not in pair]
+    walk.hops = {urn: hops for urn, hops in walk.hops.items() if urn not in below}
     return walk
+
+
+async def _walk_down(reading: Reading, start: Urn, walk: _Walk) -> None:
+    asked = {"urn": start, "direction": "DOWNSTREAM", "start": 0, "count": _WINDOW}
+    try:
+        reply = await reading.server.client.query(
+            "Walk", {"input": asked | {"searchFlags": _FLAGS}}
+        )
+        result = reply.require("searchAcrossLineage")
+    except Unreachable:
+        raise
+    except CatalogError:
+        walk.is_whole = False
+        return
+    walk.beyond = max(walk.beyond, result["total"] - _WINDOW)
+    for hit in items(result, "searchResults"):
+        urn, degree = hit["entity"]["urn"], hit["degree"]
+        if urn.startswith("urn:li:restricted:"):
+            walk.is_whole = False
+        elif is_known(urn):
+            walk.hops[urn] = min(degree, walk.hops.get(urn, degree))

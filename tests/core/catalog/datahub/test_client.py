@@ -55,7 +55,7 @@ async def test_retry_after_is_kept_to_unless_it_passes_the_deadline(gms, patient
 )
 async def test_a_bad_token_is_explained_and_neither_retried_nor_shown(gms, token, remedy):
     with pytest.raises(CatalogRefusal, match=remedy) as raised:
-        await gms.connect(token).get([ORDERS])
+        await gms.connect(token).get([ADA])
     assert "secret" not in str(raised.value)
     assert len(gms.requests) <= 1
 

@@ -112,6 +112,7 @@ async def test_a_hidden_asset_is_unread_and_spoils_no_batch(gms, live):
 
 
 async def test_signals_that_the_token_may_not_see_are_unread_rather_than_empty(gms, live):
+    gms.is_vast = True
     gms.view_privileges.remove("VIEW_DATASET_OPERATIONS")
     assert (await live.get([ORDERS], [Part.SIGNALS]))[ORDERS].unread == {Part.SIGNALS}
 

@@ -1,0 +1,112 @@
+"""How much the bot asks of DataHub, and in what order."""
+
+import asyncio
+from itertools import count
+
+import pytest
+
+from blocks.payload import to_payload
+from core.catalog.load import Gate, in_background
+from core.domain.conversation import Cost, Question
+from core.domain.entities import Direction, Part
+from core.domain.writes import SetDescription
+from core.metering import MeteredCatalog
+from tests.support import metadata as m
+from tests.support import twinned
+from tests.support.estate import NOW
+from tests.support.gms import serve_gms
+
+RAW, ORDERS, REVENUE = (m.dataset_urn(f"shop.{name}") for name in ("raw", "orders", "revenue"))
+
+
+async def test_background_work_goes_last_and_only_to_an_idle_server():
+    gate, order = Gate(2), []
+
+    async def work(name):
+        async with gate.admitted(1):
+            order.append(name)
+
+    async with gate.admitted(1):
+        with in_background():
+            late = asyncio.create_task(work("background"))
+        await asyncio.sleep(0)
+        await work("question")
+        assert order == ["question"]
+    await late
+    assert order == ["question", "background"]
+
+
+async def test_a_waiter_that_gives_up_holds_no_room():
+    gate = Gate(1)
+
+    async def work():
+        async with gate.admitted(1):
+            return True
+
+    async with gate.admitted(5):
+        leaving = asyncio.create_task(work())
+        await asyncio.sleep(0)
+        leaving.cancel()
+    assert await work()
+
+
+async def test_a_slow_server_gets_one_request_at_a_time_until_it_recovers(gms):
+    seconds, pace = count(), [2]
+    live = gms.connect(clock=lambda: next(seconds) * pace[0])
+    gms.latency = 0.005
+
+    async def burst():
+        gms.most_at_once = 0
+        await asyncio.gather(*(live.get([m.user_urn(f"u{n}")]) for n in range(10)))
+        return gms.most_at_once
+
+    await burst()
+    assert await burst() == 1
+    pace[0] = 0
+    await burst()
+    assert await burst() > 1
+
+
+async def test_a_question_reads_nothing_twice_until_it_writes(gms, live):
+    turn = MeteredCatalog(live, Cost())
+    await turn.get([ORDERS])
+    gms.requests.clear()
+    await turn.get([ORDERS])
+    assert gms.requests == []
+    await turn.write(SetDescription(ORDERS, "New.", ""))
+    assert (await turn.get([ORDERS]))[ORDERS].description == "New."
+
+
+async def test_a_known_lineage_is_one_call_and_is_still_read_afresh(gms, live, embedded):
+    asked = [REVENUE], [Direction.UPSTREAM]
+    await live.lineage(*asked)
+    gms.requests.clear()
+    await live.lineage(*asked)
+    assert gms.calls == 1
+    embedded.ingest([*m.lineage(REVENUE, [RAW]), *m.job(m.job_urn("load"), outputs=[RAW])])
+    assert await live.lineage(*asked) == await embedded.lineage(*asked)
+
+
+async def test_a_budget_is_spent_in_order_and_the_rest_is_unread(make_catalog):
+    urns = [twinned.table(n) for n in range(8)]
+    async with serve_gms(make_catalog(twinned.project(8), NOW)) as gms:
+        gms.is_vast = True
+        found = await gms.connect().get(urns, [Part.SIGNALS], budget=30)
+    deferred = [found[urn].is_deferred for urn in urns]
+    assert deferred == sorted(deferred) and 0 < sum(deferred) < 8
+    assert all((Part.SIGNALS in e.unread) == e.is_deferred for e in found.values())
+    assert gms.calls <= 50
+
+
+@pytest.mark.parametrize("stopped", [97, None])
+async def test_a_large_investigation_keeps_to_its_budget_and_says_what_it_left(
+    make_catalog, make_assistant, clock, stopped
+):
+    clock.now = NOW
+    async with serve_gms(make_catalog(twinned.project(101, stopped), NOW)) as gms:
+        gms.is_vast = True
+        bot = make_assistant(gms.connect(deadline=120))
+        answer = to_payload(await bot.ask(Question("why is table_0 stale?")))
+    assert gms.calls <= 400
+    assert [s["urn"] for s in answer["suspects"][:1]] == ([twinned.table(97)] if stopped else [])
+    assert "of 100 upstream assets went unvisited" in answer["text"]
