@@ -59,9 +59,11 @@ class Schedule:
     is_late: bool | None = None  # None: it cannot be judged
     due: datetime | None = None  # the end of the grace for the next write
     broken_rhythm: str = ""  # its usual rhythm, where it has left that but is within its SLA
-    # Two reasons why `is_late` may be None for an asset with a rhythm.
+    # Reasons why `is_late` may be None for an asset with a rhythm or an SLA.
     is_overdue: bool = False  # past its usual time, but within the grace
     may_be_resting: bool = False  # for the weekend, which its history is too short to show
+    # A write is due, but would not have been reported: its connector last ran at this time.
+    unknown_since: datetime | None = None
 
     @property
     def is_by_rhythm(self) -> bool:
@@ -98,7 +100,10 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
 
     due = after(promise.allowed)
     usual = due if sla else after(_with_grace(promise.habit, _OVERDUE))
-    if now > usual:
+    reported = _reported_until(asset, last, now)
+    if now > usual >= reported:
+        return Schedule(last, promise.words, unknown_since=reported)
+    if (now := reported) > usual:
         if promise.may_rest and max(now, due + _HOUR) <= after(promise.allowed, _WEEKEND):
             return Schedule(last, promise.words, may_be_resting=True)
         if Part.SIGNALS in asset.main.unread:  # the newest write may be among what was not read
@@ -108,6 +113,20 @@ def schedule(asset: Asset, now: datetime, conventions: Conventions) -> Schedule:
         return Schedule(last, promise.words, None, usual, is_overdue=True)
     broken = rhythm.words if rhythm and now > after(rhythm.allowed) else ""
     return Schedule(last, promise.words, False, due, broken)
+
+
+def _reported_until(asset: Asset, last: datetime, now: datetime) -> datetime:
+    """A connector reports writes only when it runs. A later one was pushed as it happened."""
+    ingested = [
+        twin.last_ingested or now
+        for twin in asset.twins
+        if twin.operations
+        or twin.runs
+        or twin.last_modified
+        or any(result.loaded_at for check in twin.assertions for result in check.results[:1])
+    ]
+    latest = max(ingested, default=now)
+    return min(latest, now) if latest >= last else now
 
 
 def _writes(asset: Asset, until: datetime) -> list[datetime]:

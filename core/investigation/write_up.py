@@ -264,7 +264,14 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
         if reading.asset.kind in (Kind.DATASET, Kind.JOB) and not reading.asset.is_view
         if not (reading.reassurance or reading.is_unread or diagnosis.shows_fault(urn))
         if not (reading.timing.is_overdue or reading.timing.may_be_resting)
+        if not reading.timing.unknown_since
     ]
+    unheard = {u: at for u, r in diagnosis.readings.items() if (at := r.timing.unknown_since)}
+    if unheard:
+        yield (
+            f"Whether {_some(diagnosis, list(unheard))} loaded after"
+            f" {timestamp(min(unheard.values()))}: DataHub learns of writes only when it ingests."
+        )
     if silent:
         yield f"The health of {_some(diagnosis, silent)}: too little is recorded to judge."
     if diagnosis.origins and not diagnosis.is_unbroken(first := diagnosis.origins[0]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from core.domain.phrases import timestamp
 from core.domain.urns import Kind
 from core.health.signs import Lead, Nature, Patient, Rule, Sign, Weight
 
@@ -20,6 +21,8 @@ def _find(patient: Patient) -> Iterator[Sign]:
         summary = f"is past its usual time: {habit}"
     elif timing.may_be_resting:
         summary = f"is quiet, perhaps for the weekend: {habit}"
+    elif timing.unknown_since:
+        summary = f"was on time when last ingested, at {timestamp(timing.unknown_since)}: {habit}"
     elif timing.broken_rhythm:
         summary = f"is quiet ({timing.broken_rhythm}) but within its {timing.expected}"
     else:

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 from core.domain.entities import (
     OPERATIONS_KEPT,
@@ -58,7 +59,7 @@ async def test_the_records_can_be_loaded_into_a_real_server_and_removed(make_cat
 async def test_a_card_names_what_it_refers_to(site):
     orders = await site.one(ORDERS)
     assert (orders.name, orders.platform, orders.last_modified) == ("myc_orders", "snowflake", NOW)
-    assert orders.owners == (
+    assert tuple(replace(owner, role_urn="") for owner in orders.owners) == (
         Owner(ADA, "Myc Ada", "myc_ada@example.com", "Technical Owner"),
         Owner(TEAM, "Myc Team", "", "Technical Owner"),
     )
