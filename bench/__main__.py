@@ -16,8 +16,8 @@ import psutil
 _ROOT = Path(__file__).parents[1]
 _PAGE = _ROOT / "docs" / "performance.md"
 _SECTIONS = (
-    *("alternatives", "lookups", "overhead", "routing", "incidents", "history", "foraging"),
-    *("working_set", "recall", "scale", "dbt_target", "soak"),
+    *("alternatives", "budget", "lookups", "overhead", "routing", "incidents", "history"),
+    *("foraging", "working_set", "recall", "scale", "dbt_target", "soak"),
 )
 _INTRODUCTION = """\
 # Performance

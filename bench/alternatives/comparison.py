@@ -6,14 +6,14 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median, quantiles
 
 from bench.alternatives.agent_tools import DUMPED_HITS, PACKAGE, VERSION, Agent, install, tool_host
-from bench.alternatives.full_gms import LATENCY, FullGms, serve_full_gms
+from bench.alternatives.full_gms import CALL_SECONDS, LATENCY, FullGms, serve_full_gms
 from bench.alternatives.questions import Needs, Passage, Probe, probes
 from blocks.text import to_text
 from bot.settings import Settings
@@ -29,20 +29,22 @@ _SHARED = Path(__file__).parents[3] / "shared"
 _SCHEMA = _SHARED / "datahub" / "schema-v1.5.0.2.json"
 _SOURCES = {"sample": "sample", "showcase-ecommerce": _SHARED / "catalogs" / "showcase-ecommerce"}
 _COLD, _WARM = "Mycelium", "Mycelium, from memory"
+_STARTED = "Mycelium, just started"
 _LOOP, _DUMP = "Agent tools", "Search and dump"
 _TITLE = "## Beside the alternatives"
 _METHOD = f"""\
 Model-written questions on the sample catalogue and DataHub's showcase pack, each with the facts
 that its answer needs (`bench/alternatives/questions.yml`). All go through the GMS stand-in, on
-DataHub 1.5's schema, with {LATENCY * 1000:.0f} ms added to each request, after one unmeasured
-pass. The stand-in counts HTTP requests, and the datasets, jobs, charts and dashboards of which it
-served more than the URN. Tokens are UTF-8 bytes divided by {BYTES_PER_TOKEN}. No model time is
-counted on any side. Wall time includes the stand-in's own work, which grows with the entities
-served and says little about DataHub's speed.
+DataHub 1.5's schema, after one unmeasured pass. It adds {LATENCY * 1000:.0f} ms to each request,
+and serves Elasticsearch calls through two connections at {CALL_SECONDS * 1000:.0f} ms each. Tokens
+are UTF-8 bytes divided by {BYTES_PER_TOKEN}. No model time is counted on any side. Wall time
+includes the stand-in's own work, which says little about DataHub's speed.
 
 - **Mycelium** has an empty memory for each investigation, which is then asked again. Its evidence
   must be in the answer that a person reads. Its tokens are the system prompt, tools and prompt for
   a scripted model in narrow use that answers at once; zooming in adds up to three such calls.
+  From the first pass it knows which URNs each asset led to, and reads them in one round trip.
+  **Just started**, it knows none, and has no connection open.
 - **Agent tools** are `{PACKAGE}` {VERSION}, driven by a script that follows their documentation:
   search, batched details, lineage, then checks and incidents only where health is flagged. The
   script is given the table's name, the right hit and the right tool, and ends a lookup as soon as
@@ -50,7 +52,7 @@ served and says little about DataHub's speed.
   JSON; tool definitions, resent history and search facets do not count.
 - **Search and dump** is `get_entities` on the top {DUMPED_HITS} hits for the table's name.
 
-Tokens, requests and entities are means per question. "Own" is the median time in which the stand-in
+Tokens, requests and index calls are means per question. "Own" is the median time in which the stand-in
 had no request in hand."""
 
 _Seen = tuple[list[Passage], int]  # and the context tokens
@@ -64,7 +66,7 @@ class _Trial:
     missing: list[str]
     tokens: int
     requests: int
-    entities: int
+    calls: int
     ms: float
     own_ms: float
 
@@ -130,7 +132,7 @@ async def _compare(name: str, asked: Sequence[Probe], folder: Path) -> list[_Tri
         ms = (time.perf_counter() - started) * 1000
         if gms.errors:  # a client that is badly served must not be counted as the worse
             raise RuntimeError(f"The stand-in failed {way}: {gms.errors[0]}")
-        costs = tokens, len(gms.requests), len(gms.fetched), ms, ms - gms.busy_seconds * 1000
+        costs = tokens, len(gms.requests), gms.calls, ms, ms - gms.busy_seconds * 1000
         trials.append(_Trial(way, name, probe, probe.missing(passages), *costs))
 
     catalog = await asyncio.to_thread(EmbeddedCatalog.open, str(_SOURCES[name]), folder)
@@ -139,6 +141,7 @@ async def _compare(name: str, asked: Sequence[Probe], folder: Path) -> list[_Tri
         # The first pass leaves connections open, schemas read and queries parsed, on every side.
         for gms.latency in (0, LATENCY):
             trials.clear()
+            gms.call_seconds = CALL_SECONDS if gms.latency else 0
             gc.collect()
             gc.freeze()  # or the stand-in's schema would lengthen Mycelium's collections
             async with _mycelium(gms, live) as assistant:
@@ -148,6 +151,9 @@ async def _compare(name: str, asked: Sequence[Probe], folder: Path) -> list[_Tri
                 async with _mycelium(gms, live) as assistant:
                     await trial(_COLD, probe, _ask(assistant, probe))
                     await trial(_WARM, probe, _ask(assistant, probe, from_memory=True))
+            for probe in asked if gms.latency else ():
+                async with _mycelium(gms, gms.connect()) as assistant:
+                    await trial(_STARTED, probe, _ask(assistant, probe))
             for probe in asked if gms.latency else {p.needs: p for p in asked}.values():
                 for way in (_LOOP, _DUMP):
                     await trial(way, probe, _use(Agent(host, probe), way))
@@ -160,7 +166,7 @@ def _p95(values: Sequence[float]) -> float:
 
 
 def _table(title: str, ways: dict[str, list[_Trial]]) -> list[str]:
-    heads = ["Questions with every fact", "Facts", "Tokens", "Requests", "Entities"]
+    heads = ["Questions with every fact", "Facts", "Tokens", "Requests", "Index calls"]
     heads += ["Median, ms", "p95, ms", "Own, ms"]
     lines = [f"| {title} | {' | '.join(heads)} |", "|---|" + "---:|" * len(heads)]
     for way, trials in ways.items():
@@ -170,7 +176,7 @@ def _table(title: str, ways: dict[str, list[_Trial]]) -> list[str]:
             f"{sum(t.facts for t in trials)} of {needed}",
             f"{mean(t.tokens for t in trials):,.0f}",
             f"{mean(t.requests for t in trials):.1f}",
-            f"{mean(t.entities for t in trials):.1f}",
+            f"{mean(t.calls for t in trials):.1f}",
             f"{median(times):,.0f}",
             f"{_p95(times):,.0f}",
             f"{median(t.own_ms for t in trials):,.0f}",
@@ -179,7 +185,18 @@ def _table(title: str, ways: dict[str, list[_Trial]]) -> list[str]:
     return [*lines, ""]
 
 
-def _targets(lookups: list[_Trial], ours: list[_Trial], theirs: list[_Trial]) -> list[str]:
+def _faster(what: str, ways: dict[str, list[_Trial]], way: str) -> Iterator[tuple[str, str, bool]]:
+    for name, measure in (("the median", median), ("p95", _p95)):
+        ours, theirs = (measure([t.ms for t in ways[each]]) for each in (way, _LOOP))
+        target = f"{what}: faster than the agent tools at {name}"
+        yield target, f"{ours:,.0f} against {theirs:,.0f} ms", ours < theirs
+
+
+def _targets(
+    looked_up: dict[str, list[_Trial]], investigated: dict[str, list[_Trial]]
+) -> list[str]:
+    lookups, ours, theirs = looked_up[_COLD], investigated[_COLD], investigated[_LOOP]
+
     def saving(cost: str, catalog: str = "") -> float:
         their, our = (
             sum(getattr(t, cost) for t in trials if catalog in ("", t.catalog))
@@ -202,7 +219,10 @@ def _targets(lookups: list[_Trial], ours: list[_Trial], theirs: list[_Trial]) ->
             _p95(own) < 25,
         ),
         fewer("tokens", 5),
-        fewer("requests", 3),
+        *_faster("Lookups", looked_up, _COLD),
+        *_faster("Investigations", investigated, _COLD),
+        *_faster("Lookups, just started", looked_up, _STARTED),
+        *_faster("Investigations, just started", investigated, _STARTED),
         ("Investigations: as many facts, or more", f"{found} against {rival}", found >= rival),
     ]
     lines = [f"| {' | '.join(row)} | {'met' if met else '**missed**'} |" for *row, met in rows]
@@ -236,16 +256,14 @@ async def measure(verbose: bool = False) -> str:
         kind = investigations if t.probe.needs is Needs.DIAGNOSIS else lookups
         kind.setdefault(t.way, []).append(t)
         if verbose:
-            costs = (
-                f"{t.tokens:6} tokens {t.requests:2} requests {t.ms:5.0f} ms ({t.own_ms:.0f} own)"
-            )
+            costs = f"{t.requests:3} requests {t.calls:3} calls {t.ms:5.0f} ms ({t.own_ms:.0f} own)"
             print(f"{t.way:22}{costs}  {t.probe.text}", *t.missing, sep=" -", file=sys.stderr)
     return "\n".join(
         [
             *(_TITLE, "", _METHOD, ""),
             *_table("Lookups", lookups),
             *_table("Investigations", investigations),
-            *_targets(lookups[_COLD], investigations[_COLD], investigations[_LOOP]),
+            *_targets(lookups, investigations),
             *_misses(trials),
         ]
     )

@@ -17,8 +17,7 @@ from tests.support.gms.data import KINDS, Node, kind
 from tests.support.gms.fields import FIELDS, referrers
 from tests.support.gms.roots import ROOTS
 
-LATENCY = 0.05
-_ASSETS = ("dataset", "dataJob", "chart", "dashboard")
+LATENCY, CALL_SECONDS = 0.05, 0.008
 _KEY_PARTS = {
     "Dataset.origin": 2,
     "Dashboard.tool": 0,
@@ -56,7 +55,6 @@ class FullGms(Gms):
     def reset_counts(self) -> None:
         self.requests.clear()
         self.lineage_cache.clear()
-        self.fetched: set[str] = set()
         self.busy_seconds = 0.0  # with at least one request in hand
 
     async def handle(self, http):
@@ -87,9 +85,7 @@ class FullGms(Gms):
         return web.json_response({"aspect": {"com.linkedin.metadata.key.DatasetKey": key}})
 
     def _resolve(self, source, info, **arguments):
-        name, is_entity = info.field_name, isinstance(source, Node)
-        if is_entity and name not in ("urn", "type") and kind(source.urn) in _ASSETS:
-            self.fetched.add(source.urn)
+        name = info.field_name
         if name == "platformSchema":  # the source's raw DDL would only add to their tokens
             return None
         value = super()._resolve(source, info, **arguments)
