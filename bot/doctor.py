@@ -9,12 +9,13 @@ from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 
-from bot import coverage
+from bot import coverage, probes
 from bot.settings import Settings, SettingsError, secret
 from bot.slack.api import SlackApi
 from bot.slack.scopes import BOT_SCOPES, ESSENTIALS, EXTRAS, turned_off
@@ -29,7 +30,7 @@ from bot.wiring import (
 from core.catalog.datahub import checkup
 from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.datahub.privileges import PRIVILEGES
-from core.catalog.protocol import Catalog
+from core.catalog.protocol import Catalog, CatalogError
 from core.domain.clock import system_clock
 from core.domain.entities import Query
 from core.domain.errors import MyceliumError
@@ -83,6 +84,24 @@ async def examine(settings: Settings) -> dict[str, list[Check]]:
 
     areas = {"Slack": _slack, "DataHub": _datahub, "Model": _model, "Database": _database}
     return dict(zip(areas, await asyncio.gather(*map(run, areas.values())), strict=True))
+
+
+async def examine_deeply(settings: Settings) -> dict[str, list[Check]]:
+    """Only reads. No address, token, user or asset is named, so that it can be published."""
+    if not (address := datahub_address(settings)):
+        raise SettingsError("--deep tests a live DataHub. Set DATAHUB_GMS_URL, and no catalogue.")
+    catalog = DataHubCatalog(*address, as_of=settings.mycelium_as_of)
+    try:
+        release, _ = await checkup.identify(catalog.client)
+        number = re.match(r"v?\d+(\.\d+)+", release)  # a private build's suffix may name its site
+        title = (
+            f"Mycelium {version('mycelium-bot')} on DataHub {number[0] if number else 'unknown'}"
+        )
+        return {title: [(_ok if o.worked else _fail)(o.text) async for o in probes.probe(catalog)]}
+    except CatalogError as error:
+        return {"DataHub": [_fail(f"{error.summary}. Run this without --deep for the remedy.")]}
+    finally:
+        await catalog.close()
 
 
 async def _slack(settings: Settings) -> _Checks:
@@ -160,14 +179,14 @@ async def _coverage(catalog: Catalog) -> list[Check]:
 
 async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
     client = catalog.client
-    version, user = await checkup.identify(client)
+    release, user = await checkup.identify(client)
     yield _ok(f"{client.host} answers, and knows the bot as {id_of(user)}.")
-    if not (number := re.match(r"v?(\d+)\.(\d+)", version)):
-        yield _note(f"Its version is unclear ({version or 'none given'}); the queries will tell.")
+    if not (number := re.match(r"v?(\d+)\.(\d+)", release)):
+        yield _note(f"Its version is unclear ({release or 'none given'}); the queries will tell.")
     elif (int(number[1]), int(number[2])) < _OLDEST_DATAHUB:
-        yield _fail(f"It is version {version}. Upgrade to 1.0 or later.")
+        yield _fail(f"It is version {release}. Upgrade to 1.0 or later.")
     else:
-        yield _ok(f"It is version {version}.")
+        yield _ok(f"It is version {release}.")
     if documents := await catalog.has_documents():
         yield _ok("It has documents.")
     else:
@@ -192,6 +211,13 @@ async def _server(settings: Settings, catalog: DataHubCatalog) -> _Checks:
         held = await checkup.granted(client, user, hits.entities[0].urn)
         for check in _privileges(held, settings.mycelium_writeback_enabled, documents):
             yield check
+        if settings.mycelium_writeback_enabled and not await checkup.may_place_incidents(
+            client, user
+        ):
+            yield _note(
+                "DataHub will choose each incident's URN, so its text will end with a reference "
+                "by which the bot finds it again. Edit Entity on incidents avoids that."
+            )
     if not settings.mycelium_writeback_enabled:
         yield _note("Write-back is off. MYCELIUM_WRITEBACK_ENABLED=true turns it on.")
     for check in await _coverage(catalog):

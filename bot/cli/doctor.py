@@ -9,19 +9,22 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
 @click.command("doctor")
-def command() -> None:
+@click.option("--deep", is_flag=True, help="Instead, run and time each kind of read on DataHub.")
+def command(deep: bool) -> None:
     """Check Slack, DataHub, the model and the database. Exits with 1 if anything fails.
 
-    It changes nothing. With a model key, it makes one small call.
+    It changes nothing. With a model key, it makes one small call. What --deep prints holds no
+    secret and no name, so it can be pasted into a bug report.
 
     \b
     Examples:
       mycelium doctor
+      mycelium doctor --deep
       MYCELIUM_WRITEBACK_ENABLED=true mycelium doctor
     """
-    from bot.doctor import Verdict, examine
+    from bot.doctor import Verdict, examine, examine_deeply
 
-    areas = asyncio.run(examine(load_settings()))
+    areas = asyncio.run((examine_deeply if deep else examine)(load_settings()))
     for area, checks in areas.items():
         click.secho(area, bold=True)
         for check in checks:

@@ -1,5 +1,6 @@
 """What Mycelium asks of a catalogue. Every read is a batch."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Protocol
@@ -14,6 +15,12 @@ MAX_LINEAGE_NODES = 5000  # in each direction
 
 class CatalogError(MyceliumError):
     """The catalogue could not be read or written; trying again later may help."""
+
+    @property
+    def summary(self) -> str:
+        """Its kind and HTTP status alone, which name nothing of the site's."""
+        status = re.search(r"\(HTTP \d{3}\)", str(self))
+        return f"{type(self).__name__.strip('_')} {status[0] if status else ''}".strip()
 
 
 class CatalogRefusal(CatalogError):

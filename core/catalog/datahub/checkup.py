@@ -1,11 +1,20 @@
 """What `mycelium doctor` asks of a server. None of it writes."""
 
 import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
 from core.catalog.datahub.client import GmsClient
+from core.catalog.datahub.links import each
 from core.catalog.datahub.nodes import items, text
 from core.catalog.datahub.queries import operations
-from core.domain.urns import Urn
+from core.catalog.datahub.search import find
+from core.catalog.datahub.series import SERIES
+from core.catalog.protocol import CatalogError
+from core.catalog.stored.signals import USAGE, USAGE_MILLIS
+from core.domain.clock import system_clock, to_millis
+from core.domain.urns import Kind, Urn
 
 # The caller when authentication is off. It may do anything, though no policy says so.
 SYSTEM_USER = "urn:li:corpuser:__datahub_system"
@@ -29,6 +38,43 @@ async def granted(client: GmsClient, user: Urn, dataset: Urn) -> set[str]:
     return privileges
 
 
+async def may_place_incidents(client: GmsClient, user: Urn) -> bool:
+    """Whether it may write one at a URN of its choice. The Editor role may not."""
+    resource = {"resourceType": "INCIDENT", "resourceUrn": "urn:li:incident:mycelium"}
+    reply = await client.query(
+        "Privileges", {"input": {"actorUrn": user, "resourceSpec": resource}}
+    )
+    held = items(reply.data, "getGrantedPrivileges", "privileges")
+    return "EDIT_ENTITY" in held or "CREATE_ENTITY" in held
+
+
+def index_reads(client: GmsClient) -> Iterator[tuple[str, Callable[[], Awaitable[int]]]]:
+    """Each gives the rows that it read. In use one replaces another, which hides a failure."""
+
+    async def listing(path: str) -> int:
+        return len(items(await client.read(f"/openapi/{path}?count=10"), "results"))
+
+    async def of_one(type: str, name: str, **variables: object) -> int:
+        urns, _ = await find(client, [type], [], 1)
+        if None in (await each(client, name, urns, **variables)).values():
+            raise CatalogError("DataHub gave an error beside the data.")
+        return len(urns)
+
+    for edge in ("Asserts", "DataProductContains"):
+        yield f"page: {edge}", partial(listing, f"v3/relationship/{edge}")
+    for kind, aspect in USAGE.items():
+        yield f"page: {kind} usage", partial(listing, f"v2/timeseries/{kind}/{aspect}")
+    for aspect, (entity, name) in SERIES.items():
+        type = re.sub("(?=[A-Z])", "_", entity).upper()
+        yield f"page: {name.lower()}", partial(listing, f"v2/timeseries/{entity}/{aspect}")
+        yield f"one asset: {name.lower()}", partial(of_one, type, name, limit=1)
+    edges = {"types": ["Asserts"], "direction": "INCOMING", "count": 10}
+    yield "one asset: assertions", partial(of_one, "DATASET", "Related", input=edges)
+    since = to_millis(system_clock()) - USAGE_MILLIS
+    for kind in (Kind.DATASET, Kind.DASHBOARD):
+        yield f"one asset: {kind} usage", partial(of_one, kind.name, "Usage", since=since)
+
+
 async def objections(client: GmsClient, documents: bool) -> dict[str, str]:
     """For each query and mutation, what the server's schema has against it; empty if nothing."""
 
@@ -39,6 +85,6 @@ async def objections(client: GmsClient, documents: bool) -> dict[str, str]:
         return " ".join(text(errors[0], "message").split())[:200] if errors else ""
 
     asked = {
-        name: each for name, each in operations().items() if documents or "Document" not in name
+        name: query for name, query in operations().items() if documents or "Document" not in name
     }
     return dict(zip(asked, await asyncio.gather(*map(objection, asked.values())), strict=True))

@@ -1,6 +1,7 @@
 import asyncio
 import copy
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -12,6 +13,7 @@ from bot.coverage import SAMPLE_SIZE
 from bot.sandbox.workspace import Workspace
 from bot.settings import Settings
 from bot.wiring import open_database, sqlite_path
+from core.domain.entities import Part
 from tests.support import metadata as m
 from tests.support.commands import run
 from tests.support.deployment import MANIFEST, ROOT
@@ -39,11 +41,11 @@ async def slack():
 
 @pytest.fixture
 def doctor(slack, gms, monkeypatch):
-    async def examine(**changes):
+    async def examine(*options, **changes):
         healthy = slack.settings(socket_mode=True) | gms.settings
         for name, value in (healthy | {"mycelium_writeback_enabled": True} | changes).items():
             monkeypatch.setenv(name.upper(), str(value or ""))
-        result = await asyncio.to_thread(run, "doctor")
+        result = await asyncio.to_thread(run, "doctor", *options)
         result.failures = [line for line in result.output.splitlines() if "FAIL" in line]
         assert result.exit_code == bool(result.failures)
         return result
@@ -125,6 +127,36 @@ async def test_with_authentication_off_no_privilege_is_lacking(doctor, embedded)
 async def test_a_token_that_cannot_raise_incidents_is_told_so(doctor, gms):
     gms.privileges -= {"EDIT_ENTITY", "EDIT_ENTITY_INCIDENTS"}
     assert "Edit Incidents" in (await doctor()).failures[0]
+
+
+@pytest.mark.parametrize("is_admin", [False, True])
+async def test_it_says_when_datahub_will_choose_incidents_urns(doctor, gms, is_admin):
+    gms.uneditable -= {"incident"} if is_admin else set()
+    result = await doctor()
+    assert (result.failures, "choose each incident's URN" in result.output) == ([], not is_admin)
+
+
+@pytest.mark.parametrize("broken", ["", "runEvents", "operation", "searchAcrossLineage"])
+async def test_deep_times_every_read_writes_nothing_and_names_nothing(doctor, sample, broken):
+    async with serve_gms(sample, version="1.5.0-larkspur") as gms:
+        gms.break_field(broken)
+        result = await doctor("--deep", **gms.settings)
+    failed = {"runEvents": "one asset: results", "operation": "page: operations"}
+    assert [re.split(r"\s{2,}", line.strip())[1] for line in result.failures] == (
+        [failed.get(broken, "walk: downstream")] if broken else []
+    )
+    assert len(re.findall(r"\d ms  ", result.output)) > 40
+    for part in Part:
+        assert f"read: {part.value}" in result.output
+    for secret in (gms.token, "127.0.0.1", "urn:", "larkspur", "_", "@"):
+        assert secret not in result.output.lower()
+    assert gms.writes == []
+
+
+async def test_deep_names_no_address_when_the_server_is_down(doctor, gms):
+    gms.outage = "drop"
+    result = await doctor("--deep")
+    assert (len(result.failures), "127.0.0.1" in result.output) == (1, False)
 
 
 async def test_old_versions(doctor, embedded):
