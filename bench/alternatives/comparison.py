@@ -52,8 +52,8 @@ includes the stand-in's own work, which says little about DataHub's speed.
   JSON; tool definitions, resent history and search facets do not count.
 - **Search and dump** is `get_entities` on the top {DUMPED_HITS} hits for the table's name.
 
-Tokens, requests and index calls are means per question. "Own" is the median time in which the stand-in
-had no request in hand."""
+Tokens, requests and index calls are means per question. "Own" is the median time in which the
+stand-in had no request in hand."""
 
 _Seen = tuple[list[Passage], int]  # and the context tokens
 
