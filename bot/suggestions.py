@@ -47,6 +47,8 @@ def _about(asset: Asset, name: str, sources: dict[str, Asset]) -> Iterator[str]:
     made = [
         c.name for c in asset.columns if c.name.casefold() not in given and c.name.isidentifier()
     ]
+    traced = {edge.downstream.name.casefold() for edge in edges}
+    made = [each for each in made if each.casefold() in traced] or made
     if made and sources and asset.defining_twin.view_sql:
         yield f"how is {name}.{made[-1]} calculated?"
     drops = [

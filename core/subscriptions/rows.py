@@ -65,7 +65,7 @@ class Digest(BaseModel):
     def schedule(self) -> str:
         named = listed([_WEEKDAYS[int(day)] for day in self.days], 7)
         days = {EVERY_DAY: "day", "01234": "weekday"}.get(self.days, named)
-        zone = self.zone
+        zone = self.zone.replace("Etc/UTC", "UTC")
         if zone.startswith("Etc/GMT"):  # whose sign is the opposite of the usual one
             zone = "UTC" + zone.removeprefix("Etc/GMT").translate(str.maketrans("+-", "-+"))
         return f"every {days} at {self.at:%H:%M} ({zone})"

@@ -90,7 +90,7 @@ function drawNode(node, show) {
     svg("title", `${node.name} (${node.sort}) ${node.note}`),
     svg("rect", { x: node.x, y: node.y, width: node.width, height: HEIGHT, rx: 7 }),
     line(node.name, 16, "name", room),
-    line(node.note || node.sort, 30, "note", Math.floor(room * 1.25)),
+    line(node.note || node.sort, 30, "note", Math.floor(room * 1.08)),
   );
 }
 
