@@ -6,7 +6,8 @@ from enum import StrEnum
 from functools import cache
 
 from core.domain.dictation import tidy, unquoted
-from core.routing.changes.wishes import Wish, read_wishes
+from core.routing.changes.wish import Wish
+from core.routing.changes.wishes import read_wishes
 from core.routing.language import language
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from core.domain.dictation import tidy, unquoted
 from core.routing.changes.words import (
+    KINDS,
     PRIORITIES,
     Word,
     Words,
@@ -96,6 +97,8 @@ def remark_in(message: str, words: Words) -> Dictation:
         elif word.has("successor") and is_named:
             return _text(message, head, words[at:], word.start, is_marked=False)
         elif word.has("and") and (before.is_identifier or before.has("deprecation")):
+            if after.is_verb and holds(words[at + 1 : first(words, "mark", start=at)], *KINDS):
+                return Dictation(head)  # another change
             if not after.is_identifier:
                 return _text(message, head, words[at + 1 :], after.start, is_marked=False)
         elif (before.is_identifier or (before.has("thing") and is_named)) and _goes_on(words[at:]):
@@ -113,7 +116,7 @@ def _goes_on(words: Words) -> bool:
     said = words[: first(words, "mark", "reason", "quote", "successor")]
     new = [w for w in said if w.is_name and not w.has("resolved", *PRIORITIES)]
     new = [w for w in new if w.text.casefold() not in {*PLATFORMS, *ENVIRONMENTS}]
-    is_joined = words[0].has("of") and not words[0].has("to", "from")
+    is_joined = words[0].has("topic")
     is_plain = (
         bool(new)
         and not holds(said[:3], "incident", "deprecation", "resolved")
@@ -189,7 +192,8 @@ def _text(
     words = words[past(words, "dash") :]
     opening, then = at_index(words, 0), at_index(words, 1)
     is_all = past(words, "mark", "courtesy", "padding", start=1) == len(words)
-    is_aside = then.has("mark", "reason", "courtesy", "from") and not holds(words[1:], "quote")
+    is_aside = then.has("mark", "reason", "courtesy", "from") or len(opening.text.split()) > 2
+    is_aside = is_aside and not holds(words[1:], "quote")
     if opening.has("quote") and (is_all or (is_aside and not is_marked)):
         return _quoted(opening, head)
     text = tidy(message[start:]) if words or is_marked else ""

@@ -11,7 +11,7 @@ from core.domain.requests import ProposeLabels, Request
 from core.domain.urns import Kind
 from core.routing.changes.targets import find_targets, is_named
 from core.routing.changes.values import Value, candidates, matched, person_of, spans_in
-from core.routing.changes.wishes import Wish
+from core.routing.changes.wish import Wish
 from core.routing.changes.words import LABELS, Word, Words, at_index, first, holds, past
 from core.routing.names import key_of
 from core.routing.reading import Subject
@@ -141,7 +141,7 @@ def _target(wish: Wish, used: set[Word]) -> Words:
 def _request(
     turn: Turn, wish: Wish, subject: Subject, values: Sequence[Value], known: Sequence[Entity]
 ) -> ProposeLabels | Answer:
-    kind = wish.kind or SORTS[values[0].entities[0].kind]
+    kind = wish.kind or next(SORTS[e.kind] for value in values for e in value.entities)
     role = next((r for r in ("business_owner", "data_steward") if holds(wish.words, r)), "")
     request = ProposeLabels(
         asset=turn.keep(subject.asset, subject.parts),

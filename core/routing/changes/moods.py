@@ -98,7 +98,10 @@ def _ought(words: Words, head: Words) -> Clause | None:
 
 def _jotted(words: Words, head: Words) -> Clause | None:
     is_bare = not holds(head, "question", "speaker", "be", "inflected", "negation", "report")
-    is_noted = is_bare and holds(head, *KINDS) and at_index(words, len(head)).has("break")
+    is_text = holds(head, "creates") and past(head, "lead") == len(head)  # "new wording:"
+    is_noted = (
+        is_bare and (is_text or holds(head, *KINDS)) and at_index(words, len(head)).has("break")
+    )
     return Clause(Mood.JOTTING, NO_WORD, words, is_passive=True) if is_noted else None
 
 

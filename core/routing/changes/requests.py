@@ -18,7 +18,8 @@ from core.domain.requests import (
 from core.routing.changes.labelling import read_labels
 from core.routing.changes.moods import Mood
 from core.routing.changes.targets import find_target, find_targets, is_named
-from core.routing.changes.wishes import Wish, read_wishes
+from core.routing.changes.wish import Wish
+from core.routing.changes.wishes import read_wishes
 from core.routing.changes.words import (
     ACTS,
     LABELS,
@@ -155,7 +156,8 @@ async def _incident(turn: Turn, wish: Wish) -> _Read:
 
 
 async def _deprecation(turn: Turn, wish: Wish) -> _Read:
-    heir = _successor(wish.after) or _successor(wish.before)
+    is_pair = sum(word.is_identifier for word in (*wish.before, *wish.words)) > 1
+    heir = _successor(wish.after) or (_successor(wish.before) if is_pair else ())
     context = tuple(word for word in wish.before if word not in heir)
     if isinstance(subjects := await find_targets(turn, wish.words, context, ()), Answer):
         return subjects

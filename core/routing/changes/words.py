@@ -29,11 +29,11 @@ _PIECE = re.compile(
     | (?P<break>-+>|=>|[:：=→])
     | (?P<dash>[\n—–]|(?<=\s)-+(?=\s))
     | (?P<stop>[.!?;…])
-    | (?P<comma>,|\((?![\w.]*_[\w.]*\)))  # a name in brackets is no aside
+    | (?P<comma>,|\((?!(?:\w+[ ])?[\w.]*_[\w.]*\)))  # a name in brackets is no aside
     | (?:@|(?<!\W)['’])?\w(?:[\w${MARKS}]|[./@&+-](?=\w))* | [&+]""",
     re.VERBOSE | re.DOTALL,
 )
-_ASIDE = re.compile(r"(?<= )\((?![\w.]*_[\w.]*\))[^()]{1,60}\)")
+_ASIDE = re.compile(r"(?<= )\((?!(?:\w+[ ])?[\w.]*_[\w.]*\))[^()]{1,60}\)")
 _IDENTIFIER = re.compile(r"[^\W_](?:_+|\.)[^\W_]|[a-z][A-Z]")
 
 
@@ -132,8 +132,8 @@ def spelled(words: Sequence[Word]) -> str:
 
 def tag_in(verb: Word) -> Words:
     """ "Certify it" is "mark it as certified"."""
-    name = dict(_table("tags")).get(_key(verb.text))
-    return (Word("as", -3, _lexicon()["as",]), Word(name, -len(name) - 9)) if name else ()
+    name = dict(_table("tags")).get(_key(verb.text).replace("-", ""))
+    return (Word("as", verb.start, _lexicon()["as",]), Word(name, verb.start)) if name else ()
 
 
 def phrases(part: str) -> list[str]:
@@ -146,6 +146,8 @@ def _key(text: str) -> str:
 
 def _parts_of_form(key: str) -> frozenset[str]:
     """Of a participle, or of a verb or a kind with one slip in it."""
+    if parts := _lexicon().get((key.replace("-", ""),)):
+        return parts
     for form, ending in _table("endings"):
         if (stem := key.removesuffix(ending)) != key:
             for verb in (stem, f"{stem}e", stem[:-1], f"{stem[:-1]}y"):

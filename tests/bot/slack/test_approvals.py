@@ -145,7 +145,7 @@ async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
 
 
 async def test_a_proposal_opened_away_from_its_report_shows_the_report(live):
-    await live.command("triage revenue")
+    await live.command("triage revenue", live.owner)
     await live.slack.click(live.owner, await live.command("pending", live.owner), "Open 1")
     await live.settle()
     opened = live.slack.ephemerals(live.owner)[-1].words

@@ -244,6 +244,27 @@ async def test_an_incident_is_raised_resolved_and_reopened(desk):
     assert await active(desk) == []
 
 
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("resolve the incident on orders, we backfilled", "we backfilled"),
+        ("the incident on orders is fixed, close it", "Resolved through Mycelium."),
+        ("can you mark the orders incident as resolved? Rerun at 9", "Rerun at 9"),
+        ("close out the open incident for orders: Rerun, thanks", "Rerun"),
+        ("orders is fine again, please resolve its incident", "Resolved through Mycelium."),
+        ("the incident on orders should be closed", "Resolved through Mycelium."),
+        ("is the incident on orders resolved?", None),
+        ("Bo closed the incident on orders", None),
+        ("don't resolve the incident on orders yet", None),
+        ("the incident on orders should be fixed by tonight", None),
+    ],
+)
+async def test_ways_to_resolve_an_incident_and_to_talk_about_it(desk, typed, message):
+    desk.catalog.ingest(m.incident(desk.ORDERS, "Late", desk.NOW - timedelta(hours=1)))
+    cards = [c for c in (await desk.say(typed)).proposals if "Resolve an" in to_text(c.body)]
+    assert [card.editable_text for card in cards] == [message] * bool(message)
+
+
 async def test_under_a_report_an_incident_takes_the_verdict(desk):
     report = (await desk.say(STALE)).report
     text = (await desk.propose("raise an incident")).editable_text
