@@ -44,6 +44,8 @@ async def _read(turn: Turn, whole: Words) -> Request | Reading | Answer | None:
     for start in starts[:_MAX_SENTENCES]:
         words = whole[start:].after("^(?:{opening} )*{opening}").without("(?:{closing} ?)+$")
         earlier = whole[:start]
+        if earlier.has("{errand}"):  # "can you rerun it and tell me when it is done?"
+            return None
         if not earlier and words.has("^{list}$"):
             return ListSubscriptions(whose="channel" if words.whose == "channel" else "")
         if words.has("^(?:{stop}|{end})") and (read := await read_stop(turn, words, earlier)):

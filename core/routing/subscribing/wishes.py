@@ -46,7 +46,8 @@ async def read_wish(turn: Turn, words: Words, earlier: Words) -> Reading | Answe
     name = condition.name or earlier.first_name
     if isinstance(subjects := await subjects_of(turn, name), Answer):
         is_unsure = wish.frame.has("^{following}") and not name.has("X")
-        return None if is_unsure and subjects.route is Route.NOT_FOUND else subjects
+        is_choice = subjects.route is Route.CLARIFY and subjects.pending
+        return None if is_unsure and not is_choice else subjects
     events = condition.events
     if not wish.has_when:
         in_frame = read_condition(wish.frame.without("{notice}|{who}|^\\w+")).events
@@ -64,7 +65,7 @@ def _wish_in(words: Words) -> _Wish | None:
     last = r"(?:{opening} )*{ask}(?: {soon})*(?=$| [,.]| {purpose})"
     if words.has("^{when}") and (parts := words.split(last)):
         return _Wish(parts[1], parts[0])
-    if parts := words.split(r"^(?:{notify}|{wishing} hear)(?= {about}(?!\S)| X)") or words.split(
+    if parts := words.split(r"^(?:{notify}|{wishing} hear)(?= {about}(?!\S))") or words.split(
         "^{watch}"
     ):
         if more := parts[2].split("(?:{either} )?{ask}(?= {when})"):  # "…and tell us if it breaks"
@@ -90,7 +91,7 @@ def _is_about_later(wish: _Wish, wanted: Words, condition: Condition) -> bool:
         return False
     if wanted.has("^{if}"):
         is_feared = frame.has("{know}") and wanted.has("{being} (?:{late}|{broken})")
-        is_event = wanted.has("{happens}") and not wanted.has("{being}")
+        is_event = wanted.has("{happens}") and not wanted.has("{being}|{holding}")
         return (is_feared or is_event) and (not condition.stray or wanted.has("{limit}"))
     is_past = wanted.has("{past}") and not wanted.has("{being}|{having}|{happens}")
     is_known = bool(condition.events) or wanted.has("{limit}") or frame.has("{know}")

@@ -51,9 +51,10 @@ def _spelled(token: Token) -> Token:
     if token.word == "\n":
         return replace(token, word=".")
     if token.shape is Shape.UNFAMILIAR and len(token.word) > 4 and token.word not in listed("cues"):
-        for word in sorted(listed("mistyped")):
-            if OSA.distance(token.word, word, score_cutoff=1) == 1 and word not in token.word:
-                return replace(token, word=word)
+        known = sorted(listed("mistyped"))
+        near = [word for word in known if OSA.distance(token.word, word, score_cutoff=1) == 1]
+        if near and not any(word in token.word for word in known):  # as "subscriber" has
+            return replace(token, word=near[0])
     return token
 
 

@@ -93,6 +93,9 @@ OTHER_THINGS = [
     "make a daily summary table from fct_trips",
     "tell me which tables load every morning",
     "watch this channel",
+    "email me fct_trips",
+    "I would like the subscriber counts",
+    "can you rerun fct_trips and ping me when it is done?",
     "is there an alert on fct_trips?",
     "I want to know if fct_trips is reliable",
 ]
