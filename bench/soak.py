@@ -17,7 +17,7 @@ import aiohttp
 import psutil
 
 from bench.serving import serving
-from bench.soak_traffic import PIPELINES, STEPS, Outcome, Traffic, records
+from bench.soak_traffic import PIPELINES, STEPS, Outcome, Traffic, model_reply, records
 from bot.sandbox.workspace import Workspace
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.matching.encoder import model_files
@@ -28,8 +28,8 @@ from tests.support.provider import Provider, serve_provider
 _SECONDS = 600
 _MENTIONS_A_SECOND = 3
 _SECONDS_BETWEEN_FAULTS = 8  # in each of the three services
-_SETTLE_SECONDS = 180
-_MAX_MB, _MAX_GROWTH_MB = 250, 10
+_SETTLE_SECONDS = 360  # a reminder whose look has failed waits for two minutes
+_MAX_MB, _MAX_GROWTH_MB = 300, 10
 _SLACK_METHODS = (
     *("chat.postMessage", "chat.postMessage", "chat.update", "reactions.add"),
     *("conversations.replies", "users.info", "upload"),
@@ -96,12 +96,14 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         gms = await stack.enter_async_context(serve_gms(catalog, latency=0.05))
         slack = await stack.enter_async_context(Workspace(manifest=MANIFEST))
         provider = await stack.enter_async_context(serve_provider())
+        provider.decide = model_reply
         traffic = Traffic(slack, gms, random.Random(1))
         settings = {**slack.settings(socket_mode=True), **gms.settings, "port": 0}
         settings |= {"anthropic_api_key": "key-for-the-soak", "anthropic_base_url": provider.url}
         settings |= {"mycelium_data_dir": folder / "data", "mycelium_api_token": API_TOKEN}
         settings |= {"mycelium_writeback_enabled": True}
         pid, port = await stack.enter_async_context(serving(settings, folder))
+        await traffic.watch()
         started, process = time.monotonic(), psutil.Process(pid)
         faults: Counter[str] = Counter()
         memory: list[float] = []
@@ -137,13 +139,15 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         f" with SQLite, Anthropic's SDK and {'' if has_encoder else 'not '}MiniLM. About"
         f" {_MENTIONS_A_SECOND} mentions a second concern {PIPELINES * STEPS} tables, some of which"
         " change as it runs. Two owners approve each proposal at once, and again only if the bot"
-        " asks them to after an outage. The stand-ins injected"
+        " asks them to after an outage. Three channels are watched, and each storm in them is owed"
+        " one report and, once mended, one all-clear. A subscription is owed one notice. A"
+        " question for the model takes it a tool call and an answer. The stand-ins injected"
         f" {faults['Slack']} faults in Slack (429s, 503s, connections cut after a post was stored,"
         f" closed sockets, repeated events), {faults['DataHub']} in DataHub (errors, hangs and"
         " outages of up to 8 s, writes cut off before or after they took effect) and"
         f" {faults['the model']} in the model (errors, refusals, garbled replies, silence), which"
         f' had {len(provider.requests):,} requests. "Outage admitted" is one reply that says that'
-        " DataHub could not be read. A report need not have its picture."
+        " DataHub or the model failed. A report need not have its picture."
         " Resident memory is sampled four times a second."
     )
     return _section(method, outcomes, unfinished, memory)

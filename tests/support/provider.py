@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ class Provider:
     text: str = "The origin is upstream."
     tool: tuple | None = None  # (name, arguments), called whenever tools are offered
     script: list = field(default_factory=list)  # to come first: texts, and lists of such calls
+    decide: Callable | None = None  # given the prompt, says what to reply, as in `script`
     released: asyncio.Event = field(default_factory=asyncio.Event)  # ends a silence
     status: int = 200
     ending: str = "done"  # or "refused", "cut off", "garbled", "silent"
@@ -35,6 +37,8 @@ class Provider:
         if self.ending == "garbled":
             return web.json_response({"unexpected": True})
         usual = [self.tool] if self.tool and body.get("tools") else self.text
+        if self.decide:
+            usual = self.decide(_prompt(body)) or usual
         reply = self.script.pop(0) if self.script else usual
         text, calls = (reply, []) if isinstance(reply, str) else ("", reply)
         shape = {"messages": self._message, "responses": self._response}
@@ -42,7 +46,7 @@ class Provider:
 
     @property
     def prompts(self):
-        return [(body.get("messages") or body["input"])[-1]["content"] for body in self.requests]
+        return list(map(_prompt, self.requests))
 
     def _message(self, text, calls):
         content = [{"type": "tool_use", "id": "t", "name": n, "input": a} for n, a in calls]
@@ -72,6 +76,10 @@ class Provider:
             "output": output or [{"type": "message", "role": "assistant", "content": [said]}],
             "usage": {"input_tokens": 1000},
         }
+
+
+def _prompt(body):
+    return (body.get("messages") or body["input"])[-1]["content"]
 
 
 def _function(name, arguments):
