@@ -197,6 +197,9 @@ class SlackHandler:
             try:
                 async with asyncio.timeout(self._give_up_seconds):
                     answer = await self._ask_in_thread(request, question)
+                if request.kind is Kind.ALERT and answer.route is Route.ERROR:
+                    # Nobody is there to ask again, so the job must.
+                    raise CatalogError("DataHub could not be read, so the alert has to wait.")
             except InputError as error:
                 answer = reply(Route.ERROR, str(error))
             finally:

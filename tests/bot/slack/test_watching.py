@@ -4,6 +4,7 @@ import pytest
 
 from bot.sandbox.state import User
 from bot.slack import storms
+from core.catalog.protocol import CatalogError
 
 LATE = "Freshness check failed on shop.{}"
 
@@ -36,6 +37,19 @@ async def test_only_a_watched_channels_failures_get_a_report(live):
     [after] = await alerts(live, LATE.format("stores"))
     assert not any(map(live.slack.replies, (unwatched, *noise, after)))
     assert f"<@{live.upstream_owner}>" in live.slack.replies(real)[0].words
+
+
+async def test_an_alert_outlasts_an_outage_of_the_catalogue(watched, monkeypatch):
+    async def away(*_):
+        raise CatalogError("DataHub is failing.")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(watched.bot.services.assistant.catalog, "search", away)
+        [alert] = await alerts(watched, LATE.format("revenue"))
+        await watched.settle(seconds=2)
+    assert not watched.slack.replies(alert)
+    await watched.settle(seconds=4)
+    assert [report.root for report in posts(watched)] == [alert.root]
 
 
 async def test_a_storm_is_one_report_whose_count_is_updated(site, _database_url, monkeypatch):
