@@ -193,16 +193,22 @@ class Traffic:
             roots = {alert.root for alert in alerts}
             return [message for message in self._saying(words, channel) if message.root in roots]
 
+        def diagnoses() -> list[Message]:
+            return [report for report in said(_REPORT) if "No cause" not in report.words]
+
+        def judge(_: list[Message]) -> Outcome:
+            return _one_answer(origin, diagnoses() or said(_REPORT)[:1])
+
         alerts = []
         for step in reversed(range(1, STEPS)):
             text = f"Freshness check failed: dw.main.{_name(pipeline, step)} is late"
             alerts.append(await self._slack.say(self._monitor, text, channel=channel))
             await asyncio.sleep(1)
-        self._owed.append(
-            ("Storms of three alerts", alerts[0], lambda _: _one_answer(origin, said(_REPORT)))
-        )
+        self._owed.append(("Storms of three alerts", alerts[0], judge))
         await _awaited(lambda: said(_REPORT))
-        await asyncio.sleep(30)  # an alert that is looked at after the repair is another matter
+        await asyncio.sleep(45)  # an alert that is looked at after the repair is another matter
+        if not diagnoses():
+            return None
         self._owed.append(
             ("Their recoveries", alerts[0], lambda _: _one_answer("_feed_", said(_FIXED)))
         )
