@@ -47,7 +47,8 @@ def description_wish(message: str, clause: Clause) -> Wish | None:
     noun = first(said.head, "description")
     is_own = verb.has("description") or at_index(said.head, noun).has("columns")
     head = said.head if is_own else _without(said.head, "description")
-    head = () if past(head, "lead") == len(head) else head  # "new text: ..."
+    if clause.mood is Mood.JOTTING and past(head, "lead") == len(head):  # "new text: ..."
+        head = ()
     if at_index(head, 0).has("pronoun") and any(word.is_name for word in head):
         head = head[past(head, "pronoun", "of", "filler") :]  # "put this as the ... of orders"
     wish = Wish("swap", "description", head, clause, after=said.words, text=said.text)

@@ -92,9 +92,10 @@ async def test_an_incident_that_is_open_is_pointed_to(desk, again):
     assert "Priority: High" in to_text((await desk.propose("raise a P2 incident: Doubled")).body)
 
 
-async def test_so_is_one_that_the_index_does_not_show_yet(desk):
+@pytest.mark.parametrize("may_choose_urn", [True, False])
+async def test_so_is_one_that_the_index_does_not_show_yet(desk, may_choose_urn):
     async with serve_gms(desk.catalog) as gms:
-        gms.uneditable.clear()
+        gms.uneditable = set() if may_choose_urn else {"incident"}
         desk.restart(gms.connect())
         card = await desk.propose("raise an incident on orders: Doubled")
         gms.freeze_index()
