@@ -25,6 +25,7 @@ from bot.slack.storms import Storms
 from bot.slack.threads import ThreadReader
 from bot.wiring import Services
 from bot.worker import step_aside
+from core.catalog.load import in_background
 from core.catalog.protocol import CatalogError, CatalogRefusal
 from core.domain.conversation import SILENCE, Answer, Question, Route, reply
 from core.domain.errors import InputError
@@ -304,5 +305,6 @@ class SlackHandler:
     async def _sweep(self, job: Job) -> tuple[str, ...]:
         step_aside()
         await settle_rooms(self._directory, self._jobs.db)
-        answers = await self._assistant.sweep(job.key)
+        with in_background():
+            answers = await self._assistant.sweep(job.key)
         return tuple(dict.fromkeys(card.id for answer in answers for card in answer.proposals))

@@ -10,6 +10,7 @@ from bot.slack.posting import Poster
 from bot.slack.requests import Kind, Place, Request, payload_of
 from bot.wiring import Check
 from core.assistant import Assistant
+from core.catalog.load import in_background
 from core.domain.conversation import Question
 from core.domain.errors import MyceliumError
 from core.domain.thread import ThreadContext
@@ -60,7 +61,8 @@ class Rounds:
         try:
             async with asyncio.timeout(_CHECK_SECONDS):
                 turn = self.assistant.begin(Question())
-                steps = await self.checks[kind](turn, [r for r in due if r.kind == kind])
+                with in_background():
+                    steps = await self.checks[kind](turn, [r for r in due if r.kind == kind])
                 for step in steps:
                     owed[step.reminder.id] = await self._rendered(step)
             await reminders.settle(steps, tell)

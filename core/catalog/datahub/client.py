@@ -4,7 +4,7 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -102,7 +102,7 @@ class GmsClient:
             body = _encode({"query": document, "variables": variables})
             send = self._walk if name == "Walk" else partial(self._request, _GRAPHQL, weight=calls)
             try:
-                return self._response(await self._in_flight.share(body, partial(send, body)))
+                return self._response(await self._shared(body, partial(send, body)))
             except InvalidQuery as error:
                 self._documents[name] = without_field(document, str(error))
                 if self._documents[name] == document:
@@ -123,7 +123,7 @@ class GmsClient:
     async def read(self, path: str, payload: Any = None, calls: int = 1) -> Any:
         """A POST of `payload`, or else a GET. The reply may be shared, so it is never changed."""
         body = None if payload is None else _encode(payload)
-        return await self._in_flight.share((path, body), partial(self._request, path, body, calls))
+        return await self._shared((path, body), partial(self._request, path, body, calls))
 
     async def upsert(self, entity_type: str, entity: Json) -> None:
         try:
@@ -136,6 +136,10 @@ class GmsClient:
         if self._session:
             await self._session.close()
             self._session = None
+
+    async def _shared(self, key: Hashable, send: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+        # A question must not join a read that is waiting its turn in the background.
+        return await self._in_flight.share((key, is_background()), send)
 
     def _response(self, reply: Any) -> Response:
         if not isinstance(reply, dict) or not (reply.get("data") or reply.get("errors")):

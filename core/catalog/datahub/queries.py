@@ -34,7 +34,8 @@ def operations() -> dict[str, str]:
 
 
 def without_field(document: str, complaint: str) -> str:
-    """The query without the plain field that a server's validation error calls undefined."""
+    """The query without the field that a server's validation error calls undefined."""
     if not (lacked := re.search(r"Field '(\w+)' in type '\w+' is undefined", complaint)):
         return document
-    return re.sub(rf"(\w+: )?(?<![$\w]){lacked[1]}\b(?! ?[:({{])", "__typename", document)
+    field = rf"(\w+: )?(?<![$\w]){lacked[1]}\b( {{[^{{}}]*}}|(?! ?[:({{]))"
+    return re.sub(field, "__typename", document)

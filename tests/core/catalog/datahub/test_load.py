@@ -36,6 +36,18 @@ async def test_background_work_goes_last_and_only_to_an_idle_server():
     assert order == ["question", "background"]
 
 
+async def test_a_question_does_not_wait_behind_the_same_read_in_the_background(gms, live):
+    ada = m.user_urn("ada")
+    async with live.client.gate.admitted(1):
+        with in_background():
+            late = asyncio.create_task(live.get([ada]))
+        for _ in range(10):
+            await asyncio.sleep(0)
+        assert (await live.get([ada]))[ada].exists
+        assert not late.done()
+    assert (await late)[ada].exists
+
+
 async def test_a_waiter_that_gives_up_holds_no_room():
     gate = Gate(1)
 
