@@ -71,7 +71,8 @@ model-written questions, on that pack and on a real dbt package.
 **Alone**, the catalogue is all that the server holds, so one page lists everybody's tests or
 events. **In a vast server**, other assets fill those pages, and signals are read one asset at a
 time within the budget. "Same" counts the answers with the route, subject and first suspect that
-files give. No target is set for SQL."""
+files give; so that both hold the same data, the stand-in also serves the showcase pack's
+Cloud-only usage and size. No target is set for SQL."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,7 @@ async def _outcome(catalog: Catalog, question: Question) -> tuple:
 async def _try(catalog: EmbeddedCatalog, asked: Iterable[tuple[str, Question]]) -> list[_Trial]:
     trials = []
     async with serve_gms(catalog) as gms:
+        gms.is_cloud = True
         for row, question in asked:
             expected = await _outcome(catalog, question)
             for gms.is_vast in (False, True):

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.domain.errors import MyceliumError
 from tests.support.gms import serve_gms
+from tests.support.gms.rest import CLOUD_ONLY
 
 
 async def serve(options, folder):
@@ -25,6 +26,10 @@ async def serve(options, folder):
         print(gms.url, flush=True)
         pinned = f" MYCELIUM_AS_OF={catalog.as_of.isoformat()}" if catalog.as_of else ""
         print(f"Use it with DATAHUB_GMS_URL={gms.url}{pinned}", flush=True)
+        has_extras = any(name in CLOUD_ONLY for _, name in gms.stored.observed)
+        gms.is_cloud = has_extras and not options.open_source
+        if gms.is_cloud:
+            print(f"It serves {' and '.join(CLOUD_ONLY)}, as only DataHub Cloud would.", flush=True)
         await stopped.wait()
         print(
             f"Served {len(gms.requests):,} requests: {gms.calls:,} Elasticsearch calls"
@@ -40,6 +45,7 @@ def main():
     parser.add_argument("--version", default="1.5.0.2", help="of DataHub")
     parser.add_argument("--call-ms", type=float, default=0, help="for each Elasticsearch call")
     parser.add_argument("--vast", action="store_true", help="as a part of a far larger catalogue")
+    parser.add_argument("--open-source", action="store_true", help="without Cloud's own aspects")
     parser.add_argument(
         "--as-of",
         type=datetime.fromisoformat,

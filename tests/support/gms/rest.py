@@ -11,7 +11,7 @@ from tests.support.gms.roots import ACTOR
 
 _RETAINED = 20  # versions of an aspect
 _VERSIONED = ("schemaMetadata", "viewProperties")
-_CLOUD_ONLY = ("usageFeatures", "storageFeatures", "assertionsSummary", "lineageFeatures")
+CLOUD_ONLY = ("usageFeatures", "storageFeatures")
 _SPLIT_LISTS = ("userCounts", "fieldCounts")  # each entry is a row of its own, with no event
 _STRANGER = "urn:li:dataset:(urn:li:dataPlatform:hive,elsewhere,PROD)"
 
@@ -94,7 +94,7 @@ def _batch_get(gms, asked, with_metadata):
         number = int(aspect.get("headers", {}).get("If-Version-Match", 0))
         if name.lower() == f"{kind(urn)}key".lower():
             value = {} if urn in stored.urns else None
-        if value is None or name in _CLOUD_ONLY:
+        if value is None or (name in CLOUD_ONLY and not gms.is_cloud):
             continue
         if name in _VERSIONED and (with_metadata or number):
             versions = gms.storage.versions(urn, name)

@@ -75,6 +75,7 @@ class Gms:
         self.call_seconds = 0  # for each Elasticsearch call, two at a time
         # Other entities' events and tests fill every page that lists them all.
         self.is_vast = False
+        self.is_cloud = False  # serves the aspects that open-source DataHub has no place for
         self.outage = None  # a fault for every request, until `recover`
         self.privileges = set(_EDITOR) if token else set()
         self.uneditable = {"incident", "mlModel", "corpGroup"}  # Editor's EDIT_ENTITY omits them

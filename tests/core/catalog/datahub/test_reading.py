@@ -4,7 +4,7 @@ import graphql
 import pytest
 
 from core.catalog.protocol import CatalogError, CatalogRefusal
-from core.domain.entities import VERSIONS_KEPT, Direction, Part, Query
+from core.domain.entities import VERSIONS_KEPT, Direction, Part, Query, Usage
 from core.domain.urns import Kind, kind_of
 from tests.support import metadata as m
 from tests.support.gms import serve_gms
@@ -50,6 +50,13 @@ async def test_whole_entities_are_equal_on_both_backends(open_catalog, request, 
         assert comparable(found[urn]) == comparable(without_cloud_extras(catalog, expected))
 
 
+@pytest.mark.parametrize("is_cloud", [False, True])
+async def test_clouds_own_figures_are_used_where_they_are_served(gms, live, embedded, is_cloud):
+    embedded.ingest(m.record(RAW, "usageFeatures", {"queryCountLast30Days": 9}))
+    gms.is_cloud = is_cloud
+    assert (await live.get([RAW]))[RAW].usage == (Usage(9) if is_cloud else None)
+
+
 async def test_stored_aspects_cost_no_index_call_and_values_travel_as_variables(gms, live):
     await live.get([ORDERS, BOARD])
     await live.search([Query(names=("orders",)), Query(ids=("shop.raw",))])
@@ -87,8 +94,9 @@ async def test_a_listing_that_fails_is_replaced_by_a_call_for_each(gms, live, em
     assert await live.get(*asked) == await embedded.get(*asked)
 
 
-async def test_a_field_that_the_server_lacks_costs_that_fact_alone(gms, live):
-    older = graphql.print_schema(gms.schema).replace("customOperationType: String", "")
+@pytest.mark.parametrize("field", ["customOperationType", "fieldProfiles", "privileges"])
+async def test_a_field_that_the_server_lacks_costs_that_fact_alone(gms, live, field):
+    older = graphql.print_schema(gms.schema).replace(f"  {field}:", "  renamed:")
     gms.schema, gms.is_vast = graphql.build_schema(older), True
     orders = (await live.get([ORDERS], [Part.SIGNALS]))[ORDERS]
     assert (len(orders.operations), orders.unread) == (1, set())
