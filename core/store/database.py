@@ -87,7 +87,7 @@ class Database(ABC):
         return next(iter(await self.all(sql, params)), None)
 
 
-async def in_turn(threads: Executor, work: Callable[[], T]) -> T:
+def in_turn(threads: Executor, work: Callable[[], T]) -> asyncio.Future[T]:
     """Behind a database that has stalled, each in the queue would add its own wait to the rest."""
     asked = time.monotonic()
 
@@ -96,7 +96,7 @@ async def in_turn(threads: Executor, work: Callable[[], T]) -> T:
             raise StoreError(f"The database is over {WAIT_SECONDS:g} s behind. Check its load.")
         return work()
 
-    return await asyncio.get_running_loop().run_in_executor(threads, run)
+    return asyncio.get_running_loop().run_in_executor(threads, run)
 
 
 def placeholders(values: Sequence[object]) -> str:

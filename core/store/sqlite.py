@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 from core.store.database import (
     WAIT_SECONDS,
@@ -61,6 +62,7 @@ class SqliteDatabase(Database):
         self.path = path
         self._thread = ThreadPoolExecutor(1, "store")
         self._in_use = threading.Lock()
+        self._on_thread: set[asyncio.Future[Any]] = set()
         self._checkpoint_at = _CHECKPOINT_CHANGES
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         try:
@@ -92,10 +94,15 @@ class SqliteDatabase(Database):
 
         if is_brief:
             await asyncio.sleep(0)  # or a loop of these would hold up everything else
+            if self._on_thread:
+                # To queue behind it would send the next one there too, and so on for good.
+                await asyncio.wait(self._on_thread, timeout=1)
             # It is rolled back, and a failure that lasts is met again on the thread.
             with suppress(sqlite3.Error), self._hurried():
                 return work(_Transaction(self._connection))
-        return await in_turn(self._thread, run)
+        self._on_thread.add(turn := in_turn(self._thread, run))
+        turn.add_done_callback(self._on_thread.discard)
+        return await turn
 
     @contextmanager
     def _hurried(self) -> Iterator[None]:
