@@ -54,7 +54,12 @@ _EXAMPLES = {
     ],
     "Subscribe": ["tell me when <table> is fresh", "post a morning digest of <domain>"],
     "Teach me": ["remember: <fact>", "what do we know about <table>?"],
-    "Propose a change": ["set the description of <table> to: <text>"],
+    "Propose a change": [
+        "set the description of <table> to: <text>",
+        "make <person> an owner of <table>",
+        "tag <table> as <tag>",
+        "deprecate <table>: <why>",
+    ],
 }
 
 
