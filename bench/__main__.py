@@ -16,7 +16,7 @@ import psutil
 _ROOT = Path(__file__).parents[1]
 _PAGE = _ROOT / "docs" / "performance.md"
 _SECTIONS = (
-    *("alternatives", "budget", "lookups", "overhead", "routing", "incidents", "history"),
+    *("alternatives", "budget", "lookups", "overhead", "incidents", "history"),
     *("foraging", "working_set", "recall", "scale", "dbt_target", "soak"),
 )
 _INTRODUCTION = """\

@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from bench.warehouse import NOW, Probe, probes, write_catalog
@@ -32,6 +32,7 @@ _TIMED = {
     "ambiguous": "Colliding name alone (asks which)",
     "typo": "Lookup with a typo",
     "unknown": "Unknown name",
+    "discovery": "Discovery, with no table named",
     "investigation": "Investigation",
 }
 _METHOD = """## Scale
@@ -90,6 +91,9 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
             database_url=None,
         )
         async with open_services(settings) as services:
+            await services.assistant.ask(
+                Question("where are the invoices by channel?")
+            )  # to warm up
             for probe in asked:
                 services.assistant.catalog.recent.kept.clear()  # so that every read is made
                 answer = await services.assistant.ask(Question(probe.text))
@@ -102,6 +106,7 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
                     and next((each["urn"] for each in payload["suspects"]), "") == probe.suspect
                 )
     figures = {f"Right answers of {len(asked)}": right / _ROUNDS}
+    figures["Discovery at p95, ms"] = quantiles(times["discovery"], n=20, method="inclusive")[-1]
     return figures | {f"{label}, ms": median(times[kind]) for kind, label in _TIMED.items()}
 
 

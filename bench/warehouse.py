@@ -58,6 +58,18 @@ def probes(datasets: int) -> Iterator[Probe]:
         yield Probe("ambiguous", f"who owns {topics[team % 10]}?", "clarify")
         yield Probe("typo", f"who owns {name[:-2]}{name[-1]}{name[-2]}?", "lookup", own[-1], owner)
         yield Probe("unknown", f"who owns {word}_telemetry_archive?", "not_found")
+        yield Probe(
+            "discovery",
+            f"where do I find {word} payments by country?",
+            "lookup",
+            _chain(team, topics[12])[-1],
+        )
+        yield Probe(
+            "discovery",
+            f"which table has the currency of {word} refunds?",
+            "lookup",
+            _chain(team, topics[15])[-1],
+        )
         for topic, asked in ((topics[0], f"{word}.mart.{topics[0]}"), (topics[10], topics[10])):
             chain = _chain(team, topic)
             text = f"why is {asked} stale?"

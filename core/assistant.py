@@ -21,7 +21,7 @@ from core.domain.conversation import (
     reply,
 )
 from core.domain.errors import Gone, InputError
-from core.domain.layout import Bullets, Link, note
+from core.domain.layout import Bullets, Buttons, Link, above_buttons, note
 from core.domain.phrases import counted
 from core.domain.requests import (
     Investigate,
@@ -188,7 +188,12 @@ class Assistant:
         if turn.model and not self.agent and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
         proposals = () if turn.is_doubted else await self.writeback.offer(turn, investigation)
-        return replace(present(investigation), proposals=proposals)
+        answer = replace(present(investigation), proposals=proposals)
+        if request.otherwise and not report.suspects:
+            explained = await answer_lookups(turn, [request.otherwise])
+            said = tuple(block for block in explained.body if not isinstance(block, Buttons))
+            answer = replace(answer, body=above_buttons(answer.body, said))
+        return answer
 
     async def _remember(
         self, turn: Turn, request: Request | None, answer: Answer, is_new_thread: bool

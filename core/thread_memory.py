@@ -5,7 +5,7 @@ from dataclasses import replace
 from core.domain.conversation import Answer, Route
 from core.domain.entities import Ref
 from core.domain.layout import Bullets, EntityLink, Paragraph, buttons_in, spans_in
-from core.domain.requests import Intent, Investigate, Lookup, Request
+from core.domain.requests import Intent, Investigate, ListAssets, Lookup, Request
 from core.domain.thread import ThreadContext
 from core.domain.urns import Kind, Urn, id_of, kind_of
 from core.routing.mentions import DATA_KINDS
@@ -13,6 +13,7 @@ from core.routing.names import Name, title_of
 from core.turn import Turn
 
 _SHOWN_KEPT = 40
+_FINDING = (Intent.SEARCH, Intent.COLUMN_SEARCH, Intent.PREFERRED, Intent.DEFINITION, Intent.FIGURE)
 
 
 def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadContext:
@@ -28,8 +29,9 @@ def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadCon
         pending=answer.pending or (None if request or answer.is_farewell else context.pending),
         has_left=answer.is_farewell or (context.has_left and bool(turn.question.action)),
         shown=tuple({ref.urn: ref for ref in (*links, *context.shown)}.values())[:_SHOWN_KEPT],
-        listed=_listed(answer) or context.listed,
+        listed=_listed(request, answer) or context.listed,
         more=next(opens, None),
+        listing=request.action if isinstance(request, ListAssets) else None,
         asker=asker,
     )
     if answer.is_worked_out and not answer.report:
@@ -39,12 +41,14 @@ def remembered(turn: Turn, request: Request | None, answer: Answer) -> ThreadCon
     return _with_subject(turn, context, request, answer) if request else context
 
 
-def _listed(answer: Answer) -> tuple[Urn, ...]:
+def _listed(request: Request | None, answer: Answer) -> tuple[Urn, ...]:
     if answer.report:
         return tuple(suspect.asset.urn for suspect in answer.report.suspects)
     if answer.pending:
         return tuple(answer.pending.options)
     said = tuple(block for block in answer.body if isinstance(block, Paragraph | Bullets))
+    if isinstance(request, Lookup) and request.intent in (Intent.COLUMN, Intent.CALCULATION):
+        said = said[:1]  # the tables further on are evidence, and no list
     urns = dict.fromkeys(s.urn for s in spans_in(said) if isinstance(s, EntityLink))
     subject = answer.subjects if len(answer.subjects) == 1 else ()
     return tuple(u for u in urns if kind_of(u) in DATA_KINDS and u not in subject)[:_SHOWN_KEPT]
@@ -54,6 +58,8 @@ def _with_subject(
     turn: Turn, context: ThreadContext, request: Request, answer: Answer
 ) -> ThreadContext:
     urn, column = getattr(request, "asset", ""), getattr(request, "column", "")
+    if isinstance(request, Lookup) and request.intent == Intent.COMPARE and urn == context.subject:
+        urn = request.other or urn  # "it" is the one that was just brought in
     if isinstance(request, Lookup | Investigate):
         intent = request.intent if isinstance(request, Lookup) else request.concern.value
         context = replace(context, intent=intent)
@@ -67,18 +73,22 @@ def _with_subject(
         context = replace(context, columns=tuple(each.name for each in columns))
         # "Same for X" makes a list of two, for "who owns them?".
         is_repeat = context.intent == turn.context.intent and asset.urn not in context.listed
-        if is_repeat and context.subject not in (None, asset.urn) and not _listed(answer):
+        if is_repeat and context.subject not in (None, asset.urn) and not _listed(request, answer):
             context = replace(context, listed=(str(context.subject), asset.urn))
         column = column or answer.column
         return replace(
             context, subject=asset.urn, name=title_of(asset), column=column, visited=visited
         )
-    names = {Name(id_of(each)).segments[-1].casefold() for each in answer.subjects}
     if (
         isinstance(request, Lookup)
-        and len(names) == 1
+        and answer.subjects
         and kind_of(answer.subjects[0]) in DATA_KINDS
     ):
-        column = request.topic if request.intent == Intent.COLUMN_SEARCH else ""
-        return replace(context, subject=answer.subjects[0], name=names.pop(), column=column)
+        # After a search, "it" is the best match.
+        best = next((ref for ref in context.shown if ref.urn == answer.subjects[0]), None)
+        visited = tuple(dict.fromkeys(filter(None, (*context.visited, best))))[:_SHOWN_KEPT]
+        name = Name(id_of(answer.subjects[0])).segments[-1]
+        if request.intent in _FINDING or len(answer.subjects) == 1:
+            subject, column = answer.subjects[0], answer.column
+            return replace(context, subject=subject, name=name, column=column, visited=visited)
     return context

@@ -156,6 +156,12 @@ def spans_in(layout: Layout) -> Iterator[Span]:
             yield from (span for item in block.items for span in item)
 
 
+def shown_text(layout: Layout) -> str:
+    quotes = (b.text for b in unfolded(layout) if isinstance(b, Quote | Preformatted))
+    titles = (b.title for b in unfolded(layout) if isinstance(b, Bullets))
+    return " ".join([*(text_of((span,)) for span in spans_in(layout)), *quotes, *titles])
+
+
 def buttons_in(layout: Layout) -> Iterator[Button]:
     return (button for block in layout if isinstance(block, Buttons) for button in block.buttons)
 

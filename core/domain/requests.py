@@ -76,7 +76,14 @@ class Intent(StrEnum):
     SQL = "sql"
     DOCUMENTS = "documents"
     SEARCH = "search"
-    FIGURE = "figure"
+    PREFERRED = "preferred"
+    COMPARE = "compare"  # the asset with `other`
+    JOIN = "join"
+    CALCULATION = "calculation"
+    KEYS = "keys"
+    TESTS = "tests"
+    FIGURE = "figure"  # this and the next are declined
+    ACTION = "action"
     CARD = "card"  # the asset is clear and the question is not
 
 
@@ -88,8 +95,10 @@ class Lookup(Request):
     asset: Urn = ""
     column: str = ""  # as typed or corrected; the asset may turn out not to have it
     other: Urn = ""
-    topic: str = ""
+    topic: str = ""  # beside an asset, words that may narrow the answer
+    kind: Kind | None = None  # of what is searched for
     expanded: bool = False
+    phrase: str = _unsent("")  # the topic as it was typed, with its small words
     is_paged: bool = _unsent(False)  # its reader takes a long text a page at a time
     platform: str = _unsent("")  # where the question chose one twin, its values come first
     copies: tuple[Urn, ...] = _unsent(())  # of the same name, along its lineage
@@ -100,14 +109,20 @@ class Lookup(Request):
 
 
 class ListAssets(Request):
-    """The assets that pass every filter."""
+    """Counts, lists or ranks the assets that pass every filter."""
 
     wire = "ask.list"
     kind: Kind | None = None
     having: str = ""  # the URNs of tags, terms, domains and owners, a line each
     lacking: str = ""
-    without: str = ""  # any of "owner", "description" and "tests"
+    traits: str = ""  # names in `lookups.traits.TRAITS`, with spaces between them
+    without: str = ""  # those that it must lack
+    platform: str = ""
+    place: str = ""  # a schema or a database
+    topic: str = ""  # words of its name
     failing: bool = False
+    rank: Literal["", "columns", "tests", "use", "readers", "inputs", "rows", "changed"] = ""
+    fewest: bool = False
     expanded: bool = False
 
 
@@ -124,6 +139,7 @@ class Investigate(Request):
     leads: tuple[Urn, ...] = _unsent(())
     failure: Failure | None = _unsent(None)
     others: tuple["Investigate", ...] = _unsent(())  # a log's further failures
+    otherwise: Lookup | None = _unsent(None)  # what may explain it, where no cause is found
 
 
 View = Literal[

@@ -31,4 +31,5 @@ class ThreadContext:
     columns: tuple[str, ...] = ()  # those that the last answer listed
     visited: tuple[Ref, ...] = ()  # for "back to the first one": each subject, oldest first
     more: Action | None = None  # opens what the last answer left out
+    listing: Action | None = None  # the last answer's filters, for "which of those are views?"
     asker: str = ""  # who was answered last, until they say something that is not for the bot

@@ -26,7 +26,8 @@ from core.domain.layout import (
 from core.domain.phrases import timestamp
 from core.domain.requests import Intent, Lookup
 from core.domain.urns import Kind, Urn, id_of, kind_of, platform_of
-from core.lookups.knowledge import search
+from core.lookups.discovery import search
+from core.lookups.quoting import quote_nearest
 from core.lookups.recipes import recipes
 from core.lookups.sheet import Sheet, named
 from core.turn import Turn
@@ -53,8 +54,7 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         _told_apart(tuple(body)),
         tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects)),
         column=sheets[-1].found_column,
-        hedged=any(sheet.is_guess for sheet in sheets)
-        or any(each.alternatives or each.intent == Intent.CARD for each in lookups),
+        hedged=any(s.is_guess or s.lookup.alternatives for s in sheets),
     )
 
 
@@ -93,6 +93,8 @@ async def _write(sheet: Sheet) -> Sheet:
         await recipe.about_column(sheet)
     else:
         await recipe.about_asset(sheet)
+    if not unread and not recipe.reads_topic:
+        await quote_nearest(sheet)
     return sheet
 
 

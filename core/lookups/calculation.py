@@ -6,17 +6,19 @@ from core.domain.entities import Direction, Part
 from core.domain.layout import Code, Line, Preformatted, Strong, joined
 from core.domain.requests import Intent
 from core.domain.urns import Kind
-from core.lookups.logic import Logic, key_line, walk_sql
+from core.lookups.logic import Logic, fit, key_line, walk_sql
 from core.lookups.mentions import mentioned, say_mentions, topic_words
 from core.lookups.prose import one_line
-from core.lookups.schema import column_name, known_column
+from core.lookups.ranking import columns_like
+from core.lookups.schema import column_name, described, known_column
 from core.lookups.sheet import Recipe, Sheet, named
 from core.sql.formulas import Formula, formulas, places_on
-from core.sql.jinja import incremental_condition, merge_key
+from core.sql.jinja import incremental_condition, merge_key, variables
 from core.sql.project import Cell, Model, Place
 from core.sql.rows import Filter, choices, filters, reached
 
 _MOST_SCHEMAS = 12
+_WORTH_NAMING = 0.3  # of the words
 
 
 async def read_upstream(sheet: Sheet) -> Logic:
@@ -31,6 +33,10 @@ async def read_upstream(sheet: Sheet) -> Logic:
 
 async def calculation(sheet: Sheet) -> None:
     await (await read_upstream(sheet)).write(_write_model)
+    matches = await columns_like(sheet.turn, sheet.asset, sheet.lookup.topic)
+    own = [described(each.column, 200) for each in matches[:3] if each.coverage >= _WORTH_NAMING]
+    sheet.listing("Its columns that bear on this", own)
+    fit(sheet)
 
 
 async def column_calculation(sheet: Sheet) -> None:
@@ -161,6 +167,8 @@ def _write_model(logic: Logic) -> None:
     reads = ("is built from ", *sheet.inline(tables, 8)) if tables else ("reads no table",)
     sheet.say(*named(sheet.asset), " ", *reads, ".")
     _incremental(logic, model)
+    if names := variables(model.source):
+        sheet.say("It depends on the dbt variables ", *sheet.inline([*map(Code, names)], 5), ".")
     rest = [each for each in found if each not in shown]
     rows = [logic.filter_line(each) for each in rest if not each.is_aside]
     sheet.listing("Filters that decide its rows", [*dict.fromkeys(rows)], room=6)
@@ -171,6 +179,7 @@ def _write_model(logic: Logic) -> None:
     sheet.listing("Filters on what is joined in", [*dict.fromkeys(aside)], room=3)
     if not logic.gaps(places) and all(each.is_aside for each in found):
         sheet.note("No filter removes rows, here or upstream.")
+    _describe(sheet)
     sheet.offer("SQL", Intent.SQL)
 
 
@@ -211,11 +220,12 @@ def _incremental(logic: Logic, model: Model) -> None:
 
 RECIPES = (
     Recipe(
-        "calculation",
+        Intent.CALCULATION,
         "How it is calculated",
         calculation,
         (Part.SCHEMA,),
         column_calculation,
         meaning="how it is calculated, or which rows it includes",
+        reads_topic=True,
     ),
 )

@@ -60,7 +60,7 @@ async def column_upstream(sheet: Sheet) -> None:
         sheet.say("The table as a whole is fed by ", *sheet.inline(tables, 6), ".")
     if gaps:
         sheet.say(*gaps)
-    sheet.offer("How it is calculated", "calculation")
+    sheet.offer("How it is calculated", Intent.CALCULATION)
     fit(sheet)
 
 

@@ -34,7 +34,7 @@ def _write(logic: Logic, pair: tuple[Asset, Asset]) -> None:
     grains = {a.urn: next((key.grain for key in keys_of(logic, a)), ()) for a in pair}
     words = [w for w in topic_words(logic) if not mentioned([w], sheet.seen(pair[1].urn).name)]
     matching = {a.urn: _matching(a, words or [sheet.column.casefold()]) for a in pair}
-    is_about_rows = bool(mentioned(sheet.words, "count rows total match mismatch fewer missing"))
+    is_about_rows = sheet.asks("size") or sheet.asks("mismatch")
     if is_about_rows:
         _say_lineage(logic, pair)
     else:
@@ -132,5 +132,6 @@ RECIPES = (
         compare,
         (Part.SCHEMA, Part.CHECKS),
         meaning="how it differs from another table",
+        reads_topic=True,
     ),
 )

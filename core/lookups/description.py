@@ -5,9 +5,9 @@ from core.domain.layout import Code, Line, Quote, Strong, link
 from core.domain.phrases import ago
 from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
-from core.lookups.knowledge import definition, search
+from core.lookups.discovery import meaning
 from core.lookups.prose import lead_in, one_line
-from core.lookups.schema import column, matching_columns
+from core.lookups.schema import column
 from core.lookups.sheet import ASSET_KINDS, Recipe, Sheet, named
 
 
@@ -36,7 +36,7 @@ async def card(sheet: Sheet) -> None:
     asset = sheet.asset
     sheet.say(*named(asset), f": {one_line(asset.description, 300) or 'no description recorded.'}")
     _at_a_glance(sheet)
-    matching_columns(sheet)
+    sheet.is_guess = True
     sheet.say("I am not sure what you want to know about it. Pick one, or ask in other words.")
     if asset.kind in ASSET_KINDS:
         sheet.buttons.append(Investigate(asset=asset.urn).button("Investigate"))
@@ -55,8 +55,7 @@ def _at_a_glance(sheet: Sheet) -> None:
 
 
 RECIPES = (
-    Recipe(Intent.DESCRIPTION, "Description", description, (), column, definition, "what it is"),
-    Recipe(Intent.DEFINITION, "Definition", description, (), column, definition),
-    Recipe(Intent.SEARCH, "Search", description, about_topic=search),
+    Recipe(Intent.DESCRIPTION, "Description", description, (), column, meaning, "what it is"),
+    Recipe(Intent.DEFINITION, "Definition", description, (), column, meaning),
     Recipe(Intent.CARD, "Overview", card, (Part.SCHEMA,), column),
 )

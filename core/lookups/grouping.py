@@ -7,7 +7,16 @@ from core.domain.phrases import counted
 from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.prose import one_line
-from core.lookups.sheet import ASSET_KINDS, SEARCHED, Recipe, Sheet, assets_in, by_use, named
+from core.lookups.sheet import (
+    ASSET_KINDS,
+    SEARCHED,
+    Recipe,
+    Sheet,
+    assets_in,
+    by_use,
+    in_order,
+    named,
+)
 
 
 async def grouping(sheet: Sheet) -> None:
@@ -44,7 +53,7 @@ async def _contents_of_domain(sheet: Sheet) -> None:
     held = f"{counted(total, 'asset')} and {counted(products.total, 'data product')}"
     sheet.say("The domain ", link(sheet.asset), " holds ", Strong(held), ".")
     sheet.listing("Data products", [(link(a),) for a in assets_in(products)[0]], products.total)
-    sheet.listing("Assets, the most used first", [*map(named, by_use(assets))], total, room=15)
+    sheet.listing(f"Assets{in_order(assets)[:-1]}", [*map(named, by_use(assets))], total, room=15)
 
 
 async def _members(sheet: Sheet) -> None:

@@ -1,4 +1,4 @@
-"""Documents, glossary definitions and search by topic."""
+"""Documents and glossary definitions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,25 +12,14 @@ from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.prose import lead_in, one_line, plain
 from core.lookups.sheet import (
-    ASSET_KINDS,
     SEARCHED,
     Recipe,
     Sheet,
     assets_in,
-    by_use,
     named,
     words_in,
 )
 
-_FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
-_PLURALS = {
-    "dashboards": Kind.DASHBOARD,
-    "charts": Kind.CHART,
-    "jobs": Kind.JOB,
-    "pipelines": Kind.FLOW,
-    "dags": Kind.FLOW,
-    "tables": Kind.DATASET,
-}
 _MAX_WORDS = 8
 _NAME_WEIGHT = 3  # a word in a name says more than one in a description
 
@@ -60,7 +49,8 @@ async def documents_on_topic(sheet: Sheet) -> None:
         sheet.not_found("I found no runbook or document about ", Code(sheet.lookup.topic), ".")
 
 
-async def definition(sheet: Sheet) -> None:
+async def definition(sheet: Sheet) -> bool:
+    """False, and nothing said, where there is no such term or document."""
     topic = sheet.lookup.topic
     terms, papers = await _about_topic(sheet, [(Kind.TERM,), (Kind.DOCUMENT,)])
     wanted = _stems(topic)
@@ -72,35 +62,20 @@ async def definition(sheet: Sheet) -> None:
         sheet.subjects.append(term.urn)
         terms.remove(term)
     elif not terms and not papers:
-        sheet.not_found("I found no glossary term or document about ", Code(topic), ".")
+        return False
     else:
         sheet.say("The glossary has no term named ", Code(topic), ".")
         papers = sorted(papers[:5], key=lambda p: -_best_line(p.description, topic)[0]) + papers[5:]
         _quote_best_document(sheet, papers)
     sheet.listing("Related glossary terms", [_summary(term) for term in terms], room=4)
+    return True
 
 
-async def search(sheet: Sheet) -> None:
-    if not (topic := sheet.lookup.topic) or topic in _PLURALS:
-        await _everything(sheet)
-        return
-    assets, papers = await _about_topic(sheet, [_FINDABLE, (Kind.DOCUMENT,)])
-    if not assets and not papers:
-        sheet.not_found("I found nothing in DataHub about ", Code(topic), ". Try other words.")
-        return
-    sheet.say("The best matches for ", Code(topic), ":")
-    sheet.listing("", [*map(_summary, assets)])
-    sheet.listing("Documents", [*map(_titled, _documents_in(papers))], room=3)
-    sheet.subjects += [asset.urn for asset in assets[:5]]
-
-
-async def _everything(sheet: Sheet) -> None:
-    asked = sheet.words | {sheet.lookup.topic}
-    plural = next((word for word in _PLURALS if word in asked), "tables")
-    sheet.lookup = sheet.lookup.model_copy(update={"topic": plural})  # for "Show more"
-    assets, total = assets_in(await sheet.search(Query((_PLURALS[plural],), limit=SEARCHED)))
-    sheet.say("DataHub has ", Strong(counted(total, plural.removesuffix("s"))), ".")
-    sheet.listing("", [*map(_summary, by_use(assets))], total)
+async def mentioning_documents(sheet: Sheet) -> None:
+    if await sheet.turn.catalog.has_documents():
+        query = Query((Kind.DOCUMENT,), phrases=(sheet.lookup.topic,), limit=3)
+        papers = _documents_in(assets_in(await sheet.search(query))[0])
+        sheet.listing("Documents", [*map(_titled, papers)])
 
 
 async def _about_topic(sheet: Sheet, groups: Sequence[tuple[Kind, ...]]) -> list[list[Asset]]:

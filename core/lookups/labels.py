@@ -17,6 +17,7 @@ from core.lookups.sheet import (
     Sheet,
     assets_in,
     by_use,
+    in_order,
     named,
     words_in,
 )
@@ -115,7 +116,7 @@ async def labelled(sheet: Sheet) -> None:
         sheet.say(Strong("No asset"), " is labelled ", *which, ".")
         return
     carry = f"{counted(total, 'asset')} {'is' if total == 1 else 'are'}"
-    sheet.say(Strong(carry), " labelled ", *which, ", the most used first:")
+    sheet.say(Strong(carry), " labelled ", *which, in_order(assets))
 
     def line(asset: Asset) -> Line:
         names = [Code(c.name) for c in asset.columns if wanted.keys() & {r.urn for r in _labels(c)}]

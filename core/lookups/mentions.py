@@ -35,7 +35,7 @@ def mentioned(words: Iterable[str], text: str) -> list[str]:
 
 def topic_words(logic: Logic) -> list[str]:
     sheet = logic.sheet
-    words = sorted({w for word in sheet.words for w in words_of(word) if len(w) > 2})
+    words = sorted({word for word in words_of(sheet.lookup.topic) if len(word) > 2})
     spent = mentioned(words, " ".join([*_ASKING, sheet.asset.name, sheet.column]))
     words = [word for word in words if word not in spent]
     # In "deleted orders", the word that names a table says only what the rows are.
@@ -91,7 +91,4 @@ def say_mentions(
         sheet.say(Strong("A filter applies: "), *found[0][1], ".")
     shown = found[1:] if found and isinstance(found[0][0], Filter) else found
     sheet.listing("", [*dict.fromkeys(line for _, line in shown)], room=3)
-    own = [c.name for c in sheet.asset.columns if mentioned(words, c.name)]
-    if own and not found and not sheet.column:
-        sheet.say("You can filter on ", *sheet.inline([*map(Code, own)], 4), " yourself.")
     return [each for each, _ in found]

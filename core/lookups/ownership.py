@@ -15,6 +15,7 @@ from core.lookups.sheet import (
     Sheet,
     assets_in,
     by_use,
+    in_order,
     named,
     words_in,
 )
@@ -84,7 +85,7 @@ async def owned_by(sheet: Sheet) -> None:
     direct, *through_teams = await sheet.turn.catalog.search(queries)
     assets, total = assets_in(direct)
     if assets:
-        sheet.say(link(who), " owns ", Strong(counted(total, "asset")), ", the most used first:")
+        sheet.say(link(who), " owns ", Strong(counted(total, "asset")), in_order(assets))
     else:
         sheet.say(link(who), " is not recorded as the owner of anything.")
     # "Which dashboards does she own?"
@@ -109,7 +110,7 @@ async def owned_by_name(sheet: Sheet) -> None:
     query = Query(_OWNABLE, owners=owners, limit=SEARCHED)
     assets, total = assets_in(await sheet.search(query)) if owners else ([], 0)
     if assets:
-        sheet.say(Code(name), " owns ", Strong(counted(total, "asset")), ", the most used first:")
+        sheet.say(Code(name), " owns ", Strong(counted(total, "asset")), in_order(assets))
         sheet.listing("", [*map(named, by_use(assets))], total, room=15)
     else:
         sheet.not_found("I found no person or team called ", Code(name), ". Try their email.")

@@ -41,6 +41,7 @@ class Recipe:
     about_column: "Writer | None" = None  # it gets the schema too
     about_topic: "Writer | None" = None
     meaning: str = ""  # given, a model may choose it for an unclear question
+    reads_topic: bool = False  # beside an asset; otherwise what is nearest to it is quoted
 
 
 Writer = Callable[["Sheet"], Awaitable[None]]
@@ -57,7 +58,7 @@ class Sheet:
     subjects: list[Urn] = field(default_factory=list)
     route: Route = Route.LOOKUP
     is_cut: bool = False  # so "Show more" has something to show
-    is_guess: bool = False
+    is_guess: bool = False  # it says that it may not be what was asked for
     depends_on_time: bool = False
     found_column: str = ""  # what "that column" means next, where the question named none
 
@@ -145,6 +146,11 @@ def with_owners(asset: Asset) -> Line:
 
 def by_use(assets: Iterable[Asset]) -> list[Asset]:
     return sorted(assets, key=lambda a: (-a.popularity, a.name.casefold(), a.urn))
+
+
+def in_order(assets: Iterable[Asset]) -> str:
+    """Ends the sentence before a list that is `by_use`."""
+    return ", the most used first:" if any(asset.popularity for asset in assets) else ":"
 
 
 def assets_in(hits: Hits) -> tuple[list[Asset], int]:

@@ -15,7 +15,7 @@ async def sql(sheet: Sheet) -> None:
     if defined and not (wants_examples and queries):
         sheet.say(*named(asset), f" is defined by this SQL on {defined.platform}:")
         sheet.blocks.append(Preformatted(sheet.excerpt(defined.view_sql.strip(), 1500)))
-        sheet.offer("How it is built", "calculation")
+        sheet.offer("How it is built", Intent.CALCULATION)
     elif not queries:
         sheet.say(*named(asset), " has ", Strong("no SQL"), " recorded: no definition, no queries.")
         sheet.offer("What feeds it", Intent.UPSTREAM)

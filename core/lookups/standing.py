@@ -5,7 +5,7 @@ from math import log10
 
 from core.domain.assets import Asset
 from core.domain.phrases import counted, words_of
-from core.domain.urns import id_of
+from core.domain.urns import Kind, id_of
 
 
 class Layer(StrEnum):
@@ -36,7 +36,7 @@ _WORTH = {
 
 def layer_of(asset: Asset) -> Layer:
     """By what dbt calls it, then by its name, then by its schema's. Unmarked, it is a mart."""
-    if asset.dbt and asset.dbt.type in ("source", "seed"):
+    if is_dbt_source(asset):
         return Layer.RAW
     *places, name = map(words_of, id_of(asset.urn).split(".")[-2:])
     if _MARKS[Layer.TEMPORARY].intersection(name[-1:]):
@@ -49,8 +49,14 @@ def layer_of(asset: Asset) -> Layer:
     return Layer.RAW if asset.main.platform in _SOURCE_PLATFORMS else Layer.MART
 
 
+def is_dbt_source(asset: Asset) -> bool:
+    return bool(asset.dbt and asset.dbt.type in ("source", "seed"))
+
+
 def merit(asset: Asset) -> float:
     """From 0 to 1; below 0 where it is deprecated."""
+    if asset.kind is not Kind.DATASET:
+        return _WORTH[Layer.STAGING] - (asset.deprecation is not None)
     care = 0.1 * bool(asset.description.strip()) + 0.05 * bool(asset.checks)
     use = min(0.15, 0.05 * log10(1 + asset.popularity))
     return _WORTH[layer_of(asset)] + care + use - (asset.deprecation is not None) * 1.01
@@ -61,9 +67,18 @@ def merits(asset: Asset) -> list[str]:
     tests = sum(not check.is_mirror for check in asset.checks)
     said = [
         "deprecated" if asset.deprecation is not None else "",
-        f"{layer_of(asset)} layer",
-        "documented" if asset.description.strip() else "no description",
+        f"{layer_of(asset)} layer" if asset.dbt or layer_of(asset) is not Layer.MART else "",
+        "" if asset.description.strip() else "no description",
         counted(tests, "test") if tests else "",
         f"{counted(asset.popularity, 'query', 'queries')} in 30 days" if asset.popularity else "",
     ]
     return [*filter(None, said)]
+
+
+def layer_named(word: str) -> Layer | None:
+    return next((layer for layer, marks in _MARKS.items() if word in (layer, *marks)), None)
+
+
+def plain_words(asset: Asset) -> list[str]:
+    """Its name, without the marks of its layer."""
+    return [word for word in words_of(asset.name.rpartition(".")[2]) if not layer_named(word)]

@@ -1,28 +1,41 @@
-"""A linear classifier over n-grams, sharper where MiniLM's sentence embedding is at hand."""
-
-from __future__ import annotations
+"""Ranks the labels that a clause may have."""
 
 import zlib
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple, Self
 
 from core.matching.encoder import Encoder
 from core.matching.meanings import Meanings
-from core.routing.language import language
+from core.routing import network
+from core.routing.linear import Weights, chances, hashed, log_odds, weights_of
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-WEIGHTS = Path(__file__).with_name("weights.npz")
+Ranking = list[tuple[str, float]]  # labels with their probabilities, the likeliest first
 _MAX_WORDS = 60
+_NEARLY_CERTAIN = 0.999
+_NETWORK_SHARE, _NGRAM_SHARE = 0.6, 0.5  # chosen on held-out questions
 
 
-def features(masked: str) -> list[int]:
-    """Hashes of words, word pairs, pairs across a gap, and runs of letters."""
-    words = masked.split()[-_MAX_WORDS:]
+class Wording(NamedTuple):
+    """Three views of a clause. X is a name and C a column."""
+
+    masked: str  # whatever may be a name is masked
+    worded: str  # only what surely is
+    outline: str  # words for a table are X too, and words for something in one are D
+
+    @classmethod
+    def of(cls, masked: str) -> Self:
+        return cls(masked, masked, masked)
+
+
+def features(wording: Wording) -> list[int]:
+    return hashed([*_grams(wording.worded), *(f"={gram}" for gram in _grams(wording.outline))])
+
+
+def _grams(text: str) -> set[str]:
+    """Words, word pairs, pairs across a gap, and runs of letters."""
+    words = text.split()[-_MAX_WORDS:]
     edged = ["^", *words, "$"]
     grams = {*words, *(f"{a} {b}" for a, b in pairwise(edged))}
     grams |= {f"{a} _ {b}" for a, b in zip(edged, edged[2:], strict=False)}
@@ -32,7 +45,7 @@ def features(masked: str) -> list[int]:
     for word in words:
         padded = f"<{word[:20]}>"
         grams |= {f"#{padded[i : i + 4]}" for i in range(len(padded) - 3)}
-    return sorted({zlib.crc32(gram.encode()) for gram in grams})
+    return grams
 
 
 def fingerprint_of(masked: str) -> int:
@@ -41,62 +54,40 @@ def fingerprint_of(masked: str) -> int:
     return zlib.crc32(" ".join(words).encode())
 
 
-def spoken(masked: str) -> str:
-    """MiniLM knows what "the table" is, and not what "X" is."""
-    return " ".join({"X": "the table", "C": "the column"}.get(w, w) for w in masked.split())
-
-
 class Classifier:
     def __init__(self) -> None:
         self.meanings = Meanings()
         self._rank = lru_cache(maxsize=512)(
-            lambda masked, encoder: rank_with(_weights(), masked, encoder)
+            lambda wording, encoder: rank_with(
+                weights_of("ngrams"), weights_of("network"), wording, encoder
+            )
         )
 
     def warm_up(self) -> None:
         self.meanings.warm_up()
-        self.rank("")
+        self.rank(Wording.of(""))
 
-    def rank(self, masked: str, among: Callable[[str], bool] = bool) -> list[tuple[str, float]]:
+    def knows(self, masked: str) -> list[str]:
+        """The labels under which it is in the corpus."""
+        weights = weights_of("ngrams")
+        rows = weights["known_labels"][weights["known"] == fingerprint_of(masked)]
+        return list(dict.fromkeys(weights["labels"][rows].tolist()))
+
+    def rank(self, wording: Wording, among: Callable[[str], bool] = bool) -> Ranking:
         """The labels that `among` allows. A wording that is in the corpus is certain."""
-        weights = _weights()
-        known = weights["labels"][
-            weights["known_labels"][weights["known"] == fingerprint_of(masked)]
-        ]
-        if certain := list(filter(among, dict.fromkeys(known.tolist()))):
+        if certain := list(filter(among, self.knows(wording.masked))):
             if len(certain) == 1:
                 return [(certain[0], 1.0)]
             among = certain.__contains__
-        ranking = self._rank(masked, self.meanings.encoder)
+        ranking = self._rank(wording, self.meanings.encoder)
         allowed = [(label, p) for label, p in ranking if among(label)]
         total = sum(p for _, p in allowed)
-        return [(label, p / total) for label, p in allowed]
+        return [(label, min(p / total, _NEARLY_CERTAIN)) for label, p in allowed]
 
 
-@cache
-def _weights() -> dict[str, NDArray[Any]]:
-    import numpy as np
-
-    with np.load(WEIGHTS) as file:
-        return dict(file)
-
-
-def rank_with(
-    weights: dict[str, NDArray[Any]], masked: str, encoder: Encoder | None
-) -> list[tuple[str, float]]:
-    """Every label with its probability, the likeliest first."""
-    import numpy as np
-
-    hashes, known = np.array(features(masked), dtype=np.uint32), weights["hashes"]
-    rows = np.searchsorted(known, hashes).clip(max=len(known) - 1)
-    rows = rows[known[rows] == hashes]
-    # MiniLM knows only English, and misleads in other languages.
-    encoder = encoder if language().is_english(masked) else None
-    head = "joint" if encoder else "ngram"
-    scores = weights[head][rows].astype(np.float32).sum(axis=0) / np.sqrt(len(hashes))
-    scores += weights[f"{head}_bias"]
-    if encoder:
-        scores += encoder.encode(spoken(masked)) @ weights["embedding"]
-    odds = np.exp(scores - scores.max())
-    ranked = zip(weights["labels"].tolist(), (odds / odds.sum()).tolist(), strict=True)
-    return sorted(ranked, key=lambda pair: -pair[1])
+def rank_with(ngrams: Weights, deep: Weights, wording: Wording, encoder: Encoder | None) -> Ranking:
+    """The two models err differently, so they do better together."""
+    scores = _NETWORK_SHARE * network.read(wording.worded.split(), encoder, deep)[1]
+    scores += _NGRAM_SHARE * log_odds(ngrams, features(wording))
+    ranking = zip(ngrams["labels"].tolist(), chances(scores).tolist(), strict=True)
+    return sorted(ranking, key=lambda pair: -pair[1])

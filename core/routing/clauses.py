@@ -9,13 +9,17 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from core.domain.assets import Asset
+from core.routing.classifier import Wording
 from core.routing.language import PLATFORMS, language, unpadded
 from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of
-from core.routing.slots import Slot, column_extent, is_beside_column_noun, place, word_at
+from core.routing.slots import Slot, column_extent, is_beside_column_noun, is_sure, place, word_at
+from core.routing.spans import Role, Span, is_identifier
 from core.routing.tokens import Shape, Token
 
+Masks = dict[int, tuple[int, str]]  # from a token up to another, and what stands for them
 _MAX_CLAUSES = 8
+_ARTICLES = ("the", "our", "a", "an")
 _HYPHENATED = re.compile(r"[A-Za-z]+-[A-Za-z]+")  # as likely "mid-May" as a name
 
 
@@ -27,6 +31,15 @@ class Clause:
     column: str = ""
     topic: str = ""
     words: frozenset[str] = frozenset()
+    start: int = 0  # in tokens
+    end: int = 0
+    spans: tuple[Span, ...] | None = None  # None until the message has been tagged
+    worded: str = ""  # see `Wording`
+    outline: str = ""
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.masked, self.worded or self.masked, self.outline or self.masked)
 
     @property
     def lead(self) -> Slot | None:
@@ -38,6 +51,10 @@ class Clause:
         """Whether it surely names an asset, known or not."""
         mention = self.lead.mention if self.lead else None
         return bool(mention and (mention.is_data or mention.name.weight is Weight.DELIBERATE))
+
+    @property
+    def has_sure_lead(self) -> bool:
+        return bool(self.lead and is_sure(self.lead, self.spans or ()))
 
     @property
     def refers_back(self) -> bool:
@@ -62,6 +79,7 @@ class Message:
     mentions: list[Mention] = field(default_factory=list)
     current: Asset | None = None  # what "it" means, where its columns are known
     has_subject: bool = False  # whether "it" means anything
+    spans: tuple[Span, ...] | None = None
 
     @cached_property
     def whole(self) -> Clause:
@@ -83,6 +101,7 @@ class Message:
 
     def _bounds(self) -> Iterator[tuple[int, int]]:
         named = {i for m in self.mentions for i in range(m.name.start, m.name.end)}
+        named |= {i for span in self.spans or () for i in range(span.start, span.end)}
         start = 0
         for index, token in enumerate(self.tokens):
             is_break = token.shape is Shape.MARK or token.word in language().conjunctions
@@ -136,6 +155,10 @@ class Message:
         if (tail := self._tail(start, end)) and set(indices) <= set(tail):
             indices = tail
         topic = " ".join(self.tokens[index].text for index in indices).strip()
+        spans = self.spans and tuple(span for span in self.spans if span.overlaps(start, end))
+        sure = {slot.start for slot in slots if is_sure(slot, spans or ())}
+        if column_name and is_identifier(self.tokens[column_name.start]):
+            sure.add(max(first, start))
         return Clause(
             self._masked(start, end, masks),
             tuple(slots),
@@ -145,7 +168,28 @@ class Message:
             or " ".join(slot.mention.name.text for slot in slots)
             or self._last_content_word(start, end),
             words,
+            start,
+            end,
+            spans,
+            *(self._outlined(start, end, masks, sure, spans) if spans else ()),
         )
+
+    def _outlined(
+        self, start: int, end: int, masks: Masks, sure: set[int], spans: Sequence[Span]
+    ) -> tuple[str, str]:
+        """With the spans in their own words, and with them masked."""
+        kept = {
+            at: (stop, mask)
+            for at, (stop, mask) in masks.items()
+            if at in sure or not any(span.overlaps(at, stop) for span in spans)
+        }
+        outline = dict(kept)
+        for span in spans:
+            if not any(span.overlaps(at, stop) for at, (stop, _) in kept.items()):
+                is_table = span.role is Role.TABLE
+                has_article = is_table and word_at(self.tokens, span.start - 1) in _ARTICLES
+                outline[max(start, span.start - has_article)] = (span.end, "X" if is_table else "D")
+        return self._masked(start, end, kept), self._masked(start, end, outline)
 
     def _column(
         self, names: list[Name], mentions: list[Mention], hosts: Sequence[Mention], is_it: bool
@@ -247,6 +291,8 @@ class Message:
         known = language()
         before, after = word_at(self.tokens, name.start - 1), word_at(self.tokens, name.end)
         words = {token.word for token in self.tokens[name.start : name.end]}
+        if words & (known.words["most"] | known.words["fewest"]) and len(words) == 1:
+            return False
         if after in known.kinds and before in known.articles:
             is_plain = words & (known.cues | known.kinds.keys() | PLATFORMS.keys())
             return not (self.has_subject and is_plain)
@@ -276,6 +322,10 @@ class Message:
 
     def _is_content(self, index: int) -> bool:
         token = self.tokens[index]
+        if self.spans and not any(span.overlaps(index, index + 1) for span in self.spans):
+            return False
+        if self.spans == () and self.has_subject:
+            return False
         if token.shape is Shape.UNFAMILIAR:
             return corrected(token.word) == token.word
         return token.shape is Shape.FAMILIAR and token.word in language().generic
@@ -299,7 +349,7 @@ class Message:
         fresh = [word for word in rest if word not in known.cues and word not in PLATFORMS]
         return " ".join(generic or fresh[-1:] or rest[-1:])
 
-    def _masked(self, start: int, end: int, masks: dict[int, tuple[int, str]]) -> str:
+    def _masked(self, start: int, end: int, masks: Masks) -> str:
         words, index = [], start
         while index < end:
             token = self.tokens[index]
@@ -316,7 +366,7 @@ class Message:
 
 def corrected(word: str) -> str:
     """`onws` is `owns`. Short words have too many neighbours, so only a swap counts in them."""
-    if len(word) < 4:
+    if len(word) < 4 or word in language().written:
         return word
     cues = language().cues
     for cue, _, _ in sorted(process.extract(word, cues, scorer=OSA.distance, score_cutoff=1)):

@@ -1,6 +1,7 @@
 """Reads one message against the catalogue: which names it holds, and what "it" means."""
 
-from collections.abc import Collection
+import asyncio
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from core.domain.conversation import Answer
@@ -17,6 +18,7 @@ from core.routing.names import Name, Weight, name_of, names_in
 from core.routing.reading import Subject
 from core.routing.references import with_references
 from core.routing.slots import Slot, word_at
+from core.routing.spans import Span, is_identifier, span_at, spans_in
 from core.routing.subjects import Need, Unknown, resolve, settle, subject_at
 from core.routing.tokens import Shape, Token, tokenize
 from core.turn import Turn
@@ -41,8 +43,42 @@ class Finder:
             Investigate
         ] = []  # what its failures are about, once `alerted` has looked
         self._pasted = text if looks_like_alert(text) else ""
+        self._is_tagged = False
+        self._spans: tuple[Span, ...] | None = None
         self._current: Subject | Answer | None = None
         self._resolved: dict[tuple[Name, str], Subject | Answer | Unknown] = {}
+
+    async def tag(self, is_known: Callable[[str], object]) -> None:
+        """Marks the words for a table, or for something in one, unless the wording is known."""
+        plain = self.message if self.message.spans is None else replace(self.message, spans=None)
+        if all(is_known(clause.masked) for clause in plain.clauses):
+            self.message = plain
+        elif self.message.spans is None and (spans := await self._tagged()) is not None:
+            self.message = replace(plain, spans=spans)
+
+    async def spans_of(self, clause: Clause) -> list[Span]:
+        if clause.spans is not None:
+            return list(clause.spans)
+        spans = await self._tagged() or ()
+        # Its wording is in the corpus, so nothing but its names can be content.
+        named = [(slot.start, slot.end) for slot in clause.slots]
+        tokens = self.message.tokens
+        return [
+            each
+            for start, end in named
+            for span in [span for span in spans if span.overlaps(start, end)][:1]
+            for each in span_at(tokens, span.role, start, end)
+        ]
+
+    async def _tagged(self) -> tuple[Span, ...] | None:
+        known, tokens = language(), self.message.tokens
+        idle = known.stop | known.cues - known.generic
+        prose = [t for t in tokens if t.word[:1].isalpha() and not is_identifier(t)]
+        if not self._is_tagged and any(token.word not in idle for token in prose):
+            meanings = self._turn.meanings
+            self._spans = await asyncio.to_thread(lambda: spans_in(tokens, meanings.encoder))
+        self._is_tagged = True
+        return self._spans
 
     async def search(self, parts: Collection[Part]) -> None:
         """Fills in the message's mentions, reading each asset with `parts`."""

@@ -16,8 +16,12 @@ GROUPINGS = (Kind.DOMAIN, Kind.DATA_PRODUCT)
 SEARCHES = (Intent.SEARCH, Intent.COLUMN_SEARCH, Intent.FIGURE)
 BY_TOPIC = (Intent.LABELLED, Intent.DEFINITION, Intent.DOCUMENTS)  # with or without a subject
 MEANING = (Intent.COLUMN, Intent.DESCRIPTION, Intent.DEFINITION, Intent.COLUMNS, Intent.CARD)
-OF_A_COLUMN = (Intent.COLUMN, Intent.UPSTREAM, Intent.DOWNSTREAM, Intent.LABELS, "tests")
+OF_A_COLUMN = (
+    *(Intent.COLUMN, Intent.CALCULATION, Intent.UPSTREAM, Intent.DOWNSTREAM),
+    *(Intent.LABELS, Intent.TESTS),
+)
 _OF_WHOLE_ASSETS = (Intent.FRESHNESS, Intent.USAGE, Intent.GROUPING, Intent.PROPERTIES)
+_OF_A_PAIR = (Intent.PATH, Intent.COMPARE)
 _OF_AN_ASSET: dict[str, str] = {
     Intent.OWNED_BY: Intent.OWNER,
     Intent.LABELLED: Intent.LABELS,
@@ -44,13 +48,15 @@ def fitted(lookup: Plan, ask: Ask) -> Plan:
         intent, guesses = Intent.COLUMN, [intent, *guesses]
     if subject.asset.kind is Kind.TAG and is_guess and intent == Intent.DOCUMENTS:
         intent = Intent.LABELLED
-    is_view = subject.asset.is_view and not subject.column
+    is_view = subject.asset.is_view and not subject.column and not subject.used
     if intent == Intent.DEFINITION and is_view and not clause.words & language().meaning:
         intent = Intent.SQL
     elif subject.asset.kind in (Kind.GROUP, Kind.FLOW) and says("members", clause.masked):
         return replace(lookup, intent=Intent.GROUPING)
+    if lookup.topic and not subject.column and intent in (Intent.SEARCH, Intent.CARD):
+        intent = Intent.COLUMNS if intent == Intent.SEARCH else intent
     intent = _fit(intent, subject)
-    fits = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess != Intent.PATH)
+    fits = dict.fromkeys(_fit(guess, subject) for guess in guesses if guess not in _OF_A_PAIR)
     alternatives = [other for other in fits if other not in (intent, Intent.CARD)][:3]
     return replace(lookup, intent=intent, alternatives=tuple(alternatives) if is_guess else ())
 

@@ -8,7 +8,7 @@ from core.domain.entities import Entity
 from core.domain.report import Node, Report
 from core.domain.requests import Intent, Investigate, Request, ShowReport, View
 from core.domain.urns import Urn, platform_of
-from core.routing.classifier import Classifier
+from core.routing.classifier import Classifier, Wording
 from core.routing.clauses import Clause, Message
 from core.routing.intents import CONCERNS, EVEN, SURE, Ask, label
 from core.routing.language import language, says
@@ -34,9 +34,9 @@ def follow_up(
     message = _against(tokens, report)
     is_current = turn.context.subject in (None, report.subject.urn, *_suspects(report))
 
-    def rank(masked: str) -> list[tuple[str, float]]:
-        own = classifier.rank(masked, ABOUT_A_REPORT.__contains__)
-        return own if own[0][1] == 1 and len(own) == 1 else classifier.rank(masked)
+    def rank(wording: Wording) -> list[tuple[str, float]]:
+        own = classifier.rank(wording, ABOUT_A_REPORT.__contains__)
+        return own if own[0][1] == 1 and len(own) == 1 else classifier.rank(wording)
 
     asks = [label(clause, rank) for clause in message.clauses]
     # Beside a real question, a lone "why" is not the question.

@@ -1,14 +1,16 @@
 """What each clause of a message asks for, by the classifier."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from core.domain.report import Concern
 from core.domain.requests import Intent
 from core.lookups.recipes import recipes
+from core.routing.classifier import Ranking, Wording
 from core.routing.clauses import Clause, Message
 from core.routing.language import language, says
 from core.routing.names import Weight
+from core.routing.spans import Role
 
 # A label is a lookup's intent, a Concern, a follow-up to a report, or one of these.
 HELP, CHATTER, AGAIN, LIST = "help", "chatter", "again", "list"
@@ -22,8 +24,10 @@ MAX_ASKS = 6
 _MEASURES = (Intent.FRESHNESS, Intent.USAGE, Intent.HEALTH, Intent.FIGURE, Intent.COLUMN)
 _AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a fault is known
 
-Ranking = Sequence[tuple[str, float]]  # labels with their probabilities, the likeliest first
-Rank = Callable[[str], Ranking]
+_OF_DESIGN = (Intent.CALCULATION, Intent.COLUMNS, Intent.JOIN, Intent.COMPARE, Intent.ACTION)
+_PART_OF_CALCULATION = {Intent.COLUMN, Intent.DEFINITION}  # its answer holds theirs
+_OF_TWO = (Intent.PATH, Intent.JOIN, Intent.COMPARE)
+Rank = Callable[[Wording], Ranking]
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ def read_asks(message: Message, rank: Rank) -> list[Ask]:
 
 def _is_complaint(message: Message, ask: Ask) -> bool:
     """Faults have endless wordings. Whoever tells of an asset, and asks nothing, reports one."""
-    named = [c for c in message.clauses if c.lead and c.lead.mention.is_data]
+    named = [c for c in message.clauses if c.lead and c.lead.mention.is_data and c.has_sure_lead]
     if not named or len(message.whole.masked.split()) <= 5 or says("plan", named[0].masked):
         return False
     asking = [c for c in message.clauses if says("request", c.masked) and not says("why", c.masked)]
@@ -69,6 +73,8 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
         return False
     if ask.label in CONCERNS:
         return ask.confidence < EVEN
+    if ask.is_clear and ask.label in _OF_DESIGN:
+        return False
     is_order = ask.label in (Intent.UPSTREAM, Intent.PATH)  # "trace X back to its source"
     # Nobody asks how fresh or how big a table is by telling, at length, what it shows.
     is_told = ask.label in _MEASURES and len(named[0].masked.split()) > 6
@@ -79,7 +85,7 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
 def for_each_name(ask: Ask) -> list[Ask]:
     """A list of names makes a lookup for each."""
     clause = ask.clause
-    is_of_one = ask.is_lookup and ask.label not in (Intent.PATH, Intent.SEARCH)
+    is_of_one = ask.is_lookup and ask.label not in (*_OF_TWO, Intent.SEARCH)
     if not is_of_one or _as_one(clause.masked) == clause.masked:
         return [ask]
     return [replace(ask, clause=replace(clause, slots=(slot,))) for slot in clause.slots]
@@ -94,11 +100,14 @@ def _as_one(masked: str) -> str:
 
 def _asks(message: Message, rank: Rank) -> list[Ask]:
     whole, clauses = label(message.whole, rank), message.clauses
-    if len(clauses) <= 1 or (whole.label == Intent.PATH and whole.confidence >= SURE):
+    if len(clauses) <= 1 or (whole.label in (*_OF_TWO, LIST) and whole.confidence >= SURE):
         return [whole]
     asks = [label(clause, rank) for clause in clauses]
     if asks[-1].label == HELP and asks[-1].is_clear and not message.whole.is_named:
         return asks[-1:]
+    questions = {a.label for a in asks if a.is_lookup and a.is_clear and _stands_alone(a)}
+    if whole.clause.spans and whole.is_lookup and whole.confidence >= EVEN and len(questions) < 2:
+        return [whole]  # prose spreads one question over several clauses
     inquiries = [ask for ask in asks if ask.label in CONCERNS and ask.confidence >= LIKELY]
     complaints = [ask for ask in inquiries if ask.confidence >= SURE]
     lookups = _lookups(asks, has_complaint=bool(complaints))
@@ -120,6 +129,12 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     return thanks[:1] if is_thanks else [whole]
 
 
+def _stands_alone(ask: Ask) -> bool:
+    clause = ask.clause
+    is_about = clause.is_named or clause.column or clause.refers_back or clause.spans
+    return says("request", clause.masked) and bool(is_about) and ask.label != Intent.SEARCH
+
+
 def _is_about_cause(ask: Ask) -> bool:
     """After a complaint, "where does it come from?" and "who do I call?" ask about the fault."""
     is_calling = ask.label == Intent.OWNER and ask.clause.words & language().aspects["calling"]
@@ -135,15 +150,15 @@ def label(clause: Clause, rank: Rank) -> Ask:
         return Ask(HELP, clause)
     if words & {"X", "C"} and words <= {"X", "C", *language().words["again"]}:
         return Ask(AGAIN, clause)
-    ranking = rank(clause.masked)
+    ranking = rank(clause.wording)
     is_pointed_at = all(slot.mention.name.text.startswith("urn:") for slot in clause.slots)
     is_list = len(clause.slots) > 2 or (is_pointed_at and ranking[0][1] < 1)
-    if ranking[0][0] != Intent.PATH or ranking[0][1] < SURE or is_list:
-        ranking = rank(_as_one(clause.masked))
+    if ranking[0][0] not in _OF_TWO or ranking[0][1] < EVEN or is_list:
+        ranking = rank(Wording(*map(_as_one, clause.wording)))
     if lead and lead.mention.is_data and lead.mention.name.weight is Weight.DELIBERATE:
         # "Is any of them broken?" is about these, and not about the whole catalogue.
         ranking = [(Intent.HEALTH if each == LIST else each, p) for each, p in ranking]
-    if lead and lead.mention.is_data and ranking[0][1] < UNHEDGED:
+    if lead and lead.mention.is_data and lead.is_spelled and ranking[0][1] < UNHEDGED:
         # Nobody searches for an asset that they have just named.
         ranking = sorted(ranking, key=lambda pair: pair[0] == Intent.SEARCH)
     best, confidence = ranking[0]
@@ -155,15 +170,15 @@ def label(clause: Clause, rank: Rank) -> Ask:
         confidence = min(confidence / (1 - concerned), max(confidence, SURE))
     elif concerned >= confidence:
         best, confidence = next(other for other, _ in ranking if other in CONCERNS), concerned
-    top = dict(ranking[:2])
-    if (
-        lead
-        and top.keys() == {Intent.SEARCH, Intent.COLUMN_SEARCH}
-        and "_" in lead.mention.name.text
-    ):
-        # "Which table has X?" means a column where X is spelled like one.
-        best = Intent.SEARCH if lead.mention.is_data else Intent.COLUMN_SEARCH
+    if best == LIST and says("all_groupings", clause.masked) and len(words) < 6:
+        best = Intent.GROUPING
+    if (top := dict(ranking[:2])).keys() - _PART_OF_CALCULATION == {Intent.CALCULATION}:
+        if confidence < UNHEDGED:
+            best, confidence = Intent.CALCULATION, sum(top.values())
+    elif top.keys() == {Intent.SEARCH, Intent.COLUMN_SEARCH}:
         confidence = sum(top.values())
+        if lead and lead.is_spelled:  # "which table has X?" means a column, unless X is a table
+            best = Intent.SEARCH if lead.mention.is_data else Intent.COLUMN_SEARCH
     return Ask(best, clause, confidence, tuple(other for other, _ in ranking[:6] if other != best))
 
 
@@ -173,6 +188,7 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
     for ask in asks:
         clause, lead = ask.clause, ask.clause.lead
         is_named = bool(lead and (lead.mention.assets or lead.mention.name.weight > 1))
+        is_named |= bool(clause.spans)
         if ask.label == AGAIN and kept and (clause.column or (lead and lead.mention.is_data)):
             kept.append(replace(kept[-1], clause=clause))  # "who owns A and B"
         elif ask.is_lookup and not set(clause.masked.split()) <= language().stop:  # "... and who?"
@@ -181,6 +197,7 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
             is_about = is_named or clause.refers_back or clause.column
             least = EVEN if is_request and is_about and kept else SURE
             is_likely = ask.confidence >= least and (is_request or is_terse or ask.is_clear)
+            is_likely &= is_request or ask.label != Intent.ACTION
             if is_likely and (is_about or not has_complaint or ask.label in _AFTERMATH):
                 kept.append(ask)
     return list({(ask.label, ask.clause.slots, ask.clause.column): ask for ask in kept}.values())
@@ -189,13 +206,26 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
 def _with_subject(ask: Ask, asks: list[Ask], whole: Clause) -> Ask:
     """In "X is late, who owns it?" the second clause borrows the first one's name."""
     clause, lead = ask.clause, ask.clause.lead
-    if lead and (lead.mention.assets or lead.prominence or lead.mention.name.weight > 1):
+    is_own = lead and (lead.mention.assets or lead.prominence or lead.mention.name.weight > 1)
+    if is_own and (clause.has_sure_lead or ask.label == Intent.SEARCH):
         return ask
     position = next(i for i, other in enumerate(asks) if other.clause is clause)
     for donor in (other.clause for other in (*reversed(asks[:position]), *asks[position + 1 :])):
-        if not (slot := donor.lead):
-            continue
-        if slot.mention.is_data or (whole.lead and slot.mention.name == whole.lead.mention.name):
-            column = clause.column or donor.column
-            return replace(ask, clause=replace(clause, slots=(slot,), column=column))
+        slot = donor.lead
+        is_lead = slot and whole.lead and slot.mention.name == whole.lead.mention.name
+        is_named = slot and (slot.mention.is_data or is_lead)
+        # Words of its own say what is asked about, unless the other clause gives their table.
+        has_table = is_named or any(span.role is Role.TABLE for span in donor.spans or ())
+        if has_table or (donor.spans and not clause.spans):
+            merged = replace(
+                clause,
+                slots=(slot,) if slot and is_named else clause.slots,
+                column=clause.column or donor.column,
+                start=min(clause.start, donor.start),
+                end=max(clause.end, donor.end),
+                spans=None if clause.spans is None else (*clause.spans, *(donor.spans or ())),
+            )
+            if ask.label in _OF_TWO:
+                merged = replace(merged, slots=donor.slots)
+            return replace(ask, clause=merged)
     return ask

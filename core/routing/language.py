@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -63,6 +63,8 @@ class Language:
         self.clitics = sorted(words["clitics"], key=len, reverse=True)
         self.kinds = {w: Kind(kind) for kind, nouns in self._lists("kinds").items() for w in nouns}
         self.ordinals = {w: int(n) for n, said in self._lists("ordinals").items() for w in said}
+        self.layers = {w: layer for layer, said in self._lists("layers").items() for w in said}
+        self.traits, self.measures = self._meanings("traits"), self._meanings("measures")
         self.abbreviations: dict[str, str] = dict(self._entries("abbreviations"))
         self.spellings: dict[str, str] = dict(self._entries("spellings"))
         self._listed = frozenset().union(
@@ -75,10 +77,11 @@ class Language:
         written = re.findall(r"[a-z]{2,}", " ".join(text for _, _, text in corpus()).lower())
         return self._listed | frozenset(written)
 
-    def content(self, words: Iterable[str]) -> list[str]:
-        """Those that say what a question is about, as against how it is asked."""
-        idle = self._listed - self.generic - self.aspects["personal"]
-        return [word for word in words if word.removesuffix("s") not in idle and word not in idle]
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """Real words, which are no slips however like a cue they are."""
+        seen = Counter(words_of(" ".join(text for _, _, text in corpus("questions.txt"))))
+        return frozenset(word for word, count in seen.items() if count > 1)
 
     def belongs(self, word: str, labels: Iterable[str]) -> bool:
         """Whether it is a word with which these things are asked, or one that asks nothing."""
@@ -123,7 +126,11 @@ class Language:
 
     def _entries(self, table: str) -> Iterator[tuple[str, Any]]:
         for file in self._files:
-            yield from file[table].items()
+            yield from file.get(table, {}).items()
+
+    def _meanings(self, table: str) -> dict[str, str]:
+        entries = self._entries(table)
+        return {phrase.strip(): name for name, listed in entries for phrase in listed.split(",")}
 
     def _lists(self, table: str) -> dict[str, frozenset[str]]:
         lists: dict[str, frozenset[str]] = defaultdict(frozenset)
@@ -157,9 +164,9 @@ def unpadded(masked: str) -> str:
     return masked
 
 
-def corpus() -> Iterator[tuple[str, str, str]]:
+def corpus(file: str = "corpus.txt") -> Iterator[tuple[str, str, str]]:
     """Every example, as (language, label, wording)."""
-    for path in sorted(_FOLDERS.glob("*/corpus.txt")):
+    for path in sorted(_FOLDERS.glob(f"*/{file}")):
         label = ""
         for line in path.read_text("utf-8").splitlines():
             if line.startswith("["):

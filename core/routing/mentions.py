@@ -12,6 +12,7 @@ from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Hits, Part, Query
 from core.domain.phrases import words_of
 from core.domain.urns import Kind
+from core.lookups.standing import merit
 from core.routing.language import language
 from core.routing.names import (
     Name,
@@ -20,6 +21,7 @@ from core.routing.names import (
     is_typo,
     key_of,
     places_of,
+    short_keys,
     title_of,
     titles_of,
 )
@@ -196,6 +198,9 @@ def _correct(name: Name, assets: list[Asset], is_kind_known: bool) -> Mention | 
 
     if (close := _placed(name, misspelled)).assets:
         return replace(close, is_exact=False)
+    if unprefixed := [asset for asset in assets if name.key in short_keys(asset)]:
+        best = max(map(merit, unprefixed))
+        return Mention(name, tuple(a for a in unprefixed if merit(a) == best), is_exact=False)
     # People shorten titles and names of people, but an identifier is meant to the letter.
     typed = {word.removesuffix("s") for word in _spelled_out(name.text)}
     is_identifier = name.weight is Weight.DELIBERATE and " " not in name.text

@@ -175,6 +175,12 @@ def title_of(asset: Asset) -> str:
     return _SEPARATOR.split(asset.name)[-1] if is_path else asset.name
 
 
+def short_keys(asset: Asset) -> set[str]:
+    """`orders` and `stg_orders` for `stg_shop__orders`, as dbt's packages name their models."""
+    prefix, _, rest = title_of(asset).partition("__")
+    return {key_of(rest), key_of(prefix.partition("_")[0] + rest)} if rest else set()
+
+
 def places_of(asset: Asset) -> set[str]:
     """The keys of its platform, database, schema, pipeline and so on."""
     places: list[str] = []

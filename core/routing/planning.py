@@ -1,13 +1,17 @@
 """Joins what is asked to what it is asked of, giving a plan for a lookup."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from core.domain.conversation import Answer, Route, reply
 from core.domain.entities import Part
+from core.domain.phrases import words_of
 from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.recipes import recipes
 from core.routing.clauses import Clause
+from core.routing.described import subject_in_words, with_described_column
 from core.routing.finder import Finder
 from core.routing.fitting import (
     BY_TOPIC,
@@ -21,10 +25,12 @@ from core.routing.fitting import (
 )
 from core.routing.intents import Ask
 from core.routing.language import language, says
-from core.routing.mentions import Mention, search_names
+from core.routing.mentions import DATA_KINDS, Mention, search_names
 from core.routing.names import Name, Weight, key_of, title_of
+from core.routing.pairs import OF_TWO, plan_pair
 from core.routing.reading import Plan, Subject
-from core.routing.slots import Slot
+from core.routing.slots import Slot, is_sure
+from core.routing.spans import Role, Span, phrase_of, sought_words, table_words
 from core.routing.subjects import Need, Unknown, subject_at
 from core.turn import Turn
 
@@ -36,36 +42,62 @@ _PREFERRED: dict[str, tuple[Kind, ...]] = {
     Intent.COLUMN: (Kind.DATASET,),
     Intent.SQL: (Kind.DATASET,),
 }
+_OF_A_TOPIC = (Intent.PREFERRED, Intent.ACTION)  # which need no asset
 
 
-async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> Plan | Answer:
-    if _is_about_its_columns(finder, ask):
-        clause = ask.clause
-        slots = tuple(
-            slot for slot in clause.slots if slot.mention.name.weight is Weight.DELIBERATE
-        )
-        ask = replace(ask, label=Intent.COLUMNS, clause=replace(clause, slots=slots, column=""))
-    intent, clause = ask.label, ask.clause
-    is_loose = intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE)
-    need = Need(
-        frozenset(recipes()[intent].parts), _PREFERRED.get(intent, ()), clause.column, is_loose
-    )
-    if intent == Intent.DESCRIPTION and clause.lead and _is_only_a_term(clause.lead.mention):
-        need = replace(need, kinds=(Kind.TERM,))
-    found = await _complete(turn, finder, Plan(intent), clause, need)
+async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Plan] | Answer:
+    if ask.label in OF_TWO:
+        pair = await plan_pair(turn, finder, ask.label, ask.clause, _need(ask))
+        if isinstance(pair, Answer):
+            return pair
+        if pair:
+            return [fitted(await _with_topic(finder, each, ask.clause), ask) for each in pair]
+        ask = replace(ask, label=OF_TWO[ask.label])
+    if _is_about_its_columns(turn, finder, ask):
+        slots = tuple(slot for slot in ask.clause.slots if slot.is_spelled)
+        ask = replace(ask, label=Intent.COLUMNS, clause=replace(ask.clause, slots=slots, column=""))
+    found = await _complete(turn, finder, Plan(ask.label), ask.clause, _need(ask))
     if isinstance(found, Answer):
         return found
-    if found.subject and _keeps_column(turn, found.subject, ask, is_repeat):
-        found = replace(found, subject=replace(found.subject, column=turn.context.column))
-    return fitted(found, ask)
+    if subject := found.subject:
+        subject = await with_described_column(turn, finder, found.intent, ask.clause, subject)
+        if _keeps_column(turn, subject, ask, is_repeat):
+            subject = replace(subject, column=turn.context.column)
+        found = await _with_topic(finder, replace(found, subject=subject), ask.clause)
+    return [fitted(found, ask)]
 
 
-def _is_about_its_columns(finder: Finder, ask: Ask) -> bool:
+def _need(ask: Ask) -> Need:
+    intent, lead = ask.label, ask.clause.lead
+    is_term = intent == Intent.DESCRIPTION and lead and _is_only_a_term(lead.mention)
+    return Need(
+        frozenset(recipes()[intent].parts),
+        (Kind.TERM,) if is_term else _PREFERRED.get(intent, ()),
+        ask.clause.column,
+        is_platform_loose=intent in (Intent.DOWNSTREAM, Intent.PATH, Intent.USAGE),
+    )
+
+
+async def _with_topic(finder: Finder, lookup: Plan, clause: Clause) -> Plan:
+    """The words for something in its subject, but those that gave the subject itself."""
+    subjects = [each for each in (lookup.subject, lookup.other) if each]
+    spent = {word for each in subjects for word in (*each.used, *words_of(each.column))}
+    spent |= {w for s in clause.slots if s.mention.assets for w in words_of(s.mention.name.text)}
+    spans = await finder.spans_of(clause)
+    if lookup.intent not in (Intent.COLUMNS, Intent.CARD):
+        spans = [span for span in spans if span.role is Role.DETAIL]
+    left = [span for span in spans if not spent.issuperset(words_of(sought_words([span])))]
+    return replace(lookup, topic=sought_words(left))
+
+
+def _is_about_its_columns(turn: Turn, finder: Finder, ask: Ask) -> bool:
     """As "is there anything on refunds in it?", whose topic is no table's name."""
     clause, known = ask.clause, language()
-    is_in_it = clause.refers_back or says("in_it", clause.masked)
+    is_it = clause.refers_back and clause.words.isdisjoint(known.words["possessives"])
+    goes_on = turn.context.intent == Intent.COLUMNS and not ask.is_clear
+    is_in_it = is_it or goes_on or says("in_it", clause.masked)
     is_search = ask.label in (Intent.COLUMNS, Intent.COLUMN_SEARCH, Intent.SEARCH, Intent.LABELLED)
-    has_topic = any(slot.mention.name.weight < Weight.DELIBERATE for slot in clause.slots)
+    has_topic = clause.spans or any(not slot.is_spelled for slot in clause.slots)
     wants_tables = any(word.removesuffix("s") in known.kinds for word in clause.masked.split())
     return bool(
         finder.message.has_subject and is_in_it and is_search and has_topic and not wants_tables
@@ -96,17 +128,28 @@ async def _complete(
     turn: Turn, finder: Finder, lookup: Plan, clause: Clause, need: Need
 ) -> Plan | Answer:
     intent, lead = lookup.intent, clause.lead
-    if intent == Intent.PATH:
-        return await _path(turn, finder, lookup, clause, need)
     if turn.question.subject:
         return _about(lookup, await finder.subject_of(clause, need))
-    is_pointed_at = lead and lead.mention.name.text.startswith("urn:")
-    if intent in SEARCHES and _is_search(intent, clause) and not is_pointed_at:
+    spans = await finder.spans_of(clause) if not (lead and lead.is_spelled) else clause.spans or ()
+    topic = sought_words(spans) or clause.topic
+    lookup = replace(lookup, phrase=phrase_of(finder.message.tokens, spans))
+    if intent in SEARCHES and _is_search(intent, clause, spans):
         column = clause.column or (lead.mention.column if lead else "")
-        column = column or (lead.mention.name.text if lead and lead.is_column else "")
-        column = column or (turn.context.column if clause.refers_back and not lead else "")
+        is_spelled = lead and (lead.is_column or lead.is_spelled)
+        column = column or (lead.mention.name.text if lead and is_spelled else "")
+        column = column or (turn.context.column if clause.refers_back and not spans else "")
         is_by_column = intent == Intent.COLUMN_SEARCH and column
-        return replace(lookup, topic=column if is_by_column else clause.topic)
+        return replace(lookup, topic=column if is_by_column else topic, kind=_kind_sought(clause))
+    is_named = any(is_sure(slot, spans) for slot in clause.slots)
+    if intent == Intent.ACTION and lead and not lead.mention.assets:
+        return lookup
+    is_it = finder.message.has_subject and (clause.refers_back or not spans)
+    has_table = finder.message.has_subject or any(span.role is Role.TABLE for span in spans)
+    is_table = lead and is_named and (lead.mention.assets or "_" in lead.mention.name.text)
+    if intent == Intent.COLUMNS and spans and not (has_table or is_table):
+        return replace(lookup, intent=Intent.SEARCH, topic=topic)
+    if intent in _OF_A_TOPIC and not (is_named or is_it):
+        return replace(lookup, topic=table_words(spans) if intent == Intent.PREFERRED else topic)
     if intent == Intent.OWNED_BY and not lead and (owner := await _person(turn, finder, clause)):
         return _about(lookup, owner)
     if label := _label(finder, intent, clause):
@@ -116,6 +159,13 @@ async def _complete(
         return replace(
             lookup, topic=lead.mention.name.text if lead and is_called_a_label else clause.topic
         )
+    is_term = intent in BY_TOPIC and all(span.role is Role.DETAIL for span in spans)
+    is_data = bool(lead and (lead.mention.is_data or lead.is_spelled))
+    may_describe = not is_term or (
+        intent == Intent.DEFINITION and (finder.message.has_subject or is_data)
+    )
+    if may_describe and (described := await subject_in_words(turn, finder, intent, clause, need)):
+        return _about(lookup, described)
     if lead and isinstance(unknown := await finder.resolved(lead, need), Unknown):
         holders = {title_of(asset).casefold() for asset in unknown.guesses.holders}
         if intent in MEANING and len(holders) > 1 and not lead.kind:
@@ -125,14 +175,19 @@ async def _complete(
             return replace(lookup, topic=unknown.name.text)
         is_prose = unknown.name.weight < Weight.DELIBERATE or " " in unknown.name.text
         if intent in BY_TOPIC and is_prose and not holders:
-            return replace(lookup, topic=clause.topic)
+            return replace(lookup, topic=topic)
+        is_phrase = len(words_of(topic)) > 1 and not (lead.is_spelled or lead.kind)
+        if is_phrase and spans and not (unknown.guesses.near or holders):
+            return replace(lookup, intent=Intent.SEARCH, topic=topic)
     if not lead and not clause.column:
         is_afloat = not finder.message.has_subject
         if intent == Intent.GROUPING and not clause.refers_back:
             if is_afloat or says("all_groupings", clause.masked):
                 return lookup
         elif intent in BY_TOPIC and is_afloat and not clause.refers_back:
-            return replace(lookup, topic=clause.topic)
+            return replace(lookup, topic=topic)
+        elif is_afloat and spans:
+            return replace(lookup, intent=Intent.SEARCH, topic=topic)
     return _about(lookup, await finder.subject_of(clause, need))
 
 
@@ -140,16 +195,34 @@ def _about(lookup: Plan, subject: Subject | Answer) -> Plan | Answer:
     return subject if isinstance(subject, Answer) else replace(lookup, subject=subject)
 
 
-def _is_search(intent: str, clause: Clause) -> bool:
-    """Not where the words name a team, a tag, a domain, or both a table and its column."""
+def _is_search(intent: str, clause: Clause, spans: Sequence[Span]) -> bool:
+    """Not where the words name a team, a tag, a domain, or both a table and what is in it."""
     lead = clause.lead
     if not lead or not lead.mention.assets or lead.is_column:
         return True
+    if lead.mention.name.text.startswith("urn:"):
+        return False
     is_holder = all(asset.kind in (*PEOPLE, Kind.TAG) for asset in lead.mention.assets)
     asks_for_tables = any(word.removesuffix("s") in language().kinds for word in clause.words)
     is_the_table = lead.mention.is_data and lead.mention.is_exact and not asks_for_tables
-    is_placed = intent == Intent.COLUMN_SEARCH and (clause.column or is_the_table)
-    return not (is_holder or is_placed or lead.kind in GROUPINGS)
+    if lead.is_spelled:
+        is_placed = is_the_table or (intent != Intent.SEARCH and lead.mention.is_data)
+    else:
+        is_placed = intent != Intent.SEARCH and is_the_table and is_sure(lead, spans)
+    is_placed |= intent == Intent.COLUMN_SEARCH and bool(clause.column) and is_sure(lead, spans)
+    return not ((is_holder and len(spans) < 2) or is_placed or lead.kind in GROUPINGS)
+
+
+def _kind_sought(clause: Clause) -> Kind | None:
+    """As in "which dashboard". People say "report" of tables too, so not every noun narrows."""
+    known, words = language(), clause.wording.outline.split()
+    nouns = {
+        noun.removesuffix("s")
+        for before, noun in pairwise(["", *words])
+        if noun.endswith("s") or before in known.words["indefinite"]
+    }
+    kinds = {known.kinds.get(noun) for noun in nouns - known.words["loose_kinds"]}
+    return next((kind for kind in DATA_KINDS if kind in kinds), None)
 
 
 def _label(finder: Finder, intent: str, clause: Clause) -> Mention | None:
@@ -168,27 +241,6 @@ def _label(finder: Finder, intent: str, clause: Clause) -> Mention | None:
         or (intent == Intent.LABELS and not has_subject and not clause.refers_back)
     )
     return labels[-1] if is_asked else None
-
-
-async def _path(
-    turn: Turn, finder: Finder, lookup: Plan, clause: Clause, need: Need
-) -> Plan | Answer:
-    slots, pinned = list(clause.slots[:2]), turn.question.subject
-
-    def is_pinned(slot: Slot) -> tuple[bool, bool]:
-        assets = slot.mention.assets
-        return any(pinned in asset.urns for asset in assets), not assets
-
-    if pinned and len(slots) == 2:  # a button settled one of the two names
-        slots.remove(max(slots, key=is_pinned))
-    if not slots or (len(slots) == 1 and not finder.message.has_subject):
-        return _about(replace(lookup, intent=Intent.CARD), await finder.subject_of(clause, need))
-    is_pair = len(slots) == 2
-    first = await (finder.settled(slots[0], need) if is_pair else finder.current(need.parts))
-    if isinstance(first, Answer):
-        return first
-    other = await finder.settled(slots[-1], replace(need, column="", may_ask=not pinned))
-    return other if isinstance(other, Answer) else replace(lookup, subject=first, other=other)
 
 
 async def _person(turn: Turn, finder: Finder, clause: Clause) -> Subject | Answer | None:

@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from core.domain.conversation import SILENCE, Answer, Route, reply
 from core.domain.entities import Part
-from core.domain.layout import note, text_of
+from core.domain.layout import Block, Bullets, note, paragraph, text_of
 from core.domain.phrases import words_of
 from core.domain.report import Concern
 from core.domain.requests import Intent, Investigate, Lookup
 from core.domain.urns import Kind
+from core.lookups.recipes import recipes
 from core.routing import replies
 from core.routing.alerts import concern_of
 from core.routing.clauses import Message
+from core.routing.described import subject_in_words
 from core.routing.filters import listing
 from core.routing.finder import Finder
 from core.routing.fitting import OF_A_COLUMN
@@ -35,6 +37,7 @@ from core.routing.names import places_of
 from core.routing.planning import plan
 from core.routing.reading import Plan, Reading, Subject
 from core.routing.second_opinion import ask_model
+from core.routing.spans import Role
 from core.routing.subjects import Need, which_part
 from core.routing.unused import unused_words
 from core.turn import Turn
@@ -70,14 +73,15 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     if ask.label == AGAIN:
         ask, *more = for_each_name(replace(ask, label=_repeated(context.intent, ask)))
         asks = [ask, *more]
-    elif is_vague:
-        if not _has_asset(turn, finder, ask):
-            return (
-                replies.NO_RANKING if ask.label == LIST else replies.help_answer(ask.label != HELP)
-            )
+    elif is_vague and _has_asset(turn, finder, ask):
         is_bare = ask.label == Intent.CARD or not ask.clause.masked
         chosen = None if is_bare else await ask_model(turn, ask.clause.masked)
-        ask = Ask(chosen or Intent.CARD, ask.clause, 0, (ask.label, *ask.runners_up))
+        ask = Ask(chosen or _best_guess(ask), ask.clause, 0, (ask.label, *ask.runners_up))
+    elif is_vague:
+        is_talk = ask.label in (HELP, CHATTER) and ask.is_clear
+        if is_talk or not await finder.spans_of(message.whole):
+            return replies.help_answer(ask.label != HELP)
+        ask = Ask(_best_guess(ask, Intent.SEARCH), message.whole, 0, (ask.label, *ask.runners_up))
     lead = ask.clause.lead
     if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
         ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
@@ -86,11 +90,18 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     plans: list[Plan] = []
     for each in (ask, *asks[1:]):
         planned = await plan(turn, finder, each, is_repeat)
-        if isinstance(planned, Plan):
-            plans += _for_each_column(planned, message)
-        elif each is ask or planned.route is Route.CLARIFY or each.is_clear:
+        if not isinstance(planned, Answer):
+            plans += [one for found in planned for one in _for_each_column(found, message)]
+        elif each is ask or (
+            each.clause.is_named and (planned.route is Route.CLARIFY or each.is_clear)
+        ):
             return planned
     return _lookups(turn, message, asks, plans)
+
+
+def _best_guess(ask: Ask, otherwise: str = Intent.CARD) -> str:
+    """Where it has words to look for, the likeliest lookup does better than an overview."""
+    return ask.label if ask.is_lookup and ask.clause.spans else otherwise
 
 
 def _for_each_column(planned: Plan, message: Message) -> Iterator[Plan]:
@@ -113,19 +124,16 @@ def _for_each_column(planned: Plan, message: Message) -> Iterator[Plan]:
 def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[Plan]) -> Reading:
     subjects = [each for p in plans for each in (p.subject, p.other) if each]
     said = {word for token in message.tokens for word in words_of(token.word)}
-    used = {word for each in plans for word in words_of(each.topic)}
+    topics = (p.topic for p in plans if not p.subject or recipes()[p.intent].reads_topic)
+    used = {word for topic in topics for word in words_of(topic)}
     named = {word for each in subjects for word in words_of(each.asset.name)}
-    typed = (t.word for t in message.tokens if t.word.isalpha() and t.word not in named)
-    sought = " ".join(language().content(typed))
-    plans = [
-        replace(p, topic=sought) if p.intent in (Intent.COLUMNS, Intent.CARD) else p for p in plans
-    ]
     for subject in subjects:
         asset = subject.asset
         caveat = text_of(subject.caveat)
         used |= {
             *words_of(" ".join([*asset.urns, asset.name, subject.column, caveat])),
             *places_of(asset),
+            *subject.used,
         }
     used |= {
         word
@@ -141,10 +149,18 @@ def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[
         _lookup(turn, each).model_copy(update={"words": words, "aspects": aspects})
         for each in plans
     )
-    notes = tuple(dict.fromkeys(note(*each.caveat) for each in subjects if each.caveat))
+    notes = tuple(dict.fromkeys(block for each in subjects for block in _remarks(each)))
     if len(asks) >= MAX_ASKS:
         notes += (note(f"I answer for {MAX_ASKS} at a time. Name any others that you want."),)
-    return Reading(tuple(requests), notes, unused_words(message, asks, used))
+    is_guess = any(each.is_guess for each in subjects)
+    return Reading(tuple(requests), notes, unused_words(message, asks, used), is_guess)
+
+
+def _remarks(subject: Subject) -> Iterator[Block]:
+    if subject.caveat:
+        yield (paragraph if subject.is_guess else note)(*subject.caveat)
+    if subject.rivals:
+        yield Bullets(subject.rivals, "Or you may mean")
 
 
 def _lookup(turn: Turn, planned: Plan) -> Lookup:
@@ -161,6 +177,8 @@ def _lookup(turn: Turn, planned: Plan) -> Lookup:
         column=planned.subject.column if planned.subject else "",
         other=other,
         topic=planned.topic,
+        phrase=planned.phrase,
+        kind=planned.kind,
         platform=planned.subject.named_platform if planned.subject else "",
         copies=copies,
         other_copies=other_copies,
@@ -198,7 +216,9 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Reading | Answer
     else:
         if finder.message.has_subject and not is_named and not (lead and lead.prominence):
             clause = replace(clause, slots=())
-        subject = await finder.subject_of(clause, Need(kinds=DATA_KINDS, is_platform_loose=True))
+        need = Need(kinds=DATA_KINDS, is_platform_loose=True)
+        described = await subject_in_words(turn, finder, ask.label, clause, need)
+        subject = described or await finder.subject_of(clause, need)
     if isinstance(subject, Answer):
         return subject
     if subject.asset.kind not in DATA_KINDS:
@@ -209,9 +229,27 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Reading | Answer
     text = "\n".join(filter(None, [question.text, finder.alert]))
     is_guess = not (ask.is_clear or question.investigate or finder.alert)
     hedge = replies.guessed_complaint(subject, ask.runners_up) if is_guess else ()
-    return Reading(
-        (_investigation(turn, finder, subject, concern, text),), hedge, is_guess=is_guess
-    )
+    hedge = (*_remarks(subject), *hedge) if subject.used else hedge
+    request = _investigation(turn, finder, subject, concern, text)
+    if otherwise := await _otherwise(turn, finder, ask, subject):
+        request = request.model_copy(update={"otherwise": otherwise})
+    return Reading((request,), hedge, is_guess=is_guess or subject.is_guess)
+
+
+async def _otherwise(turn: Turn, finder: Finder, ask: Ask, subject: Subject) -> Lookup | None:
+    """Figures that look wrong are often right, and only made in another way than was thought."""
+    if ask.label != Concern.WRONG or finder.alert or subject.asset.kind is not Kind.DATASET:
+        return None
+    clause = finder.message.whole
+    tables = [slot for slot in clause.slots if slot.is_spelled and slot.mention.is_data]
+    tagged = [span for span in clause.spans or () if span.role is Role.TABLE]
+    intent = Intent.COMPARE if len(tables) + len(tagged) > 1 else Intent.CALCULATION
+    if intent == Intent.CALCULATION and not (subject.asset.is_model or subject.asset.is_view):
+        return None
+    planned = await plan(turn, finder, Ask(intent, clause), is_repeat=False)
+    if isinstance(planned, Answer) or not planned[0].subject:
+        return None
+    return _lookup(turn, planned[0]).model_copy(update={"aspects": frozenset({"size"})})
 
 
 def _investigation(

@@ -6,6 +6,7 @@ from core.domain.assets import Asset
 from core.domain.entities import Part
 from core.domain.layout import Layout, Line
 from core.domain.requests import Request
+from core.domain.urns import Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,9 @@ class Subject:
     named_platform: str = ""
     copies: tuple[Asset, ...] = ()  # same-named ones along its lineage, which were passed over
     caveat: Line = ()  # such as a corrected typo; shown with the answer
+    rivals: tuple[Line, ...] = ()  # other columns that its words may mean
+    used: frozenset[str] = frozenset()  # the words that described it
+    is_guess: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,8 @@ class Plan:
     subject: Subject | None = None
     other: Subject | None = None
     topic: str = ""  # the content words of a question with no subject
+    phrase: str = ""  # the same, as it was typed
+    kind: Kind | None = None  # of what is searched for
     alternatives: tuple[str, ...] = ()
 
 

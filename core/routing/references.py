@@ -14,6 +14,7 @@ from core.routing.names import is_typo
 from core.routing.tokens import Shape, Token
 
 _MOST = 6
+_OF_ITSELF = (Intent.COLUMN, Intent.COLUMNS, Intent.DESCRIPTION, Intent.KEYS, Intent.TESTS)
 _ALIKE = {Kind.FLOW: Kind.JOB, Kind.CHART: Kind.DASHBOARD}  # people use either word for both
 
 
@@ -26,6 +27,8 @@ def with_references(
     index = 0
     said = {token.word for token in tokens}
     is_going_back = said & language().words["back"] and 1 in map(language().ordinals.get, said)
+    if context.listing and said & language().traits.keys() and said & language().words["picking"]:
+        return tokens  # "which of those are views?" narrows the list
     while index < len(tokens):
         end = _end_of_phrase(tokens, index)
         words = [token.word for token in tokens[index:end]]
@@ -51,7 +54,7 @@ def _as_column(tokens: Sequence[Token], index: int, context: ThreadContext) -> T
     """After a list of columns or tests, "the price one" is the price column."""
     known, token = language(), tokens[index]
     is_nickname = index > 1 and token.word == "one" and tokens[index - 2].word in known.articles
-    if is_nickname and context.intent in (Intent.COLUMNS, Intent.COLUMN, "tests"):
+    if is_nickname and context.intent in (Intent.COLUMNS, Intent.COLUMN, Intent.TESTS):
         return Token("", "column", Shape.FAMILIAR)
     return token
 
@@ -77,7 +80,8 @@ def _nicknamed(
         stems = (known.abbreviations.get(word), word.removesuffix("s"))
         return any(own.removesuffix("s") in stems or is_typo(word, own) for own in words_of(name))
 
-    for refs in (listed, context.visited, context.shown) if is_one else (context.visited,):
+    visited = context.visited[::-1]
+    for refs in (listed, visited, context.shown) if is_one else (visited,):
         fits = [
             r
             for r in refs
@@ -172,6 +176,6 @@ def _meant(words: list[str], context: ThreadContext, report: Report | None) -> l
     leads_on = context.subject not in context.listed and (
         words[0] == "that" or said & lists["relations"]
     )
-    if is_own and not (leads_on and others):
+    if is_own and not (leads_on and others and context.intent not in _OF_ITSELF):
         return []
     return (others or shown)[:1] if kind or leads_on else []

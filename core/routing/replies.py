@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.domain import urns
 from core.domain.assets import Asset
-from core.domain.conversation import Answer, Route, reply
+from core.domain.conversation import Answer, Route
 from core.domain.layout import (
     Bullets,
     Buttons,
@@ -61,13 +61,6 @@ _EXAMPLES = {
         "deprecate <table>: <why>",
     ],
 }
-
-
-NO_RANKING = reply(
-    Route.HELP,
-    "I cannot rank or filter the whole catalogue that way. I can list assets by tag, owner, domain "
-    "or topic, those that are failing, and those with no owner, description or tests.",
-)
 
 
 def help_answer(is_puzzled: bool = False) -> Answer:

@@ -10,7 +10,7 @@ from core.domain.requests import Intent, Investigate, Lookup, Request, Reread, r
 from core.investigation.report_store import Reports
 from core.lookups.recipes import recipes
 from core.routing import dialogue, overheard, replies
-from core.routing.classifier import Classifier
+from core.routing.classifier import Classifier, Ranking, Wording
 from core.routing.clauses import Message
 from core.routing.commands import parse
 from core.routing.finder import Finder
@@ -21,7 +21,6 @@ from core.routing.intents import (
     HELP,
     SURE,
     Ask,
-    Ranking,
     label,
     read_asks,
 )
@@ -105,6 +104,8 @@ class Router:
         is_for_us = question.addressed or is_expected
         if found := await asyncio.to_thread(self._about_thread, turn, draft, report, is_for_us):
             return found if isinstance(found, Answer) else Reading((found,))
+        await finder.tag(self.classifier.knows)
+        draft = finder.message
         drafts = await asyncio.to_thread(lambda: [label(c, self._rank) for c in draft.clauses])
         if not question.addressed and not _may_be_for_us(question.text, drafts, is_expected):
             return SILENCE
@@ -118,6 +119,7 @@ class Router:
             {part for each in labels & recipes().keys() for part in recipes()[each].parts}
         )
         is_asked = "?" in question.text or any(says("request", c.masked) for c in draft.clauses)
+        await finder.tag(self.classifier.knows)
         asks = await asyncio.to_thread(read_asks, finder.message, self._rank)
         if not question.addressed and not overheard.is_understood(asks[0], is_asked, is_expected):
             return SILENCE
@@ -134,7 +136,7 @@ class Router:
             return None
         ask = label(
             draft.whole,
-            lambda masked: self.classifier.rank(masked, lambda each: each not in ABOUT_A_REPORT),
+            lambda said: self.classifier.rank(said, lambda each: each not in ABOUT_A_REPORT),
         )
         if ask.confidence >= SURE and not draft.whole.is_named:
             # People say "stop" to each other too.
@@ -160,8 +162,8 @@ class Router:
             return Investigate(asset=context.subject)
         return None
 
-    def _rank(self, masked: str) -> Ranking:
-        return self.classifier.rank(masked, lambda each: each not in _ABOUT_THE_THREAD)
+    def _rank(self, wording: Wording) -> Ranking:
+        return self.classifier.rank(wording, lambda each: each not in _ABOUT_THE_THREAD)
 
 
 def _may_be_for_us(text: str, drafts: list[Ask], is_expected: bool) -> bool:

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from core.domain.phrases import words_of
 from core.domain.urns import Kind, env_of
+from core.lookups.standing import is_dbt_source, layer_of
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.mentions import DATA_KINDS, Mention
 from core.routing.names import Name, Weight, key_of, name_of, places_of
+from core.routing.spans import Span, is_identifier, sought_words
 from core.routing.tokens import Shape, Token
 
 
@@ -21,8 +24,26 @@ class Slot:
     hints: frozenset[str] = frozenset()  # other words: a schema or a team, perhaps
     fuller: Name | None = None  # the name with the unexplained words that touch it
     is_another: bool = False  # those words rule its assets out, as in `orders v2`
+    is_spelled: bool = False  # as only names are, and not as prose
+    is_variant: bool = False  # a version, an environment or a schema is asked for
     is_column: bool = False  # "the X column", with no table in sight
     prominence: int = 0  # 2 if it is qualified, and 1 more if it stands where a subject would
+
+
+def is_sure(slot: Slot, spans: Sequence[Span]) -> bool:
+    """Whether it is an asset's name, and not merely a word that a raw table is named for."""
+    mention = slot.mention
+    own = [span for span in spans if span.overlaps(mention.name.start, mention.name.end)]
+    if slot.is_spelled or slot.platform not in ("", "dbt") or slot.is_variant:
+        return True
+    if not mention.assets:
+        return False
+    said = set(words_of(sought_words(own))) - language().layers.keys()
+    is_whole = said <= set(words_of(mention.name.text)) if own else not spans or slot.prominence > 0
+    layers = {language().layers[w] for span in own for w in span.words if w in language().layers}
+    if layers:
+        return is_whole and any(layer_of(asset) in layers for asset in mention.assets)
+    return is_whole and not all(map(is_dbt_source, mention.assets))
 
 
 def word_at(tokens: Sequence[Token], index: int) -> str:
@@ -74,7 +95,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
     around = [t.word for t in (*tokens[name.end : end], *tokens[start : name.start])]
     nouns = [*around, word_at(tokens, end), word_at(tokens, start - 1)]
     fuller = _fuller(tokens, mention, taken | {*range(start, name.start), *range(name.end, end)})
-    is_another = False
+    is_another = is_variant = False
     if fuller:
         extra = [t for t in tokens[name.end : fuller.end] if t.word]
         noun = known.kinds.get(word_at(tokens, fuller.end))
@@ -93,6 +114,7 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
     if (is_other_env or is_other_schema) and mention.is_data and not (mention.is_crowded or fuller):
         end = step + 2 if is_other_schema else end
         fuller, is_another = name_of(tokens, start, end), True
+        is_variant = True
     if word_at(tokens, start - 1) in known.articles - {"that"}:
         start -= 1
     kind = next((known.kinds[word] for word in nouns if word in known.kinds), None)
@@ -114,6 +136,8 @@ def place(tokens: Sequence[Token], mention: Mention, taken: set[int], names: lis
         ),
         fuller=fuller,
         is_another=is_another,
+        is_spelled=any(map(is_identifier, tokens[name.start : name.end])),
+        is_variant=is_variant,
         is_column=not mention.column and is_beside_column_noun(tokens, name),
         prominence=(2 if around or kind else 0) + (1 if is_introduced else 0),
     )

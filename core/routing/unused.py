@@ -4,12 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from core.domain.conversation import Answer, Route
-from core.domain.layout import above_buttons, paragraph, spans_in, text_of
+from core.domain.layout import above_buttons, paragraph, shown_text
 from core.domain.phrases import listed, quoted, words_of
+from core.matching.terms import stem, stems
 from core.routing.clauses import Message
-from core.routing.intents import CHATTER, Ask
+from core.routing.intents import CHATTER, LIST, Ask
 from core.routing.language import language, says
 from core.routing.reading import Reading
+from core.routing.slots import is_sure
+from core.routing.spans import sought_words
 
 
 def unused_words(message: Message, asks: Sequence[Ask], used: Collection[str]) -> tuple[str, ...]:
@@ -21,7 +24,7 @@ def unused_words(message: Message, asks: Sequence[Ask], used: Collection[str]) -
     asking += [c for c in message.clauses[first:] if c.is_named and c not in asking]
     unused: list[str] = []
     for clause in asking or message.clauses:
-        words = clause.masked.split()
+        words = clause.wording.outline.split()
         if not any(ask.confidence == 1 and ask.clause.masked == clause.masked for ask in asks):
             # In "who do I call if X is not there", the negation is part of a supposition.
             main = words[
@@ -30,18 +33,22 @@ def unused_words(message: Message, asks: Sequence[Ask], used: Collection[str]) -
                 )
             ]
             unused += [word for word in main if word in known.negations]
-        unused += [w for w in words if w.isalpha() and w.islower() and not known.belongs(w, labels)]
-        names = [*(slot.mention for slot in clause.slots), *clause.mentions]
+        if not clause.spans or LIST in labels:  # in a list, any word may be a filter
+            foreign = (w for w in words if w.isalpha() and w.islower())
+            unused += [word for word in foreign if not known.belongs(word, labels)]
+        if clause.spans:
+            unused += sought_words(clause.spans).split()
+            names = [slot.mention for slot in clause.slots if is_sure(slot, clause.spans)]
+        else:
+            names = [*(slot.mention for slot in clause.slots), *clause.mentions]
         unused += [m.name.text for m in names if m.name.weight]
     return tuple(text for text in dict.fromkeys(unused) if not set(words_of(text)) <= set(used))
 
 
 def accounted(answer: Answer, reading: Reading) -> Answer:
     """With the reading's notes, and with the words that neither it nor the answer used."""
-    shown = set(words_of(" ".join(text_of((span,)) for span in spans_in(answer.body))))
-    unused = [
-        w for w in reading.unused if w in language().negations or not set(words_of(w)) <= shown
-    ]
+    shown = set(map(stem, words_of(shown_text(answer.body)))) if reading.unused else set()
+    unused = [w for w in reading.unused if w in language().negations or not stems(w) <= shown]
     notes = reading.notes
     if unused and answer.route is Route.LOOKUP:
         words = listed([quoted(word, 40) for word in unused], 4)

@@ -87,3 +87,8 @@ def _expression(inside: str) -> str:
     stand_in = f"jinja_{inside.encode(errors='replace').hex()}_"
     takes_columns = columns and macro not in ("", "var", "env_var")
     return f"{stand_in}({columns})" if takes_columns else stand_in
+
+
+def variables(source: str) -> list[str]:
+    """Those that a dbt model reads with `var()`, which can switch it or parts of it off."""
+    return [*dict.fromkeys(re.findall(r"\bvar\(\s*['\"](\w+)", source))]

@@ -1,10 +1,12 @@
 """Writes a target folder as dbt 1.10 does, for a project of any size."""
 
 import json
+import re
 from datetime import timedelta
 
 COLUMNS = ("id", "account_id", "amount", *(f"measure_{number}" for number in range(12)))
 _STAGES = 5
+_REF = re.compile(r"\{\{ ref\('(\w+)'\) \}\}")
 
 
 def write_target(folder, at, models=2, *, columns=COLUMNS, edited="", failing=""):
@@ -45,6 +47,38 @@ def write_target(folder, at, models=2, *, columns=COLUMNS, edited="", failing=""
         "catalog/v1": {"nodes": tables, "sources": {}},
         "sources/v3": {"results": [fresh | {"unique_id": key} for key in sources]},
     }
+    return _write(folder, at, artifacts)
+
+
+def write_project(folder, at, project):
+    """`project` maps each name to its `columns` with their descriptions and, for a model, its `sql`.
+
+    It may also have `about`, `materialized`, and `tests` as `(test, column, *more arguments)`.
+    """
+    keys = {n: f"model.shop.{n}" if "sql" in t else f"source.shop.raw.{n}" for n, t in project.items()}
+    sources, nodes, tables = {}, {}, {}
+    for name, table in project.items():
+        key, sql = keys[name], table.get("sql", "")
+        parents = [keys[each] for each in _REF.findall(sql)]
+        node = _node(key, "analytics" if sql else "raw", parents, table.get("materialized", "view"))
+        described = {c: {"name": c, "description": text} for c, text in table["columns"].items()}
+        node |= {"description": table.get("about", ""), "columns": described}
+        (nodes if sql else sources)[key], tables[key] = node, _table(table["columns"])
+        if sql:
+            compiled = _REF.sub(lambda ref: _relation((sources | nodes)[keys[ref[1]]]), sql)
+            node |= {"raw_code": sql, "compiled_code": compiled, "compiled": True}
+        for test, column, *more in table.get("tests", ()):
+            check = f"test.shop.{test}_{name}_{column}"
+            arguments = {"column_name": column, **dict(more)}
+            nodes[check] = _node(check, "audit", [key], "test") | {
+                "test_metadata": {"name": test, "kwargs": arguments},
+                "attached_node": key,
+            }
+    manifest = {"nodes": nodes, "sources": sources}
+    return _write(folder, at, {"manifest/v12": manifest, "catalog/v1": {"nodes": tables, "sources": {}}})
+
+
+def _write(folder, at, artifacts):
     folder.mkdir(parents=True, exist_ok=True)
     for schema, content in artifacts.items():
         metadata = {

@@ -63,13 +63,13 @@ def press(intent, urn=PARCELS, **args):
         ("what is the quality score of fct_trips?", "98", ""),
         ("show the SQL of daily_revenue", "defined by this SQL", "sum(net_amount)"),
         ("is there a runbook for daily_revenue?", "1 document", "Runbook: late revenue"),
-        ("list all dashboards", "DataHub has 4 dashboards", "Revenue Overview"),
+        ("list all dashboards", "I found 4 dashboards", "Revenue Overview"),
         ("when did load_payments last run?", "failure", "last succeeded 2 days ago"),
         ("where is card_last4 used?", "card_last4 in payments", "Revenue Overview"),
         ("what replaced trip_summary_legacy?", "trip_summary_legacy", "is deprecated"),
         ("which tables have a column rider_id, frobnicated?", "named rider_id", "fct_trips"),
         ("which tables are tagged Tier1?", "labelled Tier1", "paged"),
-        ("find tables about weather", "best matches", "weather_hourly"),
+        ("find tables about weather", "start with weather_hourly", "weather_hourly"),
     ],
 )
 async def test_the_answer_is_on_the_first_line(make_assistant, sample, question, first_line, later):

@@ -146,8 +146,13 @@ TEXT = st.text(min_size=1, max_size=20)
 
 @given(
     st.builds(Lookup, intent=TEXT, topic=TEXT, expanded=st.booleans())
-    | st.builds(Decide, id=TEXT, page=st.integers(1, 9))
-    | st.builds(Reread, text=st.none() | st.text(max_size=20), investigate=st.booleans())
+    | st.builds(Decide, verb=st.sampled_from(["approve", "undo"]), id=TEXT, page=st.integers(1, 9))
+    | st.builds(
+        Reread,
+        verb=st.just("text"),
+        text=st.none() | st.text(max_size=20),
+        investigate=st.booleans(),
+    )
 )
 def test_a_button_gives_back_the_request_that_it_carries(wanted):
     assert request_of(wanted.action) == wanted
