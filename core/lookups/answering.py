@@ -48,11 +48,12 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         body.append(note(f"As of {timestamp(turn.catalog.as_of)}, the snapshot's time."))
     if buttons := [button for sheet in sheets for button in _buttons(sheet)]:
         body.append(Buttons(tuple(buttons)))
-    is_found = any(sheet.route is Route.LOOKUP for sheet in sheets)
+    route = min((sheet.route for sheet in sheets), key=lambda each: each is not Route.LOOKUP)
     return Answer(
-        Route.LOOKUP if is_found else Route.NOT_FOUND,
+        route,
         _told_apart(tuple(body)),
         tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects)),
+        is_courtesy=route is Route.HELP,
         column=sheets[-1].found_column,
         hedged=any(s.is_guess or s.lookup.alternatives for s in sheets),
     )

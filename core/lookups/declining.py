@@ -32,6 +32,7 @@ async def figure_on_topic(sheet: Sheet) -> None:
 
 
 async def action(sheet: Sheet) -> None:
+    sheet.route = Route.HELP
     sheet.say(_NO_ACTIONS)
     if not sheet.lookup.asset:
         return

@@ -36,8 +36,11 @@ async def search(sheet: Sheet) -> None:
         sheet.say("For ", Code(topic), ", start with ", link(best.asset), ".")
     else:
         sheet.is_guess = True
-        lacking = listed([quoted(word) for word in best.missed], 4) or "all of that"
-        sheet.say(f"I found nothing that has {lacking}. The nearest to ", Code(topic), ":")
+        lacking = listed([quoted(word) for word in best.missed], 4)
+        doubt = f"It does not mention {lacking}." if lacking else "It may not be what you want."
+        sheet.say(
+            "The nearest that I found to ", Code(topic), " is ", link(best.asset), f". {doubt}"
+        )
     near = [match for match in matches if match.score >= _NEARLY_AS_GOOD * best.score]
     sheet.is_cut = len(matches) > len(near[:_SHOWN])
     for match in matches if sheet.lookup.expanded else near[:_SHOWN]:
@@ -45,7 +48,8 @@ async def search(sheet: Sheet) -> None:
         lines = [described(each.column, 140) for each in _worth_showing(match)]
         sheet.blocks += [Bullets(tuple(lines))] if lines else []
         sheet.subjects.append(match.asset.urn)
-    sheet.found_column = next((each.column.name for each in _worth_showing(best)), "")
+    if best.columns and best.columns[0].coverage > 0.6 and not best.is_named:
+        sheet.found_column = best.columns[0].column.name
     await mentioning_documents(sheet)
 
 

@@ -1,6 +1,7 @@
 """Finds the assets and columns that some words describe. The catalogue recalls, and this ranks."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,11 +17,13 @@ from core.matching.terms import Fit, Terms, stem
 from core.turn import Turn
 
 PARTS = frozenset({Part.SCHEMA, Part.CHECKS})
+_AND = re.compile(r"\b(\w)&(\w)\b")  # in initials, such as R&D
 _MAX_WORDS = 10
 _RECALLED = 80  # hits of each search
 _BROWSED = 300  # where words find too little: the most used, which may have them in other words
 _REREAD = 12  # the best by their words, whose descriptions are then compared in meaning
 _COLUMNS_REREAD = 4
+_MEANT = 120  # where words leave doubt: the tables whose descriptions are compared
 _SCOURED = 5  # where no table has all the words, every column of the best few is compared
 _UNKNOWN = 0.9  # the weight of a word that nothing has: most likely, another word for a thing
 _MAX_COLUMNS = 400  # of one table
@@ -57,7 +60,7 @@ class Match:
 
     @property
     def is_sure(self) -> bool:
-        return self.coverage >= (0.6 if self.missed else 0.45)
+        return self.coverage >= (0.7 if self.missed else 0.6)
 
 
 async def find(
@@ -104,7 +107,7 @@ class _Ranker:
         self._sought, self._assets, self._meanings = sought, assets, meanings
         self._layer = next(filter(None, map(layer_named, words_of(sought.table))), None)
         words = self.words_in(sought)
-        self._is_detail = [word in words_of(sought.detail) for word in words]
+        self._is_detail = [word in self.words_in(Sought(detail=sought.detail)) for word in words]
         names = [asset.name for asset in assets] + [c.name for a in assets for c in _columns(a)]
         self._terms = Terms(words, names, meanings)
         self._fits = {asset.urn: self._fit(asset) for asset in assets}
@@ -122,17 +125,23 @@ class _Ranker:
 
     @staticmethod
     def words_in(sought: Sought) -> list[str]:
-        named = [word for word in words_of(sought.table) if not layer_named(word)]
-        return list({stem(w): w for w in [*named, *words_of(sought.detail)]}.values())[:_MAX_WORDS]
+        table, detail = (
+            words_of(_AND.sub(r"\1a\2", each)) for each in (sought.table, sought.detail)
+        )
+        named = [word for word in table if not layer_named(word)]
+        return list({stem(w): w for w in [*named, *detail]}.values())[:_MAX_WORDS]
 
     def ranked(self) -> list[Match]:
         rough = sorted(map(self._by_words, self._assets), key=_order)
         best = sorted(map(self._by_meaning, rough[:_REREAD]), key=_order)
-        if best and self._sought.detail and not self._has_all(best[0]):
-            urns = {match.asset.urn for match in best[:_SCOURED]}
-            again = (self._by_meaning(m, is_scoured=m.asset.urn in urns) for m in rough[:_REREAD])
-            return sorted(again, key=_order)
-        return best
+        if not best or not self._sought.detail or self._has_all(best[0]):
+            return best
+        # The question has other words than the catalogue, so meaning must count for more.
+        kept = [match for match in rough if merit(match.asset) >= 0][:_MEANT]
+        closeness = self._closeness([(m.asset.name, m.asset.description) for m in kept])
+        meant = [replace(m, score=m.score + c) for m, c in zip(kept, closeness, strict=True)]
+        again = enumerate(sorted(meant, key=_order)[:_REREAD])
+        return sorted((self._by_meaning(m, n < _SCOURED) for n, m in again), key=_order) or best
 
     @staticmethod
     def _has_all(match: Match) -> bool:
@@ -205,6 +214,7 @@ class _Ranker:
             beyond_table = self._share([o * (1 - t) for o, t in zip(own, table, strict=True)])
             exactness = self._asked_share(words_of(column.name))
             score = coverage * (0.6 + 0.3 * exactness) + 0.1 * beyond_table
+            score += 0.1 * coverage * bool(column.description)
             return ColumnMatch(column, score, coverage)
 
         return sorted(map(matched, _columns(asset)), key=lambda each: -each.score)

@@ -26,8 +26,8 @@ _MARKS = {
 }
 _SOURCE_PLATFORMS = {"kafka", "s3", "gcs", "abs", "hdfs", "file", "mongodb", "dynamodb"}
 _WORTH = {
-    Layer.TEMPORARY: 0.0,
-    Layer.RAW: 0.15,
+    Layer.TEMPORARY: -0.1,
+    Layer.RAW: 0.0,
     Layer.INTERMEDIATE: 0.25,
     Layer.STAGING: 0.35,
     Layer.MART: 0.7,
@@ -54,12 +54,12 @@ def is_dbt_source(asset: Asset) -> bool:
 
 
 def merit(asset: Asset) -> float:
-    """From 0 to 1; below 0 where it is deprecated."""
+    """Up to 1; the least where it is deprecated."""
     if asset.kind is not Kind.DATASET:
         return _WORTH[Layer.STAGING] - (asset.deprecation is not None)
     care = 0.1 * bool(asset.description.strip()) + 0.05 * bool(asset.checks)
     use = min(0.15, 0.05 * log10(1 + asset.popularity))
-    return _WORTH[layer_of(asset)] + care + use - (asset.deprecation is not None) * 1.01
+    return _WORTH[layer_of(asset)] + care + use - (asset.deprecation is not None) * 1.2
 
 
 def merits(asset: Asset) -> list[str]:
@@ -80,5 +80,6 @@ def layer_named(word: str) -> Layer | None:
 
 
 def plain_words(asset: Asset) -> list[str]:
-    """Its name, without the marks of its layer."""
-    return [word for word in words_of(asset.name.rpartition(".")[2]) if not layer_named(word)]
+    """Its name, without its package and the marks of its layer."""
+    name = asset.name.rpartition(".")[2]
+    return [word for word in words_of(name.partition("__")[2] or name) if not layer_named(word)]

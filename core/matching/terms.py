@@ -85,7 +85,7 @@ class Terms:
         return tuple(
             1.0
             if stem(word) in joined or word in halves
-            else _ALMOST * (len(word) > 2 and initials.endswith(word))
+            else _ALMOST * (len(word) > 2 and word in initials)
             for word in self.words
         )
 

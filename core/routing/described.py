@@ -66,8 +66,8 @@ async def subject_in_words(
     sought = Sought(
         table_words(tables), sought_words(measure), is_origin=_is_origin(intent, clause)
     )
-    kinds = (lead.kind,) if lead and lead.kind in DATA_KINDS and lead.kind else (Kind.DATASET,)
-    if not (matches := await described(turn, sought, kinds)):
+    kinds = (Kind.DATASET, *filter(None, [lead.kind if lead and lead.kind in DATA_KINDS else None]))
+    if not (matches := await described(turn, sought, tuple(dict.fromkeys(kinds[::-1])))):
         return None
     subject = subject_of(matches, " ".join(filter(None, [sought.table, sought.detail])))
     is_table_meant = not tables and matches[0].is_called
@@ -89,7 +89,7 @@ async def described(
     title = key_of(title_of(matches[0].asset))
     copies = {m.asset.urn: m for m in matches if key_of(title_of(m.asset)) == title}
     slot = Slot(Mention(Name(title), tuple(match.asset for match in copies.values())))
-    best = copies[narrowed(slot, kinds, turn.context.subject)[0].urn]
+    best = copies[narrowed(slot, kinds[:1], turn.context.subject)[0].urn]
     return [
         replace(best, score=matches[0].score),
         *(m for m in matches if m.asset.urn not in copies),

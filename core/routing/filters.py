@@ -39,6 +39,8 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[ListAssets, set[str
     fields, used = _fields(turn, message)
     if ask.label == Intent.PREFERRED and kind and not (message.spans or message.has_subject):
         return ListAssets(kind=kind, traits=Layer.MART), {*words}  # "which tables are for me?"
+    if message.whole.refers_back and message.has_subject and not (fields or kind):
+        return None
     is_tied_once = fields.keys() == {"having"} and len(fields["having"]) == 1
     is_plain = is_tied_once and kind in (None, Kind.DATASET)
     is_all = ask.label == Intent.SEARCH and kind and not (message.spans or lead)

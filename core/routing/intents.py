@@ -73,7 +73,8 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
         return False
     if ask.label in CONCERNS:
         return ask.confidence < EVEN
-    if ask.is_clear and ask.label in _OF_DESIGN:
+    is_asked = len(message.clauses) == 1 and message.tokens[-1].word == "?"
+    if is_asked or (ask.is_clear and ask.label in _OF_DESIGN):
         return False
     is_order = ask.label in (Intent.UPSTREAM, Intent.PATH)  # "trace X back to its source"
     # Nobody asks how fresh or how big a table is by telling, at length, what it shows.
@@ -103,7 +104,7 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     if len(clauses) <= 1 or (whole.label in (*_OF_TWO, LIST) and whole.confidence >= SURE):
         return [whole]
     asks = [label(clause, rank) for clause in clauses]
-    if asks[-1].label == HELP and asks[-1].is_clear and not message.whole.is_named:
+    if asks[-1].label == HELP and asks[-1].confidence == 1 and not message.whole.is_named:
         return asks[-1:]
     questions = {a.label for a in asks if a.is_lookup and a.is_clear and _stands_alone(a)}
     if whole.clause.spans and whole.is_lookup and whole.confidence >= EVEN and len(questions) < 2:
@@ -185,6 +186,7 @@ def label(clause: Clause, rank: Rank) -> Ask:
 def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
     """The clauses that ask for a lookup, as opposed to those that give the background."""
     kept: list[Ask] = []
+    has_request = any(says("request", ask.clause.masked) and ask.is_lookup for ask in asks)
     for ask in asks:
         clause, lead = ask.clause, ask.clause.lead
         is_named = bool(lead and (lead.mention.assets or lead.mention.name.weight > 1))
@@ -196,8 +198,9 @@ def _lookups(asks: list[Ask], has_complaint: bool) -> list[Ask]:
             is_terse = len(clause.masked.split()) <= 3 and (is_named or not lead)
             is_about = is_named or clause.refers_back or clause.column
             least = EVEN if is_request and is_about and kept else SURE
-            is_likely = ask.confidence >= least and (is_request or is_terse or ask.is_clear)
-            is_likely &= is_request or ask.label != Intent.ACTION
+            is_told = ask.is_clear and (not has_request or ask.label in _AFTERMATH)
+            is_told &= ask.label != Intent.ACTION
+            is_likely = ask.confidence >= least and (is_request or is_terse or is_told)
             if is_likely and (is_about or not has_complaint or ask.label in _AFTERMATH):
                 kept.append(ask)
     return list({(ask.label, ask.clause.slots, ask.clause.column): ask for ask in kept}.values())

@@ -50,6 +50,8 @@ async def plan_pair(
     if other.asset.urn == first.asset.urn and len(ends) == 1:
         return None
     column = clause.column or (turn.context.column if is_it and len(ends) == 1 else "")
+    details = ("_".join(span.words) for span in spans if span.role is Role.DETAIL)
+    column = column or next(filter(first.asset.column, details), "")
     if intent == Intent.COMPARE and first.asset.column(column) and other.asset.column(column):
         return [Plan(Intent.CALCULATION, replace(each, column=column)) for each in (first, other)]
     return [Plan(intent, first, other)]

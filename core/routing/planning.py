@@ -42,6 +42,7 @@ _PREFERRED: dict[str, tuple[Kind, ...]] = {
     Intent.COLUMN: (Kind.DATASET,),
     Intent.SQL: (Kind.DATASET,),
 }
+_ELSEWHERE = 0.9  # in a thread, a search that is less sure than this may be within its table
 _OF_A_TOPIC = (Intent.PREFERRED, Intent.ACTION)  # which need no asset
 
 
@@ -53,7 +54,7 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Pl
         if pair:
             return [fitted(await _with_topic(finder, each, ask.clause), ask) for each in pair]
         ask = replace(ask, label=OF_TWO[ask.label])
-    if _is_about_its_columns(turn, finder, ask):
+    if _is_about_its_columns(finder, ask):
         slots = tuple(slot for slot in ask.clause.slots if slot.is_spelled)
         ask = replace(ask, label=Intent.COLUMNS, clause=replace(ask.clause, slots=slots, column=""))
     found = await _complete(turn, finder, Plan(ask.label), ask.clause, _need(ask))
@@ -64,7 +65,16 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Pl
         if _keeps_column(turn, subject, ask, is_repeat):
             subject = replace(subject, column=turn.context.column)
         found = await _with_topic(finder, replace(found, subject=subject), ask.clause)
+        if not (found.topic or ask.is_clear or subject.column):
+            found = replace(found, topic=_own_words(ask.clause))
     return [fitted(found, ask)]
+
+
+def _own_words(clause: Clause) -> str:
+    """Where the question is unclear, any word may lead to something worth quoting."""
+    known = language()
+    words = clause.wording.outline.split()
+    return " ".join(w for w in words if w.islower() and w not in known.stop | known.cues)
 
 
 def _need(ask: Ask) -> Need:
@@ -90,11 +100,11 @@ async def _with_topic(finder: Finder, lookup: Plan, clause: Clause) -> Plan:
     return replace(lookup, topic=sought_words(left))
 
 
-def _is_about_its_columns(turn: Turn, finder: Finder, ask: Ask) -> bool:
+def _is_about_its_columns(finder: Finder, ask: Ask) -> bool:
     """As "is there anything on refunds in it?", whose topic is no table's name."""
     clause, known = ask.clause, language()
     is_it = clause.refers_back and clause.words.isdisjoint(known.words["possessives"])
-    goes_on = turn.context.intent == Intent.COLUMNS and not ask.is_clear
+    goes_on = Intent.COLUMNS in ask.runners_up[:2] and ask.confidence < _ELSEWHERE
     is_in_it = is_it or goes_on or says("in_it", clause.masked)
     is_search = ask.label in (Intent.COLUMNS, Intent.COLUMN_SEARCH, Intent.SEARCH, Intent.LABELLED)
     has_topic = clause.spans or any(not slot.is_spelled for slot in clause.slots)

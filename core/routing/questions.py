@@ -37,7 +37,7 @@ from core.routing.names import places_of
 from core.routing.planning import plan
 from core.routing.reading import Plan, Reading, Subject
 from core.routing.second_opinion import ask_model
-from core.routing.spans import Role
+from core.routing.spans import Role, span_at
 from core.routing.subjects import Need, which_part
 from core.routing.unused import unused_words
 from core.turn import Turn
@@ -70,7 +70,9 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     if not turn.question.subject and (listed := listing(turn, message, ask)):
         return Reading((listed[0],), unused=unused_words(message, asks, listed[1]))
     is_repeat = ask.label == AGAIN and bool(context.intent)
-    if ask.label == AGAIN:
+    if ask.label == AGAIN and (detail := _another_detail(turn, message, ask)):
+        asks = [ask := detail]
+    elif ask.label == AGAIN:
         ask, *more = for_each_name(replace(ask, label=_repeated(context.intent, ask)))
         asks = [ask, *more]
     elif is_vague and _has_asset(turn, finder, ask):
@@ -199,6 +201,19 @@ def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
     is_it = clause.refers_back and finder.message.has_subject
     is_known = bool(clause.lead and clause.lead.mention.assets)
     return ask.label not in (HELP, CHATTER, LIST) and (is_it or is_known)
+
+
+def _another_detail(turn: Turn, message: Message, ask: Ask) -> Ask | None:
+    """After a question about something in a table, "and refunds?" is about something else in it."""
+    lead, last = ask.clause.lead, turn.context.intent
+    is_within = last in (Intent.COLUMNS, Intent.CALCULATION) or turn.context.column
+    if not (is_within and lead) or lead.is_spelled or ask.clause.has_sure_lead:
+        return None
+    if any(span.role is Role.TABLE and span.words[1:] for span in ask.clause.spans or ()):
+        return None
+    spans = tuple(span_at(message.tokens, Role.DETAIL, lead.start, lead.end))
+    clause = replace(ask.clause, slots=(), spans=spans, words=ask.clause.words | {"it"})
+    return Ask(last if last in OF_A_COLUMN else Intent.COLUMNS, clause)
 
 
 def _repeated(last: str, ask: Ask) -> str:

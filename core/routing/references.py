@@ -162,6 +162,9 @@ def _meant(words: list[str], context: ThreadContext, report: Report | None) -> l
         )
     if said & lists["plural_pointers"] or (words[-1].endswith("s") and _is_noun(words[-1])):
         is_of_people = not kind and context.intent == Intent.OWNER and context.subject not in listed
+        is_vague = said <= lists["vague_pointers"] and context.intent == Intent.SEARCH
+        if is_vague or (context.intent == Intent.COLUMNS and not kind):
+            return []  # they are things in the data, or its columns
         is_pointed = said & (lists["plural_pointers"] | lists["other"]) or context.intent in said
         return [] if is_of_people or not is_pointed else others if said & lists["other"] else listed
     if said & lists["other"]:
@@ -176,6 +179,9 @@ def _meant(words: list[str], context: ThreadContext, report: Report | None) -> l
     leads_on = context.subject not in context.listed and (
         words[0] == "that" or said & lists["relations"]
     )
-    if is_own and not (leads_on and others and context.intent not in _OF_ITSELF):
+    is_of_itself = context.intent in _OF_ITSELF or (
+        context.intent == Intent.CALCULATION and not context.column
+    )
+    if is_own and (is_of_itself or not (leads_on and others)):
         return []
     return (others or shown)[:1] if kind or leads_on else []

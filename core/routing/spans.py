@@ -85,7 +85,8 @@ def spans_in(tokens: Sequence[Token], encoder: Encoder | None) -> tuple[Span, ..
 def span_at(tokens: Sequence[Token], role: Role, start: int, end: int) -> list[Span]:
     """None where it has only stop words and identifiers."""
     prose = (token.word for token in tokens[start:end] if not is_identifier(token))
-    words = tuple(word for word in prose if word not in language().stop)
+    idle = language().stop | language().words["light"]
+    words = tuple(word for word in prose if word not in idle)
     return [Span(role, start, end, words)] if words else []
 
 
@@ -108,7 +109,7 @@ def sought_words(spans: Sequence[Span]) -> str:
     words: list[str] = []
     for span in spans:
         *first, last = span.words
-        is_noun = known.kinds.get(last.removesuffix("s")) in DATA_KINDS and first
+        is_noun = known.kinds.get(last.removesuffix("s")) in DATA_KINDS and first and last != "flow"
         words += first if is_noun else span.words
     return " ".join(w for w in words if w not in idle and w not in PLATFORMS)
 

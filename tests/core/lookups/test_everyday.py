@@ -60,7 +60,6 @@ def ask(make_assistant, library):
         ("how many models have no tests?", "3 dbt models", "lib__daily_lending"),
         ("which model has the most columns?", "most columns", "lib__loans"),
         ("how many books were overdue last week?", "cannot give figures", "lib__"),
-        ("can you rerun lib__loans?", "cannot do that", "no owner"),
     ],
 )
 async def test_the_answer_comes_first_and_its_evidence_after(ask, question, first_line, later):
@@ -68,6 +67,12 @@ async def test_the_answer_comes_first_and_its_evidence_after(ask, question, firs
     assert answer.route is Route.LOOKUP
     assert first_line in text.splitlines()[0]
     assert later in text
+
+
+async def test_what_it_cannot_do_it_says(ask):
+    answer, text = await ask("can you rerun lib__loans?")
+    assert answer.route is Route.HELP
+    assert "cannot run jobs" in text
 
 
 async def test_where_nothing_fits_it_says_so(ask):
