@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from core.domain.requests import Intent, ListAssets, request_of
-from core.domain.urns import Kind
+from core.domain.requests import Intent, ListAssets, Lookup, Request, request_of
+from core.domain.urns import Kind, kind_of
 from core.lookups.standing import Layer
 from core.routing.clauses import Message
+from core.routing.fitting import LABELS
 from core.routing.intents import AGAIN, CONCERNS, LIST, Ask
 from core.routing.language import PLATFORMS, language, says
 from core.routing.mentions import DATA_KINDS
@@ -19,7 +20,7 @@ _OF_MANY = (LIST, Intent.LABELLED, Intent.OWNED_BY, Intent.GROUPING)
 _SORTS = ("model", "source", "seed", "snapshot")
 
 
-def listing(turn: Turn, message: Message, ask: Ask) -> tuple[ListAssets, set[str]] | None:
+def listing(turn: Turn, message: Message, ask: Ask) -> tuple[Request, set[str]] | None:
     """With the words that it used. None for one plain filter, which has a lookup of its own."""
     known, lead = language(), message.whole.lead
     words = [token.word for token in message.tokens]
@@ -43,6 +44,8 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[ListAssets, set[str
         return None
     is_tied_once = fields.keys() == {"having"} and len(fields["having"]) == 1
     is_plain = is_tied_once and kind in (None, Kind.DATASET)
+    if is_plain and ask.label == LIST and not is_more and kind_of(fields["having"][0]) in LABELS:
+        return Lookup(intent=Intent.LABELLED, asset=fields["having"][0]), used
     is_all = ask.label == Intent.SEARCH and kind and not (message.spans or lead)
     if ask.label != LIST and not (is_all or (is_more and fields)):
         is_negated = fields.keys() & {"without", "lacking"}

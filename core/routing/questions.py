@@ -31,7 +31,7 @@ from core.routing.intents import (
     Ask,
     for_each_name,
 )
-from core.routing.language import language
+from core.routing.language import language, says
 from core.routing.mentions import DATA_KINDS
 from core.routing.names import places_of
 from core.routing.planning import plan
@@ -85,6 +85,10 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
             return replies.help_answer(ask.label != HELP)
         ask = Ask(_best_guess(ask, Intent.SEARCH), message.whole, 0, (ask.label, *ask.runners_up))
     lead = ask.clause.lead
+    if turn.question.subject and says("why", ask.clause.masked) and not ask.is_clear:
+        ask = replace(
+            ask, label=next(filter(CONCERNS.__contains__, (ask.label, *ask.runners_up)), ask.label)
+        )
     if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
         ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
     if ask.label in CONCERNS:

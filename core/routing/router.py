@@ -138,7 +138,9 @@ class Router:
             draft.whole,
             lambda said: self.classifier.rank(said, lambda each: each not in ABOUT_A_REPORT),
         )
-        if ask.confidence >= SURE and not draft.whole.is_named:
+        known = self.classifier.knows(draft.whole.masked)
+        is_other = known and ask.label not in known
+        if ask.confidence >= SURE and not (draft.whole.is_named or is_other):
             # People say "stop" to each other too.
             if ask.label == LEAVE and (question.addressed or says("thread", draft.whole.masked)):
                 return replace(reply(Route.HELP, _FAREWELL), is_farewell=True)

@@ -40,7 +40,7 @@ TRIPS_URN = "urn:li:dataset:(urn:li:dataPlatform:snowflake,larkspur.marts.fct_tr
         ("is dim_riders.email PII", f"labels {RIDERS}#email"),
         ("which tables have a phone number column", "column_search phone number"),
         ("which table has battery_pct", "column_search battery_pct"),
-        ("what does rider_id mean", "column_search rider_id"),
+        ("what does rider_id mean", "column snowflake:larkspur.marts.dim_riders#rider_id"),
         ("what feeds fct_trips", f"upstream {TRIPS}"),
         ("what does fct_trips feed", f"downstream {TRIPS}"),
         ("where does daily_revenue.day come from", f"upstream {REVENUE}#day"),
