@@ -21,6 +21,7 @@ _NAME_FIELDS = {
     Kind.FLOW: ("name", "flowId"),
     Kind.TAG: ("name", "id"),
     Kind.TERM: ("name", "id"),
+    Kind.ML_MODEL: ("name", "id"),
     Kind.USER: ("displayName", "fullName", "email", "ldap"),
     Kind.GROUP: ("displayName", "name"),
 }
@@ -49,7 +50,9 @@ async def find(
     if criteria := [{"field": field, "sortOrder": way} for field, way in order]:
         asked["sortInput"] = {"sortCriteria": criteria}
     result = (await client.query("Search", {"input": asked})).require("scrollAcrossEntities")
-    return [hit["entity"]["urn"] for hit in items(result, "searchResults")], result["total"]
+    urns = [hit["entity"]["urn"] for hit in items(result, "searchResults")]
+    # An entry that has outlived its entity is left off the page, but is in the total.
+    return urns, result["total"] if result["total"] > count else len(urns)
 
 
 def kinds_for(query: Query, documents: bool) -> list[Kind]:

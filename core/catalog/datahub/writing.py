@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from core.catalog import write_rules
 from core.catalog.datahub.client import AlreadyExists, Forbidden, GmsClient, Json
 from core.catalog.datahub.incidents import Incidents
-from core.catalog.datahub.nodes import at, items
+from core.catalog.datahub.nodes import at, items, text
 from core.catalog.datahub.privileges import needed_for
 from core.catalog.datahub.queries import TYPES
 from core.catalog.protocol import Catalog, CatalogError, CatalogRefusal, WriteConflict
@@ -104,15 +104,11 @@ class Writer:
         aspect = (
             "editableSchemaMetadata" if change.column else write_rules.DESCRIBED_IN[entity.kind]
         )
-        path = f"/openapi/v3/entity/{entity.kind}/batchGet?systemMetadata=true"
         for _ in range(_RACES):
             try:
-                found = await self._client.read(path, [{"urn": change.urn, aspect: {}}])
-                held = at(found[0], aspect) if found else None
-                version = at(held, "systemMetadata", "version") if held else _ABSENT
-                if not version or (not held and entity.kind in ONE_TEXT):
+                value, version = await self._versioned(change.urn, aspect)
+                if not version or (version == _ABSENT and entity.kind in ONE_TEXT):
                     return False
-                value = deepcopy(at(held, "value") or {})
                 before = _put_description(value, change)
                 if before == change.text:
                     return True
@@ -183,12 +179,30 @@ class Writer:
         who = {"ownerUrn": change.owner}
         if new := [role for role in change.roles if role not in held]:
             added = [who | {"ownerEntityType": sort} | _role(role) for role in new]
-            await self._run("AddOwners", input=place | {"owners": added})
+            if not await self._restore_older_roles(change, added):
+                await self._run("AddOwners", input=place | {"owners": added})
         if held and not change.roles:
             await self._run("RemoveOwner", input=place | who)
             return
         for role in sorted(held.difference(change.roles)):
             await self._run("RemoveOwner", input=place | who | {"ownershipTypeUrn": role})
+
+    async def _restore_older_roles(self, change: SetOwner, added: list[Json]) -> bool:
+        """Before 1.4, `addOwners` fails on a role with no URN. False where it is left to that."""
+        if all("ownershipTypeUrn" in each for each in added):
+            return False
+        owners = [
+            {"owner": change.owner, "type": each["type"]}
+            | ({"typeUrn": each["ownershipTypeUrn"]} if "ownershipTypeUrn" in each else {})
+            for each in added
+        ]
+        with suppress(CatalogRefusal):
+            value, version = await self._versioned(change.urn, "ownership")
+            if version:
+                value["owners"] = [*items(value, "owners"), *owners]
+                await self._upsert(change.urn, "ownership", value, version)
+                return True
+        return False
 
     async def _set_deprecation(self, change: SetDeprecation) -> None:
         await self._existing(change.urn)
@@ -240,6 +254,14 @@ class Writer:
                 f"{entity.name} could not be read, so it was not changed. Try again."
             )
         return entity
+
+    async def _versioned(self, urn: Urn, aspect: str) -> tuple[Json, str]:
+        """A copy of a stored aspect, and its version. That is empty for a very old one."""
+        path = f"/openapi/v3/entity/{kind_of(urn)}/batchGet?systemMetadata=true"
+        found = await self._client.read(path, [{"urn": urn, aspect: {}}])
+        if not (held := at(found[0], aspect) if found else None):
+            return {}, _ABSENT
+        return deepcopy(at(held, "value") or {}), text(held, "systemMetadata", "version")
 
     async def _upsert(self, urn: Urn, aspect: str, value: Json, version: str) -> None:
         entity = {"urn": urn, aspect: {"value": value, "headers": {"If-Version-Match": version}}}

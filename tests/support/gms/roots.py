@@ -64,7 +64,8 @@ def _search(gms, input):
     fulltext = input.get("searchFlags", {}).get("fulltext")
     order = input.get("sortInput", {}).get("sortCriteria", ())
     found = search(gms.indexed, input["query"], types, input.get("orFilters"), fulltext, order)
-    return _page([{"entity": Node(urn)} for urn in found], input)
+    # A hit whose entity is gone is dropped from the page, but not from the total.
+    return _page([urn in gms.stored.urns and {"entity": Node(urn)} for urn in found], input)
 
 
 @root("Query.searchAcrossLineage")
@@ -245,6 +246,8 @@ def _add_owners(gms, input):
         _require(gms, urn)
         if KINDS[kind(urn)][1] != each["ownerEntityType"] or not (role or "type" in each):
             raise GmsError(f"Failed to change ownership: {urn} is not as described.", 400)
+        if not role and not gms.has_documents:  # before 1.4, it parses the URN that is not there
+            raise GmsError("Failed to add owners to resource.")
         if role and role.removeprefix(_SYSTEM_ROLE) not in _BUILT_IN_ROLES:
             _require(gms, role)
         new = {"owner": urn, "type": each.get("type", "NONE")}

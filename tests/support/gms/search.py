@@ -17,6 +17,7 @@ _CONDITIONS = {
 _KEY_FIELDS = {
     "dataset": "id",
     "tag": "id",
+    "mlModel": "id",
     "glossaryTerm": "id",
     "dataJob": "jobId",
     "dataFlow": "flowId",

@@ -1,0 +1,37 @@
+"""Where DataHub's source does what its schema would not lead one to expect."""
+
+from core.domain.entities import Part, Query
+from core.domain.urns import Kind, ownership_type
+from core.domain.writes import SetOwner
+from tests.support import metadata as m
+from tests.support.gms import serve_gms
+
+RAW, ORDERS = m.dataset_urn("shop.raw"), m.dataset_urn("shop.orders")
+
+
+async def test_an_owner_is_put_back_in_an_older_role_before_1_4(embedded):
+    """dbt's connector gives its owners that role."""
+    ada, bob, role = m.user_urn("ada"), m.user_urn("bob"), ownership_type("dataowner")
+    embedded.ingest(m.person("bob"))
+    async with serve_gms(embedded, version="1.3.0") as gms:
+        await gms.connect().write(SetOwner(ORDERS, bob, (role,)))
+    roles = {owner.urn: owner.role_urn for owner in (await embedded.get([ORDERS]))[ORDERS].owners}
+    assert (roles.keys(), roles[bob]) == ({ada, bob}, role)
+
+
+async def test_an_entry_that_outlives_its_entity_in_the_index_costs_nothing(gms, live, embedded):
+    job = m.job_urn("load")
+    embedded.ingest(m.job(job, outputs=[RAW]))
+    gms.freeze_index()
+    embedded.ingest([{"entityUrn": job, "changeType": "DELETE"}])
+    raw = (await live.get([RAW], [Part.UPSTREAMS]))[RAW]
+    assert (raw.upstreams, raw.unread) == ((), set())
+    [hits] = await live.search([Query((Kind.JOB,))])
+    assert (hits.entities, hits.total) == ((), 0)
+
+
+async def test_an_ml_model_is_found_by_the_name_in_its_key(live, embedded):
+    model = "urn:li:mlModel:(urn:li:dataPlatform:mlflow,churn,PROD)"
+    embedded.ingest(m.record(model, "mlModelProperties", {"description": "Who leaves."}))
+    [hits] = await live.search([Query((Kind.ML_MODEL,), names=("churn",))])
+    assert [hit.urn for hit in hits.entities] == [model]
