@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -21,6 +21,7 @@ from bot.wiring import build_assistant, open_database
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.protocol import Catalog
 from core.domain.conversation import Question
+from core.routing.classifier import Classifier
 from tests.support import twinned
 from tests.support.estate import NOW
 from tests.support.gms import serve_gms
@@ -29,12 +30,14 @@ _SHARED = Path(__file__).parents[2] / "shared"
 _TITLE = "## The load on DataHub"
 _LOOKUP, _LINEAGE = "A lookup", "Lineage, impact and paths"
 _WIDE = "Discovery, or a catalogue-wide count"
+_EVERYDAY = "Other everyday questions: SQL, joins, tests and impact"
 _INCIDENT, _OUTAGE = "An investigation: incident cases", "An investigation: recorded outages"
 _DEEP = "An investigation below 100 twinned tables with 4 tests each"
 _TARGETS = {
     _LOOKUP: ("p95", 20),
     _LINEAGE: ("p95", 100),
     _WIDE: ("p95", 20),
+    _EVERYDAY: ("p95", 100),
     _INCIDENT: ("median", 150),
     _OUTAGE: ("median", 150),
     _DEEP: ("most", 400),
@@ -61,12 +64,15 @@ _WIDE_QUESTIONS = (
     "what is failing right now?",
     "how many dashboards are there?",
 )
+_WIDE_INTENTS = ("discovery", "which_table", "catalogue_wide")
+_CLASSIFIER = Classifier()  # slow to load, and it holds nothing of a catalogue but meanings
 _FAULTS = ({}, {"stopped": 97}, {"stopped": 20}, {"failing": 64}, {"failing": 5}, {"shrunk": 77})
 _METHOD = """\
 Elasticsearch calls and SQL queries for one question, counted by the GMS stand-in from the costs of
 DataHub's resolvers. Every question meets a bot that has just started, with nothing remembered or
-cached. Lookups are the shared questions on DataHub's showcase pack; discovery and counts are 14
-model-written questions, on that pack and on a real dbt package.
+cached. Lookups are the shared questions on DataHub's showcase pack, and everyday questions those
+on a real dbt package. Discovery and counts are the everyday questions of those kinds, and 14 more
+on both catalogues. All are model-written. The stand-in serves DataHub 1.5.
 
 **Alone**, the catalogue is all that the server holds, so one page lists everybody's tests or
 events. **In a vast server**, other assets fill those pages, and signals are read one asset at a
@@ -118,8 +124,8 @@ async def _outcome(catalog: Catalog, question: Question) -> tuple:
         try:
             now = catalog.as_of or NOW
             assistant = build_assistant(settings, db, catalog, None, None, lambda: now)
-            await assistant.router.warm_up()
-            answer = to_payload(await assistant.ask(question))
+            router = replace(assistant.router, classifier=_CLASSIFIER)
+            answer = to_payload(await replace(assistant, router=router).ask(question))
         finally:
             await db.close()
     return answer["route"], answer["subjects"][:1], [s["urn"] for s in answer["suspects"][:1]]
@@ -149,11 +155,19 @@ async def _lookups() -> list[_Trial]:
         for case in _cases("questions.jsonl")
         if case["routes"] == ["lookup"]
     ]
-    async with (
-        _opened(_SHARED / "catalogs/showcase-ecommerce") as showcase,
-        _opened(_SHARED / "catalogs/dbt-shopify/catalog.json") as shopify,
-    ):
-        return await _try(showcase, asked + wide) + await _try(shopify, wide)
+    async with _opened(_SHARED / "catalogs/showcase-ecommerce") as showcase:
+        return await _try(showcase, asked + wide)
+
+
+async def _everyday() -> list[_Trial]:
+    asked = [(_WIDE, Question(text)) for text in _WIDE_QUESTIONS]
+    asked += [
+        (_WIDE if case["intent"] in _WIDE_INTENTS else _EVERYDAY, _question(case))
+        for case in _cases("everyday.jsonl")
+        if case["intent"] not in ("troubleshoot", "decline")
+    ]
+    async with _opened(_SHARED / "catalogs/dbt-shopify/catalog.json") as shopify:
+        return await _try(shopify, asked)
 
 
 async def _incidents() -> list[_Trial]:
@@ -188,21 +202,23 @@ def _row(name: str, alone: list[_Trial], vast: list[_Trial]) -> str:
             _MEASURES[how]([getattr(t, f) for t in trials]) for f in ("calls", "queries")
         )
         missed = " **missed**" if calls > target else ""
-        cells += [f"{calls:.0f}{missed}", f"{queries:.0f}", str(sum(t.is_same for t in trials))]
+        cells += [f"{calls:.0f}{missed}", str(max(t.calls for t in trials)), f"{queries:.0f}"]
+        cells += [str(sum(t.is_same for t in trials))]
     return f"| {' | '.join(cells)} |"
 
 
 async def measure() -> str:
     if not _SHARED.is_dir():
         return f"{_TITLE}\n\nNot measured: `../shared` is absent."
-    groups = [g for g in (_lookups, _incidents, _outages, _deep) if g.__name__[1:] in sys.argv]
+    groups = (_lookups, _everyday, _incidents, _outages, _deep)
     rows = defaultdict(lambda: ([], []))
-    for group in groups or (_lookups, _incidents, _outages, _deep):
+    for group in [g for g in groups if g.__name__[1:] in sys.argv] or groups:
         for trial in await group():
             rows[trial.row][trial.is_vast].append(trial)
-    heads = "Measure | Target | Calls, alone | SQL | Same | Calls, in a vast server | SQL | Same"
+    each = "Most | SQL | Same"
+    heads = f"Measure | Target | Calls, alone | {each} | Calls, in a vast server | {each}"
     table = [_row(name, *rows[name]) for name in _TARGETS if name in rows]
-    return "\n".join([_TITLE, "", _METHOD, "", f"| | {heads} |", "|---|---|" + "--:|" * 7, *table])
+    return "\n".join([_TITLE, "", _METHOD, "", f"| | {heads} |", "|---|---|" + "--:|" * 9, *table])
 
 
 if __name__ == "__main__":
