@@ -48,13 +48,16 @@ class Turn:
             self.seen[asset.urn] = asset, frozenset(parts)
         return asset.urn
 
-    async def assets(self, urns: Sequence[Urn], parts: Collection[Part] = ()) -> list[Asset]:
-        """In one request, or none. Raises `Gone`."""
+    async def assets(
+        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
+    ) -> list[Asset]:
+        """In one request, or none. Raises `Gone`. What a `budget` leaves out is `unread`."""
         short = [u for u in urns if u not in self.seen or not self.seen[u][1] >= frozenset(parts)]
-        for urn, entity in (await self.catalog.get(short, parts) if short else {}).items():
+        for urn, entity in (await self.catalog.get(short, parts, budget) if short else {}).items():
             if not entity.exists:
                 raise Gone(f"{entity.name} is no longer in DataHub.")
-            self.seen[urn] = Asset.of(entity), frozenset(parts)
+            deferred = {Part.SIGNALS} if entity.is_deferred else set()
+            self.seen[urn] = Asset.of(entity), frozenset(parts) - deferred
         return [self.seen[urn][0] for urn in urns]
 
     async def asset(self, urn: Urn, *parts: Part) -> Asset:

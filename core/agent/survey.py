@@ -16,6 +16,7 @@ from core.lookups.sheet import assets_in, named
 from core.turn import Turn
 
 MAX_SURVEYED = 200
+_CALLS = 200  # to DataHub's indexes, where signals come one asset at a time
 _PARTS: dict[Fact, Part] = {
     "labels": Part.SCHEMA,
     "columns": Part.SCHEMA,
@@ -34,7 +35,7 @@ async def survey(turn: Turn, request: Survey, starts: Sequence[Asset]) -> Layout
         places, gaps = await _along(turn, starts, request)
         opening = (f" {request.along} of ", *joined(map(link, starts)), gaps)
     if starts:
-        assets, total = await turn.assets(list(places)[:MAX_SURVEYED], parts), len(places)
+        assets, total = await turn.assets(list(places)[:MAX_SURVEYED], parts, _CALLS), len(places)
     else:
         query = Query((Kind.DATASET, Kind.DASHBOARD), limit=2 * MAX_SURVEYED)  # twins are two
         assets, total = assets_in((await turn.catalog.search([query], parts))[0])

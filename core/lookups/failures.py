@@ -16,6 +16,8 @@ from core.lookups.sheet import ASSET_KINDS, Sheet, named
 # Signals cost DataHub several calls for each asset, and no search finds what is merely late.
 _MAX_EXAMINED = 60
 _MAX_FLAGGED = 200
+_CALLS_EACH = 10  # to DataHub's indexes, for a dbt model with a few tests
+_EXPLAINED, _EXPLAINED_ON_REQUEST = 4, 15  # where signals come one asset at a time
 
 
 async def list_failures(
@@ -32,8 +34,11 @@ async def list_failures(
     hits = await sheet.search(Query(ASSET_KINDS, failing=True, limit=_MAX_FLAGGED))
     flagged = {asset.urn for asset in distinct_assets(hits.entities)}
     chosen = sorted(relevant, key=lambda urn: urn not in flagged)[:_MAX_EXAMINED]
-    examined = await sheet.turn.assets(chosen, (Part.SCHEMA, Part.SIGNALS))
-    signs = {asset.urn: examine(sheet.turn.patient(asset)).signs for asset in examined}
+    few = min(len(flagged.intersection(chosen)), _EXPLAINED)
+    budget = _CALLS_EACH * (_EXPLAINED_ON_REQUEST if sheet.lookup.expanded else few)
+    read = await sheet.turn.assets(chosen, (Part.SCHEMA, Part.SIGNALS), budget)
+    examined = [asset for asset in read if Part.SIGNALS not in asset.unread]
+    signs = {asset.urn: examine(sheet.turn.patient(asset)).signs for asset in read}
     faults = {u: own[0] for u in signs if (own := [s.summary for s in signs[u] if s.is_fault])}
     failing = [urn for urn in asked if urn in faults]
     groups: defaultdict[Urn, list[Urn]] = defaultdict(list)
@@ -52,11 +57,15 @@ async def list_failures(
         return *named(by_urn[origin]), f" {faults[origin]}", *below
 
     sheet.listing("", [*map(line, sorted(groups, key=lambda u: -len(groups[u])))], room=15)
+    left = flagged - faults.keys() - {asset.urn for asset in examined}
+    unexplained = [named(by_urn[urn]) for urn in asked if urn in left]
+    sheet.listing("Flagged by DataHub, and not examined", unexplained)
     sheet.say(_results(examined, bool(flagged)))
-    if len(relevant) > len(chosen):
-        sheet.is_guess = len(flagged & relevant.keys()) > len(chosen)
+    if len(relevant) > len(examined):
+        sheet.is_guess = not left.isdisjoint(relevant) or len(examined) < len(chosen)
+        sheet.is_cut |= any(asset.main.is_deferred for asset in read)
         which = "those that DataHub flags, then the most used"
-        sheet.note(f"I examined {len(chosen)} of {len(relevant):,}: {which}. Others may be late.")
+        sheet.note(f"I examined {len(examined)} of {len(relevant):,}: {which}. Others may be late.")
 
 
 def _results(examined: Sequence[Asset], is_any_flagged: bool) -> str:

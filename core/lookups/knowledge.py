@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from core.domain.assets import Asset
 from core.domain.entities import Document, Part, Query, WebLink
 from core.domain.layout import Code, EntityLink, Line, Link, Quote, Strong
-from core.domain.phrases import counted, shortened
+from core.domain.phrases import counted, shortened, words_of
 from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.prose import lead_in, one_line, plain
@@ -32,7 +32,14 @@ async def documents(sheet: Sheet) -> None:
         sheet.say(*named(asset), " has ", Strong("no runbook or document"), " attached.")
         if await sheet.turn.catalog.has_documents():
             query = Query((Kind.DOCUMENT,), phrases=(asset.name,))
-            mentions = _documents_in(assets_in(await sheet.search(query))[0])
+            papers = _documents_in(assets_in(await sheet.search(query))[0])
+            # A search wants only each word somewhere, in some form.
+            name = re.escape(" ".join(words_of(asset.name)))
+            mentions = [
+                paper
+                for paper in papers
+                if re.search(rf"\b{name}\b", " ".join(words_of(f"{paper.title} {paper.text}")))
+            ]
             sheet.listing("Documents that mention it", [*map(_titled, mentions)], room=5)
         sheet.offer("Its description", Intent.DESCRIPTION)
         return

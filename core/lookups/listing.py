@@ -28,7 +28,8 @@ from core.matching.terms import stems
 from core.turn import Turn
 
 MAX_READ = 2000  # entries; twins are merged here, so DataHub's own totals will not do
-_MAX_PROFILED = 60  # each costs DataHub several calls
+_MAX_PROFILED = 60
+_PROFILING_CALLS = 150  # to DataHub's indexes, where signals come one asset at a time
 _SHOWN = 25
 _NOUNS = {Kind.DATASET: "table", Kind.FLOW: "pipeline", Kind.JOB: "job", Kind.ML_MODEL: "ML model"}
 _WORDS = {
@@ -52,6 +53,8 @@ async def list_assets(turn: Turn, request: ListAssets) -> Answer:
     around = distinct_assets(entity for hits in results for entity in hits.entities)
     readers = _readers(around)
     read = distinct_assets(results[0].entities)
+    unread = sum(bool(asset.unread & parts) for asset in read)
+    read = [asset for asset in read if not asset.unread & (parts - {Part.UPSTREAMS})]
     assets = [asset for asset in read if _passes(asset, request, filters, readers)]
     assets.sort(key=lambda a: (-a.popularity, -merit(a), a.name.casefold(), a.urn))
     sheet = Sheet(turn, Lookup(intent=Intent.SEARCH, expanded=request.expanded))
@@ -70,6 +73,9 @@ async def list_assets(turn: Turn, request: ListAssets) -> Answer:
         sheet.listing("", [_entry(asset, request, readers) for asset in assets], room=_SHOWN)
     if assets and any(kind_of(u) in (Kind.TAG, Kind.TERM) for u in request.lacking.splitlines()):
         sheet.note("A missing label is no proof: nobody may have looked.")
+    if unread:
+        sheet.is_guess = True
+        sheet.say(f"That is not exact: {counted(unread, 'asset')} could not be read in full.")
     if cut := next((hits for hits in results if hits.total > len(hits.entities)), None):
         sheet.is_guess = True
         among = f"I read {len(cut.entities):,} of {cut.total:,} entries"
@@ -217,10 +223,11 @@ async def _ranked(
         measure = MEASURES["readers"]
     if Part.SIGNALS in measure.parts:
         stored = [asset.urn for asset in assets if not asset.is_view]
-        assets = await sheet.turn.assets(stored[:_MAX_PROFILED], measure.parts)
-        if len(stored) > _MAX_PROFILED:
+        read = await sheet.turn.assets(stored[:_MAX_PROFILED], measure.parts, _PROFILING_CALLS)
+        assets = [asset for asset in read if Part.SIGNALS not in asset.unread]
+        if len(stored) > len(assets):
             sheet.is_guess = True
-            sheet.note(f"I compared the {_MAX_PROFILED} most used of {len(stored):,}.")
+            sheet.note(f"I compared the {len(assets)} most used of {len(stored):,}.")
     sizes = {asset.urn: measure.of(asset, readers) for asset in assets}
     if not any(sizes.values()):
         sheet.say(f"I cannot rank them: no {measure.unit} counts are recorded for the ", *what, ".")

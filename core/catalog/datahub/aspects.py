@@ -37,6 +37,7 @@ class Stored:
         self.aspects: dict[Urn, Aspects] = {}
         self.ingested: dict[Urn, int] = {}
         self.writers: dict[Urn, list[Urn]] = {}  # the jobs that write each table
+        self.checks: dict[Urn, list[Urn]] = {}  # and the assertions about it
         self.refused: set[Urn] = set()
         self.misshapen: defaultdict[Urn, set[str]] = defaultdict(set)  # slots
         self._asked: defaultdict[Urn, set[str]] = defaultdict(set)

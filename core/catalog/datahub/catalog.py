@@ -12,7 +12,7 @@ from core.catalog.datahub.reading import Reading
 from core.catalog.datahub.server import Server
 from core.catalog.datahub.walks import read_lineage
 from core.catalog.datahub.writing import Writer
-from core.catalog.load import notes
+from core.catalog.load import is_background, notes
 from core.catalog.protocol import MAX_LINEAGE_NODES
 from core.domain.clock import system_clock, to_millis
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
@@ -21,6 +21,7 @@ from core.domain.writes import Write
 
 # A search for a name has many hits, and only one is meant. That one is read again if need be.
 _NAME_BUDGET = 8
+_SEARCH_BUDGET = 200  # for any other that somebody is waiting for
 _FRESH_SECONDS = 10  # for which a question does not read the same aspect again
 
 
@@ -39,7 +40,8 @@ class DataHubCatalog:
         found = await together(matching(reading, query) for query in queries)
         is_by_name = all((query.names or query.ids) and not query.failing for query in queries)
         everyone = [urn for urns, _ in found for urn in urns]
-        entities = await reading.entities(everyone, _NAME_BUDGET if is_by_name else None)
+        budget = _NAME_BUDGET if is_by_name else None if is_background() else _SEARCH_BUDGET
+        entities = await reading.entities(everyone, budget)
         hits = []
         for urns, total in found:
             listed = [entities[urn] for urn in dict.fromkeys(urns)]

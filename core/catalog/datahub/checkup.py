@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 from core.catalog.datahub.client import GmsClient
-from core.catalog.datahub.links import each
+from core.catalog.datahub.links import each, edges_into
 from core.catalog.datahub.nodes import items, text
 from core.catalog.datahub.queries import operations
 from core.catalog.datahub.search import find
 from core.catalog.datahub.series import SERIES
+from core.catalog.datahub.server import Server
 from core.catalog.protocol import CatalogError
 from core.catalog.stored.signals import USAGE, USAGE_MILLIS
 from core.domain.clock import system_clock, to_millis
@@ -60,6 +61,13 @@ def index_reads(client: GmsClient) -> Iterator[tuple[str, Callable[[], Awaitable
             raise CatalogError("DataHub gave an error beside the data.")
         return len(urns)
 
+    async def filtered() -> int:
+        if not await Server(client).filters_edges():
+            return 0
+        path, body = edges_into("Asserts", (await find(client, ["DATASET"], [], 100))[0])
+        return len(items(await client.read(f"{path}count=10", body), "results"))
+
+    yield "some assets: assertions", filtered
     for edge in ("Asserts", "DataProductContains"):
         yield f"page: {edge}", partial(listing, f"v3/relationship/{edge}")
     for kind, aspect in USAGE.items():

@@ -73,7 +73,7 @@ class Links:
         self._facts = facts
         self._searching: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._ahead: dict[str, tuple[list[Urn], _Hits]] = {}
-        facts.referrers["writes"] = stored.writers
+        facts.referrers.update(writes=stored.writers, checks=stored.checks)
 
     def unknown(self, role: str, urns: Iterable[Urn]) -> list[Urn]:
         return [urn for urn in urns if urn not in self._facts.referrers[role]]
@@ -122,9 +122,15 @@ class Links:
         return found
 
     async def sweep(self, role: str, urns: Sequence[Urn]) -> None:
-        """Lists every edge of the role's type, where that is less work than a call for each URN."""
+        """The edges of many URNs at once: by a filter, or else by listing every edge of the type,
+        where that is less work than a call for each."""
         if len(wanted := self.unknown(role, urns)) > 1:
-            edges = await self.edges(role, _EDGES_A_CALL * len(wanted))
+            if await self._server.filters_edges():
+                [edge] = _ROLES[role].edges
+                path, body = edges_into(edge, wanted)
+                edges = await self._pages(path, body, _MOST_RELATED * len(wanted))
+            else:
+                edges = await self.edges(role, _EDGES_A_CALL * len(wanted))
             await self.take(role, wanted, edges)
 
     async def take(
@@ -139,12 +145,17 @@ class Links:
         [edge] = _ROLES[role].edges
         if not self._server.may_hold(edge, most):
             return None
+        if (edges := await self._pages(f"/openapi/v3/relationship/{edge}?", None, most)) is None:
+            self._server.note_longer(edge, most)
+        return edges
+
+    async def _pages(self, path: str, body: Json | None, most: int) -> dict[Urn, list[Urn]] | None:
         sources: dict[Urn, list[Urn]] = defaultdict(list)
         count, cursor = min(most, PAGE), ""
         try:
             for _ in range(0, most, count):
-                path = f"/openapi/v3/relationship/{edge}?count={count}{cursor}"
-                page = await self._server.client.read(path, calls=weight_of(count))
+                address = f"{path}count={count}{cursor}"
+                page = await self._server.client.read(address, body, weight_of(count))
                 for row in (rows := items(page, "results")):
                     sources[text(row, "destination", "urn")].append(text(row, "source", "urn"))
                 if len(rows) < count or not page.get("scrollId"):
@@ -154,7 +165,6 @@ class Links:
             raise
         except CatalogError:
             pass  # one hidden asset fails a page; each URN can still be asked about
-        self._server.note_longer(edge, most)
         return None
 
     async def ask_each(self, role: str, urns: Iterable[Urn], part: Part) -> None:
@@ -168,6 +178,14 @@ class Links:
                 found = items(node, "relationships", "relationships")
                 related[urn] = [text(edge, "entity", "urn") for edge in found]
         await self.take(role, wanted, related)
+
+
+def edges_into(edge: str, urns: Sequence[Urn]) -> tuple[str, Json]:
+    """A path that awaits its `count`, and a body."""
+    among = {"and": [{"criteria": [{"field": "urn", "values": urns}]}]}
+    return f"/openapi/v3/relationship/scroll?relationshipTypes={edge}&", {
+        "destinationFilter": among
+    }
 
 
 def weight_of(rows: int) -> int:

@@ -82,6 +82,8 @@ class Reading:
         if Part.UPSTREAMS in self.facts.parts:
             # The jobs that it finds are loaded in the next round trip, with the names.
             work.append(self._tried(Part.CARD, (), self.links.look_ahead("writes", _tables(new))))
+        if self.facts.parts & {Part.CHECKS, Part.SIGNALS}:  # to save a round trip later
+            work.append(self._tried(Part.CARD, (), self.server.filters_edges()))
         await together(work)
 
     def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
@@ -187,6 +189,7 @@ class Reading:
     async def _products(self, urns: list[Urn]) -> None:
         urns = _may_be_offered(urns)
         await self.links.take("offers", urns, await self._product_edges(urns))
+        await self.links.sweep("offers", urns)
         await self.links.ask_each("offers", urns[:_FEW], Part.CARD)
 
     async def _documented_columns(self, tables: list[Urn]) -> None:

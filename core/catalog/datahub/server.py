@@ -1,12 +1,15 @@
 """One DataHub: the way to it, and the little that is remembered of it between reads."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from core.catalog.datahub.client import GmsClient
+from core.catalog.datahub.client import GmsClient, Json
+from core.catalog.datahub.nodes import text
 from core.domain.urns import Urn
 
 _MOST_KEPT = 10_000
+_FILTERS_EDGES = (1, 5, 0, 1)
 
 
 class Leads(NamedTuple):
@@ -51,7 +54,16 @@ class Server:
         self.keep(("length", listing), rows, minutes=30)
 
     async def has_documents(self) -> bool:
-        if (known := self.recall("documents")) is None:
-            known = (await self.client.query("Features", {})).data.get("documents") is not None
-            self.keep("documents", known, minutes=24 * 60 if known else 10)
-        return bool(known)
+        return (await self._features()).get("documents") is not None
+
+    async def filters_edges(self) -> bool:
+        """An older server answers that route with HTTP 500, which would pass for strain."""
+        release = text(await self._features(), "appConfig", "appVersion")
+        return tuple(map(int, re.findall(r"\d+", release)[:4])) >= _FILTERS_EDGES
+
+    async def _features(self) -> Json:
+        features: Json | None = self.recall("features")
+        if features is None:
+            features = (await self.client.query("Features", {})).data
+            self.keep("features", features, minutes=24 * 60 if features.get("documents") else 10)
+        return features

@@ -102,6 +102,17 @@ async def test_a_long_list_gives_its_total_and_shows_more(make_assistant, make_c
     assert "report_24" in text(await assistant.ask(Question(action=button(short, "Show more"))))
 
 
+async def test_a_document_mentions_a_table_only_by_its_whole_name(make_assistant, make_catalog):
+    table = m.dataset_urn("ship.raw.parcel_scans")
+    records = [
+        *m.dataset(table),
+        *m.document("whole", "Backfills", "Reload PARCEL_SCANS first."),
+        *m.document("apart", "Depots", "Scans of each parcel are kept."),
+    ]
+    said = text(await make_assistant(make_catalog(records)).ask(press("documents", table)))
+    assert "Backfills" in said and "Depots" not in said
+
+
 async def test_silent_column_lineage_is_never_called_safe(make_assistant, make_catalog):
     board = m.dashboard(m.dashboard_urn("depots"), title="Depots", datasets=[PARCELS])
     catalog = make_catalog([*m.dataset(PARCELS, columns=["depot_id"]), *board])

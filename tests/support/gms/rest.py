@@ -25,7 +25,14 @@ def respond(gms, http, body):
     if code := gms.broken(name):
         return web.Response(status=code)
     if path.startswith("/openapi/v3/relationship/"):
-        return _edges(gms, name, http.query)
+        if http.method == "GET":
+            return _edges(gms, name, http.query)
+        if name != "scroll" or gms.release < (1, 5, 0, 1):
+            return web.Response(status=500)  # the handler of last resort takes a wrong method too
+        [either] = body["destinationFilter"]["and"]
+        [rule] = either["criteria"]
+        among = set(rule["values"] if rule["field"] == "urn" else ())
+        return _edges(gms, http.query["relationshipTypes"], http.query, among)
     if path.startswith("/openapi/v2/timeseries/"):
         return _events(gms, name, http.query)
     if not (path.startswith("/openapi/v3/entity/") and body):
@@ -65,9 +72,11 @@ def _page(gms, rows, query, urns_of):
     return as_json({"results": page, "scrollId": str(start + count) if page else None})
 
 
-def _edges(gms, name, query):
+def _edges(gms, name, query, among=None):
     pairs = gms.indexed.edges(name)
-    if gms.is_vast and name == "Asserts":
+    if among is not None:
+        pairs = [pair for pair in pairs if pair[1] in among]
+    elif gms.is_vast and name == "Asserts":
         pairs = [("urn:li:assertion:elsewhere", _STRANGER)] * 25_000 + pairs
     rows = [{"source": {"urn": source}, "destination": {"urn": to}} for source, to in pairs]
     return _page(gms, rows, query, lambda row: [end["urn"] for end in row.values()])

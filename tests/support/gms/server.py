@@ -65,7 +65,8 @@ class Gms:
         self.url = ""
         self.token = token  # empty: authentication is off
         self.version = version
-        self.has_documents = tuple(map(int, version.split(".")[:2])) >= (1, 4)
+        self.release = tuple(map(int, re.findall(r"\d+", version)))
+        self.has_documents = self.release >= (1, 4)
         self.schema = full_schema(schema) if schema else own_schema(self.has_documents)
         self.requests = []
         self.changes = []  # (URN, aspect) for every write that took effect
@@ -194,7 +195,7 @@ class Gms:
         if is_graphql := http.path == "/api/graphql":
             is_write = body["query"].lstrip().startswith("mutation")
         else:
-            is_write = http.method == "POST" and not http.path.endswith("/batchGet")
+            is_write = http.method == "POST" and not http.path.endswith(("/batchGet", "/scroll"))
         self.requests.append(Request(http.path, body, is_write, work := Work()))
         planned = self._write_fault if is_write else None
         _, when, how, lasting = (

@@ -122,3 +122,39 @@ async def test_a_large_investigation_keeps_to_its_budget_and_says_what_it_left(
     assert gms.calls <= 400
     assert [s["urn"] for s in answer["suspects"][:1]] == ([twinned.table(97)] if stopped else [])
     assert "of 100 upstream assets went unvisited" in answer["text"]
+
+
+@pytest.fixture
+async def ask_vast(make_catalog, make_assistant, clock):
+    """Of 30 tested tables in a far larger server. Gives the answer and its index calls."""
+
+    async def ask(text, version="1.5.0.2", **fault):
+        clock.now = NOW
+        catalog = make_catalog(twinned.project(30, **fault), NOW)
+        async with serve_gms(catalog, version=version) as gms:
+            gms.is_vast = True
+            bot = make_assistant(gms.connect(deadline=120))
+            return to_payload(await bot.ask(Question(text))), gms.calls
+
+    return ask
+
+
+async def test_the_tests_of_many_tables_are_one_call(ask_vast):
+    answer, calls = await ask_vast("how many tables have tests?")
+    assert "30 tables" in answer["text"] and "120 tests" in answer["text"]
+    assert not answer["hedged"] and calls <= 10
+
+
+async def test_tests_that_an_older_server_left_unread_are_not_counted_as_none(ask_vast):
+    answer, _ = await ask_vast("which tables have no tests?", version="1.4.0")
+    assert "I found no tables" in answer["text"] and "could not be read in full" in answer["text"]
+    assert answer["hedged"]
+
+
+async def test_what_is_failing_explains_a_few_and_names_the_rest(ask_vast, monkeypatch):
+    monkeypatch.setattr("core.lookups.failures._EXPLAINED", 2)
+    answer, calls = await ask_vast("what is failing right now?", failing=29)
+    explained, _, named = answer["text"].partition("Flagged by DataHub, and not examined")
+    assert "not_null_amount" in explained and "table_" in named
+    assert all(f"table_{n} " in answer["text"] for n in twinned.below(29))
+    assert answer["hedged"] and calls <= 50
