@@ -53,7 +53,6 @@ async def answer_lookups(turn: Turn, lookups: Sequence[Lookup]) -> Answer:
         route,
         _told_apart(tuple(body)),
         tuple(dict.fromkeys(urn for sheet in sheets for urn in sheet.subjects)),
-        is_courtesy=route is Route.HELP,
         column=sheets[-1].found_column,
         hedged=any(s.is_guess or s.lookup.alternatives for s in sheets),
     )
