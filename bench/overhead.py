@@ -1,4 +1,7 @@
-"""A mention's CPU time, from the signed request to the post, beside a bare Bolt app's."""
+"""A mention's CPU time, from the signed request to the post, beside a bare Bolt app's.
+
+python -m bench.overhead [ROUNDS]
+"""
 
 import asyncio
 import random
@@ -89,18 +92,18 @@ async def _start(stack: AsyncExitStack, command: Sequence[str]) -> _Subject:
     return _Subject(slack, pid, folder)
 
 
-async def measure() -> tuple[str, bool]:
+async def measure(rounds: int = _ROUNDS) -> tuple[str, bool]:
     has_minilm, rng = bool(model_files(may_download=True)), random.Random(1)
     taken: dict[str, list[list[float]]] = defaultdict(list)
     async with AsyncExitStack() as stack:
         bare = await _start(stack, [sys.executable, str(Path(__file__).with_name("bare_bolt.py"))])
         ours = await _start(stack, MYCELIUM)
-        for _ in range(1 + _ROUNDS):
+        for _ in range(1 + rounds):
             for kind, wordings in _KINDS.items():
                 texts = [wording.format(table) for wording in wordings for table in _TABLES]
                 texts = (rng.sample(texts, len(texts)) * _MENTIONS)[:_MENTIONS]
                 taken[kind].append(await _round([ours, bare], texts, kind != _AGAIN))
-    ratios = {kind: [ms / base for ms, base in rounds[1:]] for kind, rounds in taken.items()}
+    ratios = {kind: [ms / base for ms, base in each[1:]] for kind, each in taken.items()}
     is_met = median(ratios[_LOOKUP]) <= _TARGET
     lines = [
         "## CPU time beside Bolt",
@@ -109,7 +112,7 @@ async def measure() -> tuple[str, bool]:
         " the answer, the post and that post's own event. The bare app is `bench/bare_bolt.py`,"
         " which posts one fixed line. Mycelium runs on SQLite and the sample catalogue, with no"
         f" model and {'with' if has_minilm else 'without'} MiniLM. They take turns, a mention at a"
-        f" time. The figures are medians of {_ROUNDS} rounds of {_MENTIONS}, after one to warm up."
+        f" time. The figures are medians of {rounds} rounds of {_MENTIONS}, after one to warm up."
         " A lookup asks for the owner, description, columns, upstreams, downstreams or freshness"
         f" of one of {len(_TABLES)} tables. Unless a row says otherwise, the catalogue's file is"
         " touched before each mention, so that no read is reused.",
@@ -127,6 +130,6 @@ async def measure() -> tuple[str, bool]:
 
 
 if __name__ == "__main__":
-    section, is_met = asyncio.run(measure())
+    section, is_met = asyncio.run(measure(*map(int, sys.argv[1:2])))
     print(section)
     sys.exit(not is_met)

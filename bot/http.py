@@ -120,8 +120,9 @@ def check_nesting(document: Any) -> None:
     for _ in range(MAX_NESTING):
         inside = (node.values() if isinstance(node, dict) else node for node in level)
         level = [child for nodes in inside for child in nodes if isinstance(child, dict | list)]
-    if level:
-        raise InputError(f"The JSON is nested over {MAX_NESTING} levels deep. Flatten it.")
+        if not level:
+            return
+    raise InputError(f"The JSON is nested over {MAX_NESTING} levels deep. Flatten it.")
 
 
 def _question(body: bytes, investigate: bool) -> Question:

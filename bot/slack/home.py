@@ -9,7 +9,14 @@ from core.domain.conversation import Answer, Question
 from core.domain.layout import Block, Bullets, Heading, Layout, Line, Link, note, paragraph
 from core.domain.people import Person
 from core.domain.phrases import shortened, timestamp
-from core.domain.requests import ListProposals, ListSubscriptions, ListUnanswered, OwnWords, Request, Review
+from core.domain.requests import (
+    ListProposals,
+    ListSubscriptions,
+    ListUnanswered,
+    OwnWords,
+    Request,
+    Review,
+)
 from core.following.record import Tally
 from core.investigation.report_store import Reports
 

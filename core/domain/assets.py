@@ -136,7 +136,7 @@ class Asset:
     def labels(self) -> tuple[Ref, ...]:
         return self.merged(lambda twin: (*twin.tags, *twin.terms))
 
-    @property
+    @cached_property
     def owners(self) -> tuple[Owner, ...]:
         """Each owner once, with all of their roles."""
         held: dict[Urn, list[Owner]] = {}

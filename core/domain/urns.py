@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 Urn = str
@@ -48,8 +49,10 @@ UI_PATHS = {
 _KEY_SIZES = {Kind.DATASET: 3, Kind.DASHBOARD: 2, Kind.CHART: 2, Kind.JOB: 2, Kind.FLOW: 3}
 _PUNCTUATION = re.compile(r"[(),]")
 _TYPE_MARKS = re.compile(r"\[[^\]]*\]\.?")
+_kept = lru_cache(maxsize=2048)  # an answer reads the same few URNs hundreds of times
 
 
+@_kept
 def kind_of(urn: Urn) -> Kind:
     return _KINDS.get(urn.removeprefix("urn:li:").partition(":")[0], Kind.OTHER)
 
@@ -78,6 +81,7 @@ def is_urn(text: str) -> bool:
     return all(key) and len(key) == _KEY_SIZES.get(kind, len(key)) and key[0].startswith(holder)
 
 
+@_kept
 def id_of(urn: Urn) -> str:
     """The part that names it, such as `db.schema.table`."""
     key = key_of(urn)
@@ -89,6 +93,7 @@ def table_name(urn: Urn) -> str:
     return id_of(urn).rpartition(".")[2].casefold()
 
 
+@_kept
 def platform_of(urn: Urn) -> str:
     """`snowflake`, `looker` and so on; empty where the URN does not say."""
     key = key_of(urn)
@@ -99,6 +104,7 @@ def platform_of(urn: Urn) -> str:
     return key[0].removeprefix("urn:li:dataPlatform:")
 
 
+@_kept
 def env_of(urn: Urn) -> str:
     key = key_of(urn)
     return key[2].upper() if kind_of(urn) is Kind.DATASET and len(key) == 3 else ""

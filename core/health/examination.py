@@ -1,10 +1,15 @@
 """Runs every rule on one asset. None of them reads the catalogue or the clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import Lock
+
+from cachetools import LRUCache
 
 from core.domain.assets import Asset
 from core.domain.entities import Part
 from core.domain.phrases import counted
+from core.domain.urns import Urn
 from core.health.results import finished
 from core.health.rules import every_rule, volume
 from core.health.schedule import Schedule
@@ -19,7 +24,7 @@ EVIDENCE_PARTS = frozenset(
 @dataclass(frozen=True, slots=True)
 class Examination:
     asset: Asset
-    signs: list[Sign]  # faults before context
+    signs: Sequence[Sign]  # faults before context
     reassurance: str  # what speaks for its health; empty where nothing is recorded that could
     timing: Schedule
 
@@ -28,9 +33,22 @@ class Examination:
         return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
 
 
+_recent: LRUCache[Urn, tuple[Patient, Examination]] = LRUCache(250)
+_recent_lock = Lock()
+
+
 def examine(patient: Patient) -> Examination:
-    signs = strongest_first(sign for rule in every_rule() for sign in rule.find(patient))
-    return Examination(patient.asset, signs, _reassurance(patient, signs), patient.timing)
+    """A report and its follow-up examine the same assets, and comparing costs far less."""
+    with _recent_lock:
+        earlier = _recent.get(patient.asset.urn)
+    if earlier and earlier[0].now == patient.now and earlier[0] == patient:
+        found = earlier[1]
+    else:
+        signs = strongest_first(sign for rule in every_rule() for sign in rule.find(patient))
+        found = Examination(patient.asset, signs, _reassurance(patient, signs), patient.timing)
+    with _recent_lock:
+        _recent[patient.asset.urn] = patient, found
+    return found
 
 
 def _reassurance(patient: Patient, signs: list[Sign]) -> str:

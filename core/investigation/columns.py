@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from core.catalog.flow import reach
 from core.domain.assets import Asset
@@ -65,21 +66,24 @@ class ColumnLineage:
         self._graph, self._assets = graph, assets
         self._traces: dict[tuple[Urn, tuple[str, ...]], Trace] = {}
         self._steered: dict[Urn, list[_Column] | None] = {}
-        self._sources: dict[_Column, set[_Column]] = defaultdict(set)
-        main = _main_urns(assets)
+
+    @cached_property
+    def _sources(self) -> Mapping[_Column, set[_Column]]:
+        sources: dict[_Column, set[_Column]] = defaultdict(set)
+        assets, main = self._assets, _main_urns(self._assets)
         for edge in (edge for asset in assets.values() for edge in _edges(asset)):
-            source, target = (
-                (main.get(end.urn, end.urn), end.name.casefold())
-                for end in (edge.upstream, edge.downstream)
-            )
-            if source != target and source[0] in graph.nodes:
-                self._sources[target].add(source)
+            up, down = edge.upstream, edge.downstream
+            source = main.get(up.urn, up.urn), up.name.casefold()
+            target = main.get(down.urn, down.urn), down.name.casefold()
+            if source != target and source[0] in self._graph.nodes:
+                sources[target].add(source)
         for urn, asset in assets.items():
             for name, (model, key) in broken_references(asset):
                 parents = (
                     u for u, other in assets.items() if other.dbt and other.dbt.name == model
                 )
-                self._sources[urn, name.casefold()].update((u, key.casefold()) for u in parents)
+                sources[urn, name.casefold()].update((u, key.casefold()) for u in parents)
+        return sources
 
     def trace(self, urn: Urn, names: tuple[str, ...] = (_ANY,)) -> Trace:
         if (urn, names) not in self._traces:

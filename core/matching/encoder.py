@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +68,9 @@ class Encoder:
         return np.asarray(self._session.run(None, inputs)[0][0])
 
 
+_loaded = cache(Encoder)  # one for the process, however many assistants it opens
+
+
 def model_files(may_download: bool) -> list[str] | None:
     """From the hub's cache on this machine, or else from the hub. None where that fails."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -85,7 +88,7 @@ def model_files(may_download: bool) -> list[str] | None:
 
 def load_encoder(paths: list[str] | None) -> Encoder | None:
     try:
-        return Encoder(*paths) if paths else None
+        return _loaded(*paths) if paths else None
     except Exception as error:  # onnxruntime's errors derive from Exception itself
         log.warning("Routing goes on without MiniLM. Delete %s to fetch it again: %s", paths, error)
         return None

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
 from hashlib import sha256
 
 from cachetools import LRUCache
@@ -18,7 +17,6 @@ from core.sql.comparing import without_comments
 
 GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.SQL})
 _DETAILS_NAMED = 6
-_short_id = lru_cache(maxsize=1024)(id_of)  # a wide table names one upstream hundreds of times
 
 # key -> (value, label). Labels only word a change: they are not hashed.
 FacetState = Mapping[str, tuple[str, str]]
@@ -67,7 +65,7 @@ async def hashed(entities: Iterable[Entity]) -> dict[Urn, Ground]:
 
     def work() -> dict[Urn, tuple[Entity, Ground]]:
         return {
-            new.urn: old if old and (old[0] is new or old[0] == new) else (new, ground(new))
+            new.urn: (new, old[1] if old and (old[0] is new or old[0] == new) else ground(new))
             for new, old in pairs
         }
 
@@ -172,7 +170,7 @@ def _lineage(entity: Entity) -> FacetState:
     state = {urn: ("upstream", f"upstream {id_of(urn)}") for urn in entity.upstreams}
     for edge in entity.column_edges:
         source, target = edge.upstream, edge.downstream
-        label = f"the link from {_short_id(source.urn)}.{source.name} to {target.name}"
+        label = f"the link from {id_of(source.urn)}.{source.name} to {target.name}"
         state[f"{source.urn} {source.name} > {target.urn} {target.name}"] = "upstream", label
     return state
 

@@ -54,6 +54,13 @@ def fingerprint_of(masked: str) -> int:
     return zlib.crc32(" ".join(words).encode())
 
 
+@lru_cache(maxsize=512)
+def _labels_of(fingerprint: int) -> tuple[str, ...]:
+    weights = weights_of("ngrams")
+    rows = weights["known_labels"][weights["known"] == fingerprint]
+    return tuple(dict.fromkeys(weights["labels"][rows].tolist()))
+
+
 class Classifier:
     def __init__(self) -> None:
         self.meanings = Meanings()
@@ -69,9 +76,7 @@ class Classifier:
 
     def knows(self, masked: str) -> list[str]:
         """The labels under which it is in the corpus."""
-        weights = weights_of("ngrams")
-        rows = weights["known_labels"][weights["known"] == fingerprint_of(masked)]
-        return list(dict.fromkeys(weights["labels"][rows].tolist()))
+        return list(_labels_of(fingerprint_of(masked)))
 
     def rank(self, wording: Wording, among: Callable[[str], bool] = bool) -> Ranking:
         """The labels that `among` allows. A wording that is in the corpus is certain."""

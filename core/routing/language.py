@@ -146,14 +146,15 @@ def language() -> Language:
 
 
 def says(phrases: str, masked: str) -> bool:
-    return any(f" {phrase} " in f" ^ {masked} $ " for phrase in language().phrases[phrases])
+    text = f" ^ {masked} $ "
+    return any(f" {phrase} " in text for phrase in language().phrases[phrases] if phrase in text)
 
 
 def unpadded(masked: str) -> str:
     """Without the words around a question that say nothing about it."""
     phrases, text = language().phrases, f" {masked} $ "
     for phrase in phrases["courtesy"]:
-        if (rest := text.replace(f" {phrase} ", " ")).strip(" $"):
+        if phrase in text and (rest := text.replace(f" {phrase} ", " ")).strip(" $"):
             text = rest
     masked = text.strip(" $")
     for kind in ("padding", "lead_in"):

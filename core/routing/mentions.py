@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rapidfuzz import fuzz
 
@@ -43,7 +44,7 @@ class Mention:
     parts: frozenset[Part] = frozenset()
     is_crowded: bool = False  # the search had more hits than it returned
 
-    @property
+    @cached_property
     def is_data(self) -> bool:
         return any(asset.kind in DATA_KINDS for asset in self.assets)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -97,6 +97,7 @@ class Name:
         return list(dict.fromkeys(s for form in forms for s in _joined(form)[:2]))
 
 
+@lru_cache(maxsize=2048)
 def key_of(text: str) -> str:
     """The same for `Order Items`, `order_items` and `orderItems`."""
     return _NOT_LETTERS.sub("", text.replace("&", "and").casefold())
@@ -109,14 +110,14 @@ def names_in(tokens: Sequence[Token]) -> list[Name]:
 
 
 def name_of(tokens: Sequence[Token], start: int, end: int) -> Name:
-    shapes = {token.shape for token in tokens[start:end]}
-    weight = Weight.PLAIN if shapes - {Shape.FAMILIAR} else Weight.WEAK
-    if end - start == 1 and shapes & {Shape.IDENTIFIER, Shape.URN}:
+    unusual = [token.shape for token in tokens[start:end] if token.shape is not Shape.FAMILIAR]
+    weight = Weight.PLAIN if unusual else Weight.WEAK
+    if end - start == 1 and unusual and unusual[0] in (Shape.IDENTIFIER, Shape.URN):
         weight = Weight.DELIBERATE
     typed = [token for token in tokens[start:end] if token.text]
-    is_bracketed = sum(bool(t.opening) for t in typed) == sum(bool(t.closing) for t in typed)
+    is_bracketed = not sum([bool(t.opening) - bool(t.closing) for t in typed])
     keeps_brackets = is_bracketed and typed and not typed[0].opening  # `Sales (by region)`
-    text = " ".join(t.opening + t.text + t.closing if keeps_brackets else t.text for t in typed)
+    text = " ".join([t.opening + t.text + t.closing if keeps_brackets else t.text for t in typed])
     return Name(text.replace(" :", ":"), weight, start, end)
 
 

@@ -1,7 +1,10 @@
 """The one reader of messages. It gives requests, or asks back, and changes nothing."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 from core.domain.conversation import SILENCE, Answer, Route, reply
 from core.domain.layout import Action
@@ -33,6 +36,7 @@ from core.routing.subscribing import read_subscription
 from core.routing.tokens import tokenize
 from core.turn import Turn
 
+T = TypeVar("T")
 LEAVE, MORE = "leave", "more"
 _ABOUT_THE_THREAD = frozenset({LEAVE, MORE, *ABOUT_A_REPORT})
 _FAREWELL = "I will stay out of this thread until someone mentions me."
@@ -102,11 +106,13 @@ class Router:
         if not question.addressed and is_aside:
             return SILENCE
         is_for_us = question.addressed or is_expected
-        if found := await asyncio.to_thread(self._about_thread, turn, draft, report, is_for_us):
-            return found if isinstance(found, Answer) else Reading((found,))
+        if question.thread and draft.whole.masked and (report or not draft.whole.is_named):
+            about = partial(self._about_thread, turn, report, is_for_us)
+            if found := await self._judged(draft, about):
+                return found if isinstance(found, Answer) else Reading((found,))
         await finder.tag(self.classifier.knows)
         draft = finder.message
-        drafts = await asyncio.to_thread(lambda: [label(c, self._rank) for c in draft.clauses])
+        drafts = await self._judged(draft, lambda m: [label(c, self._rank) for c in m.clauses])
         if not question.addressed and not _may_be_for_us(question.text, drafts, is_expected):
             return SILENCE
         has_task = finder.alert or question.subject or question.investigate
@@ -120,7 +126,7 @@ class Router:
         )
         is_asked = "?" in question.text or any(says("request", c.masked) for c in draft.clauses)
         await finder.tag(self.classifier.knows)
-        asks = await asyncio.to_thread(read_asks, finder.message, self._rank)
+        asks = await self._judged(finder.message, lambda m: read_asks(m, self._rank))
         if not question.addressed and not overheard.is_understood(asks[0], is_asked, is_expected):
             return SILENCE
         read = await read_question(turn, finder, asks)
@@ -128,12 +134,16 @@ class Router:
             return read
         return read if overheard.is_worth_saying(read, asks[0]) else SILENCE
 
+    async def _judged(self, message: Message, judge: Callable[[Message], T]) -> T:
+        """A wording in the corpus needs no model, and is judged sooner than a thread is reached."""
+        if all(self.classifier.knows(each.masked) for each in (message.whole, *message.clauses)):
+            return judge(message)
+        return await asyncio.to_thread(judge, message)
+
     def _about_thread(
-        self, turn: Turn, draft: Message, report: Report | None, is_for_us: bool
+        self, turn: Turn, report: Report | None, is_for_us: bool, draft: Message
     ) -> Request | Answer | None:
         question, context = turn.question, turn.context
-        if not question.thread or not draft.whole.masked:
-            return None
         ask = label(
             draft.whole,
             lambda said: self.classifier.rank(said, lambda each: each not in ABOUT_A_REPORT),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from itertools import groupby
 
 from core.matching.encoder import Encoder
@@ -58,6 +59,11 @@ def roles_of(words: Sequence[str], encoder: Encoder | None, weights: Weights) ->
     return roles
 
 
+@lru_cache(maxsize=512)  # identifiers are masked, so wordings recur
+def _roles(words: tuple[str, ...], encoder: Encoder | None) -> Sequence[Role]:
+    return roles_of(words, encoder, weights_of("network"))
+
+
 def _least_framing(word: str) -> float:
     """Losing a word of content costs more than keeping an idle one."""
     return 0.5 if word in language().vocabulary else 0.8
@@ -69,7 +75,7 @@ def spans_in(tokens: Sequence[Token], encoder: Encoder | None) -> tuple[Span, ..
     words = words_in(tokens[start:])
     if not words or not language().is_english(" ".join(words)):
         return None
-    roles = roles_of(words, encoder, weights_of("network"))
+    roles = _roles(tuple(words), encoder)
     tagged = (
         Role.FRAMING if word == _NAME or not word[-1:].isalnum() else role
         for word, role in zip(words, roles, strict=True)
