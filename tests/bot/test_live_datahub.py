@@ -224,7 +224,7 @@ async def test_a_hung_server_costs_a_question_only_one_deadline(make_assistant, 
 )
 async def test_what_failed_reaches_the_answer_as_unread(make_assistant, sample, clock, field, text):
     clock.now = sample.as_of
-    async with serve_gms(sample) as gms:
+    async with serve_gms(sample, version="1.4.0") as gms:  # lists each table's tests apart
         gms.is_vast = True
         gms.break_field(field)
         answer = await make_assistant(gms.connect()).ask(Question(text))

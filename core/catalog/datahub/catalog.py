@@ -32,7 +32,7 @@ class DataHubCatalog:
         self.as_of = as_of
         self.client = GmsClient(url, token, limits or Limits())
         self._server = Server(self.client)
-        self._incidents = Incidents(self._server, self._reading)
+        self._incidents = Incidents(self._server)
         self._writer = Writer(self.client, self, self._incidents)
 
     async def search(self, queries: Sequence[Query], parts: Collection[Part] = ()) -> list[Hits]:

@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 from core.catalog.datahub.client import GmsClient
+from core.catalog.datahub.incidents import NEWEST_INCIDENTS
 from core.catalog.datahub.links import each, edges_into
 from core.catalog.datahub.nodes import items, text
 from core.catalog.datahub.queries import operations
-from core.catalog.datahub.search import find
+from core.catalog.datahub.search import count_all, find
 from core.catalog.datahub.series import SERIES
 from core.catalog.datahub.server import Server
 from core.catalog.protocol import CatalogError
@@ -67,6 +68,11 @@ def index_reads(client: GmsClient) -> Iterator[tuple[str, Callable[[], Awaitable
         path, body = edges_into("Asserts", (await find(client, ["DATASET"], [], 100))[0])
         return len(items(await client.read(f"{path}count=10", body), "results"))
 
+    async def incidents() -> int:
+        return len(items(await client.read(NEWEST_INCIDENTS), "entities"))
+
+    yield "count: datasets", partial(count_all, client, ["DATASET"], [], "*")
+    yield "page: incidents", incidents
     yield "some assets: assertions", filtered
     for edge in ("Asserts", "DataProductContains"):
         yield f"page: {edge}", partial(listing, f"v3/relationship/{edge}")

@@ -1,9 +1,8 @@
 """The URNs that match a `Query`, with what the search index cannot tell by itself."""
 
-from collections.abc import Iterable
 from itertools import dropwhile
 
-from core.catalog.datahub import series
+from core.catalog.datahub import search, series
 from core.catalog.datahub.aspects import NAME
 from core.catalog.datahub.client import Json, together
 from core.catalog.datahub.links import PAGE
@@ -28,12 +27,15 @@ async def matching(reading: Reading, query: Query) -> tuple[list[Urn], int]:
     kinds = kinds_for(query, wants_documents and await reading.server.has_documents())
     text = full_text(query.phrases) if query.phrases else "*"
     failing = await _failing(reading) if query.failing else set()
-    if not text or not kinds or (query.failing and not failing):
+    if not text or not kinds:
         return [], 0
     groups = await _groups_by_email(reading, query) if Kind.GROUP in kinds else []
     either = alternatives(query, kinds, failing, groups)
     types = [TYPES[kind][1] for kind in kinds]
-    return await find(reading.server.client, types, either, min(query.limit, PAGE), text)
+    urns, total = await find(reading.server.client, types, either, min(query.limit, PAGE), text)
+    if total >= search.WINDOW:
+        total = max(total, await search.count_all(reading.server.client, types, either, text))
+    return urns, total
 
 
 async def described(
@@ -42,10 +44,9 @@ async def described(
     either: list[list[Json]],
     slot: str = "info",
     count: int = PAGE,
-    order: Iterable[tuple[str, str]] = (),
 ) -> dict[Urn, Aspects]:
     """The live entities of one type that a search finds, each with one slot read."""
-    urns, _ = await find(reading.server.client, [type], either, count, order=order)
+    urns, _ = await find(reading.server.client, [type], either, count)
     await reading.stored.load(urns, {*NAME, slot})
     held = reading.facts.aspects
     return {urn: held[urn] for urn in urns if is_live(urn, held.get(urn))}
@@ -72,19 +73,12 @@ async def _groups_by_email(reading: Reading, query: Query) -> list[Urn]:
 async def _failing(reading: Reading) -> set[Urn]:
     """An assertion's entry in the index has the type of the result that was ingested last."""
 
-    async def subjects(type: str, rules: list[Json], slot: str, role: str) -> set[Urn]:
-        found = await described(reading, type, [rules], slot)
-        return {target for urn, held in found.items() for target in targets(urn, held, role)}
+    async def checked() -> set[Urn]:
+        bad = rule("type", "EQUAL", ["FAILURE", "ERROR"])
+        found = await described(reading, "ASSERTION", [bad], "assertionInfo")
+        return {target for urn, held in found.items() for target in targets(urn, held, "checks")}
 
-    bad = rule("type", "EQUAL", ["FAILURE", "ERROR"])
-    found = await together(
-        [
-            subjects("INCIDENT", rule("state", "EQUAL", ["ACTIVE"]), "info", "affects"),
-            subjects("ASSERTION", bad, "assertionInfo", "checks"),
-            _failed_runs(reading),
-        ]
-    )
-    return set().union(*found)
+    return set().union(*await together([checked(), _failed_runs(reading)]))
 
 
 async def _failed_runs(reading: Reading) -> set[Urn]:

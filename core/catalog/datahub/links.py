@@ -45,7 +45,7 @@ _ROLES = {
         ("IsMemberOfGroup", "IsMemberOfNativeGroup", "IsPartOf"),
     ),
     "describes": _Role(NAME, ("RelatedAsset",), "DOCUMENT", ("relatedAssets",), 100),
-    "affects": _Role(NAME, (), "INCIDENT", ("entities",), 100, (("state", "ASCENDING"), NEWEST)),
+    "affects": _Role(NAME),
     "queries": _Role(NAME | {"querySubjects"}, (), "QUERY", ("entities",), QUERIES_KEPT),
     "writes": _Role(
         OF_A_WRITER,

@@ -134,6 +134,8 @@ class Reading:
                 await self._documented_columns(tables)
             case Part.UPSTREAMS:
                 await self._upstreams(urns)
+            case Part.SIGNALS:
+                await Signals(self.server, self.links, facts).incidents(urns)
             case Part.HISTORY:
                 found = await together(
                     self.stored.versions(history.with_history(tables, a, facts), a, self._now)
@@ -160,6 +162,7 @@ class Reading:
                 await loaded
                 await signals.by_asset(self._assets(urns), budget)
             case Part.DOCUMENTS if await self.server.has_documents():
+                urns = [urn for urn in urns if kind_of(urn) is not Kind.INCIDENT]  # fails a batch
                 # Only the graph has the documents that are kept out of search.
                 if len(urns) <= _FEW:
                     await links.ask_each("describes", urns, part)

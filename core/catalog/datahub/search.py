@@ -10,6 +10,7 @@ from core.domain.entities import Query
 from core.domain.phrases import SEARCH_TERM
 from core.domain.urns import Kind, Urn, kind_of
 
+WINDOW = 10_000  # Elasticsearch neither lists nor counts past this
 _MAX_TEXT = 500  # characters; DataHub rejects more
 # The indexed fields that hold a name. An entity with no properties is named by its key.
 _NAME_FIELDS = {
@@ -55,6 +56,18 @@ async def find(
     return urns, result["total"] if result["total"] > count else len(urns)
 
 
+async def count_all(
+    client: GmsClient, types: Sequence[str], either: Iterable[list[Json]], text: str
+) -> int:
+    """A search's own total stops at `WINDOW`. Its facets do not."""
+    asked: Json = {"query": text, "types": types, "facets": ["_entityType"]}
+    asked["orFilters"] = [{"and": rules} for rules in either if rules]
+    asked["searchFlags"] = _FLAGS | {"skipAggregates": False}
+    result = (await client.query("Count", {"input": asked})).require("aggregateAcrossEntities")
+    by_type = (facet for facet in items(result, "facets") if facet["field"] == "_entityType")
+    return sum(each["count"] for each in items(next(by_type, None), "aggregations"))
+
+
 def kinds_for(query: Query, documents: bool) -> list[Kind]:
     """The kinds that can match."""
     kinds = [kind for kind in query.kinds or TYPES if kind in TYPES]
@@ -81,7 +94,8 @@ def alternatives(
         + rule("fieldPaths", "END_WITH", [f"].{c.rpartition('.')[2]}" for c in query.columns]),
         rule("fineGrainedUpstreams", "START_WITH", fields),
         rule("customProperties", "EQUAL", [f"materialization={m}" for m in query.materializations]),
-        rule("urn", "EQUAL", sorted(failing) if query.failing else ()),
+        rule("urn", "EQUAL", sorted(failing))
+        + rule("hasActiveIncidents", "EQUAL", ["true"] if query.failing else ()),
         rule("deprecated", "EQUAL", ["true"] if query.deprecated else ()),
         *([LACKING[what]] for what in sorted(query.lacking)),
         [_PUBLISHED] if Kind.DOCUMENT in kinds else [],

@@ -13,7 +13,6 @@ from core.catalog.stored.signals import EVENTS_KEPT, OPERATIONS, RESULTS, RUNS, 
 from core.domain.entities import Part
 from core.domain.urns import Kind, Urn, kind_of, platform_of
 
-_WITH_INCIDENTS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
 _CHECKS_GUESSED = 3  # calls for a dataset whose tests are not yet listed
 _RUNS_AFFORDED = 4  # of a dbt model, under a budget: the fewest that show a rhythm
 _STEP = 3 * CALLS_A_REQUEST
@@ -51,8 +50,19 @@ class Signals:
             wanted, also = self._lacking(aspect, urns), holders(aspect, urns, self.facts)
             self.facts.events[aspect] |= await series.sweep(self.server, aspect, wanted, also)
 
-        incidents = self.links.search("affects", _of(urns, *_WITH_INCIDENTS))
-        await together([incidents, *map(sweep, EVENTS_KEPT)])
+        await together(map(sweep, EVENTS_KEPT))
+
+    async def incidents(self, urns: list[Urn]) -> None:
+        """Of loaded assets, from a list that DataHub keeps on each. GraphQL's search cannot give
+        them: it fails on a hit that is an incident."""
+        summaries = {urn: self.facts.aspects[urn].incidents_summary for urn in urns}
+        listed = {
+            urn: [
+                each.urn for each in held.active_incident_details + held.resolved_incident_details
+            ]
+            for urn, held in summaries.items()
+        }
+        await self.links.take("affects", urns, listed)
 
     async def _one_by_one(self, urns: list[Urn]) -> int:
         """Returns the calls that it took."""

@@ -7,13 +7,13 @@ from core.catalog.datahub.aspects import LINEAGE, NAME, is_known
 from core.catalog.datahub.client import Unreachable, together
 from core.catalog.datahub.nodes import items
 from core.catalog.datahub.reading import Reading
+from core.catalog.datahub.search import WINDOW
 from core.catalog.flow import reach
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.catalog.stored.entities import lineage_of
 from core.domain.entities import Direction, Lineage, Part
 from core.domain.urns import Kind, Urn, kind_of
 
-_WINDOW = 10_000  # Elasticsearch returns nothing past this
 # DataHub walks through deleted nodes, but lists them only if asked. They join the two sides.
 _FLAGS = dict.fromkeys(
     ("skipCache", "skipAggregates", "skipHighlighting", "includeSoftDeleted"), True
@@ -102,7 +102,7 @@ async def _down(reading: Reading, starts: list[Urn]) -> _Walk:
 
 
 async def _walk_down(reading: Reading, start: Urn, walk: _Walk) -> None:
-    asked = {"urn": start, "direction": "DOWNSTREAM", "start": 0, "count": _WINDOW}
+    asked = {"urn": start, "direction": "DOWNSTREAM", "start": 0, "count": WINDOW}
     try:
         reply = await reading.server.client.query(
             "Walk", {"input": asked | {"searchFlags": _FLAGS}}
@@ -113,7 +113,7 @@ async def _walk_down(reading: Reading, start: Urn, walk: _Walk) -> None:
     except CatalogError:
         walk.is_whole = False
         return
-    walk.beyond = max(walk.beyond, result["total"] - _WINDOW)
+    walk.beyond = max(walk.beyond, result["total"] - WINDOW)
     for hit in items(result, "searchResults"):
         urn, degree = hit["entity"]["urn"], hit["degree"]
         if urn.startswith("urn:li:restricted:"):

@@ -202,6 +202,7 @@ class _Item(_Shape):
     documentation: str = ""
     test: Urn = ""
     entity: Urn = ""
+    urn: Urn = ""
 
 
 class _Lists(_Shape):
@@ -216,6 +217,8 @@ class _Lists(_Shape):
     failing: tuple[_Item, ...] = ()
     passing: tuple[_Item, ...] = ()
     subjects: tuple[_Item, ...] = ()
+    active_incident_details: tuple[_Item, ...] = ()
+    resolved_incident_details: tuple[_Item, ...] = ()
 
 
 class _Siblings(_Shape):
@@ -267,6 +270,7 @@ class Aspects(_Shape):
     institutional_memory: _Lists = _Lists()
     documentation: _Lists = _Lists()
     test_results: _Lists = _Lists()
+    incidents_summary: _Lists = _Lists()
     query_subjects: _Lists = _Lists()
     global_tags: _Tags = _Tags()
     glossary_terms: _Terms = _Terms()

@@ -59,6 +59,7 @@ PART_OF = {
     "dataJobInputOutput": Part.COLUMN_LINEAGE,
     "inputFields": Part.COLUMN_LINEAGE,
     "testResults": Part.SIGNALS,
+    "incidentsSummary": Part.SIGNALS,
     "storageFeatures": Part.SIGNALS,
     "institutionalMemory": Part.DOCUMENTS,
     SQL: Part.SQL,

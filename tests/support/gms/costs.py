@@ -16,6 +16,7 @@ _FIXED = {
     **dict.fromkeys(("runEvents", "state"), (1, 0)),
     **dict.fromkeys(("lineage", "incidents", "runs", "listQueries"), (1, 1)),
     "scrollAcrossEntities": (1, 1),
+    "aggregateAcrossEntities": (1, 0),
     "relatedDocuments": (1, 4),
     "usageStats": (3, 0),
 }

@@ -141,6 +141,17 @@ class Snapshot:
         found = self.neighbours(urn, (*_READS, "DerivedFrom"), reads)
         return sorted({*found, *self.neighbours(urn, ["Produces"], writes)} - {urn})
 
+    def incidents_summary(self, urn):
+        """The aspect that a hook keeps on an asset, a little after each change to an incident."""
+        if not (raised := self.neighbours(urn, ["IncidentOn"], "INCOMING")):
+            return None
+        summary = {"activeIncidentDetails": [], "resolvedIncidentDetails": []}
+        for each in filter(self.is_live, raised):
+            info = self.info(each)
+            details = summary[f"{info['status']['state'].lower()}IncidentDetails"]
+            details.append({"urn": each, "createdAt": info["created"]["time"]})
+        return {k: sorted(v, key=lambda d: d["createdAt"])[-100:] for k, v in summary.items()}
+
     def edges(self, name):
         return sorted(
             (urn, target)

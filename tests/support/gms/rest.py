@@ -8,9 +8,11 @@ from aiohttp import web
 from core.domain.urns import is_urn
 from tests.support.gms.data import KINDS, kind
 from tests.support.gms.roots import ACTOR
+from tests.support.gms.search import search
 
 _RETAINED = 20  # versions of an aspect
 _VERSIONED = ("schemaMetadata", "viewProperties")
+_SUMMARISED = ("dataset", "dataJob", "dataFlow", "chart", "dashboard")
 CLOUD_ONLY = ("usageFeatures", "storageFeatures")
 _SPLIT_LISTS = ("userCounts", "fieldCounts")  # each entry is a row of its own, with no event
 _STRANGER = "urn:li:dataset:(urn:li:dataPlatform:hive,elsewhere,PROD)"
@@ -35,6 +37,8 @@ def respond(gms, http, body):
         return _edges(gms, http.query["relationshipTypes"], http.query, among)
     if path.startswith("/openapi/v2/timeseries/"):
         return _events(gms, name, http.query)
+    if path == "/openapi/v3/entity/incident" and http.method == "GET":
+        return _incidents(gms, http.query)
     if not (path.startswith("/openapi/v3/entity/") and body):
         return web.Response(status=404)
     if not all(is_urn(entity["urn"]) and _is_a_type(gms, entity["urn"]) for entity in body):
@@ -74,12 +78,21 @@ def _page(gms, rows, query, urns_of):
 
 def _edges(gms, name, query, among=None):
     pairs = gms.indexed.edges(name)
+    gms.work.add(calls=2 * (gms.release >= (1, 3)))  # it opens and closes a point in time
     if among is not None:
         pairs = [pair for pair in pairs if pair[1] in among]
     elif gms.is_vast and name == "Asserts":
         pairs = [("urn:li:assertion:elsewhere", _STRANGER)] * 25_000 + pairs
     rows = [{"source": {"urn": source}, "destination": {"urn": to}} for source, to in pairs]
     return _page(gms, rows, query, lambda row: [end["urn"] for end in row.values()])
+
+
+def _incidents(gms, query):
+    order = [{"field": query.get("sort", "urn"), "sortOrder": query.get("sortOrder")}]
+    urns = search(gms.indexed, "*", ["INCIDENT"], None, False, order)[: int(query["count"])]
+    gms.work.add(calls=1)
+    asked = [(urn, query["aspects"], {}) for urn in urns]
+    return _batch_get(gms, asked, False, lambda entities: {"entities": entities})
 
 
 def _events(gms, aspect, query):
@@ -93,7 +106,7 @@ def _events(gms, aspect, query):
     return _page(gms, rows, query, lambda row: [row["urn"]])
 
 
-def _batch_get(gms, asked, with_metadata):
+def _batch_get(gms, asked, with_metadata, wrap=list):
     if any(urn in gms.restricted for urn, _, _ in asked):
         return web.Response(status=403)
     gms.work.aspects += len(asked)
@@ -103,6 +116,8 @@ def _batch_get(gms, asked, with_metadata):
         number = int(aspect.get("headers", {}).get("If-Version-Match", 0))
         if name.lower() == f"{kind(urn)}key".lower():
             value = {} if urn in stored.urns else None
+        elif name == "incidentsSummary":
+            value = gms.indexed.incidents_summary(urn) if kind(urn) in _SUMMARISED else None
         if value is None or (name in CLOUD_ONLY and not gms.is_cloud):
             continue
         if name in _VERSIONED and (with_metadata or number):
@@ -119,7 +134,7 @@ def _batch_get(gms, asked, with_metadata):
             envelope["systemMetadata"] = {"version": version, "runId": "no-run-id-provided"} | run
             envelope["auditStamp"] = {"time": at, "actor": ACTOR}
         found.setdefault(urn, {"urn": urn})[name] = envelope
-    return as_json([*found.values()])
+    return as_json(wrap([*found.values()]))
 
 
 def _version(gms, urn, name):

@@ -1,5 +1,6 @@
 """Resolvers for `Query` and `Mutation`, with the rules that DataHub enforces."""
 
+from collections import Counter
 from uuid import uuid4
 
 from core.domain.urns import is_urn
@@ -28,7 +29,13 @@ def root(*names):
 ROOTS["Query.entityExists"] = lambda gms, urn: urn in gms.stored.urns
 ROOTS["Query.me"] = lambda gms: {"corpUser": Node(ACTOR if gms.token else _SYSTEM)}
 ROOTS["Query.appConfig"] = lambda gms: {"appVersion": f"v{gms.version}"}
-ROOTS["Query.entities"] = lambda gms, urns, **_: [_entity(gms, urn) for urn in urns]
+
+
+@root("Query.entities")
+def _entities(gms, urns, **_):
+    if None in (found := [_entity(gms, urn) for urn in urns]):
+        raise GmsError("An unknown error occurred.")
+    return found
 
 
 @root("Query.getGrantedPrivileges")
@@ -43,10 +50,8 @@ def _entity(gms, urn):
     """An unknown URN gives a stub."""
     if not is_urn(urn) or KINDS.get(kind(urn), [""])[0] not in gms.schema.type_map:
         raise GmsError(f"Failed to parse or resolve the URN {urn}")
-    if kind(urn) == "incident" and urn not in gms.stored.urns:
-        raise GmsError(f"Incident does not exist: {urn}")
     gms.work.loaded.add(urn)
-    return Node(urn)
+    return _mapped(urn)
 
 
 def _page(results, input):
@@ -65,7 +70,21 @@ def _search(gms, input):
     order = input.get("sortInput", {}).get("sortCriteria", ())
     found = search(gms.indexed, input["query"], types, input.get("orFilters"), fulltext, order)
     # A hit whose entity is gone is dropped from the page, but not from the total.
-    return _page([urn in gms.stored.urns and {"entity": Node(urn)} for urn in found], input)
+    hits = [urn in gms.stored.urns and {"entity": _mapped(urn)} for urn in found]
+    return _page(hits[:_WINDOW], input)  # Elasticsearch stops counting there
+
+
+@root("Query.aggregateAcrossEntities")
+def _count(gms, input):
+    found = search(gms.indexed, input["query"], input["types"], input.get("orFilters"), True)
+    counts = [{"count": count} for count in Counter(map(kind, found)).values()]
+    fields = () if input["searchFlags"].get("skipAggregates") else ("_entityType", "entity")
+    return {"facets": [{"field": field, "aggregations": counts} for field in fields]}
+
+
+def _mapped(urn):
+    """GraphQL cannot make an incident from its URN, so a search or a batch that has one fails."""
+    return None if kind(urn) == "incident" else Node(urn)
 
 
 @root("Query.searchAcrossLineage")

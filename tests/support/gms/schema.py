@@ -30,6 +30,7 @@ _TYPES = {
         entityExists(urn: String!): Boolean me: AuthenticatedUser appConfig: AppConfig
         searchAcrossEntities(input: SearchAcrossEntitiesInput!): SearchResults
         scrollAcrossEntities(input: ScrollAcrossEntitiesInput!): ScrollResults
+        aggregateAcrossEntities(input: AggregateAcrossEntitiesInput!): AggregateResults
         searchAcrossLineage(input: SearchAcrossLineageInput!): SearchAcrossLineageResults
         listQueries(input: ListQueriesInput!): ListQueriesResult
         getGrantedPrivileges(input: GetGrantedPrivilegesInput!): Privileges""",
@@ -199,6 +200,9 @@ _TYPES = {
     "ScrollResults": "total: Int! searchResults: [SearchResult!]!",
     "ForeignKeyConstraint": """sourceFields: [SchemaFieldEntity] foreignDataset: Dataset
         foreignFields: [SchemaFieldEntity]""",
+    "AggregateResults": "facets: [FacetMetadata!]",
+    "FacetMetadata": "field: String! aggregations: [AggregationMetadata!]!",
+    "AggregationMetadata": "count: Long!",
     "SearchResult": "entity: Entity!",
     "SearchAcrossLineageResults": "total: Int! searchResults: [SearchAcrossLineageResult!]!",
     "SearchAcrossLineageResult": "degree: Int! entity: Entity!",
@@ -212,6 +216,8 @@ _INPUTS = {
     "SearchAcrossEntitiesInput": f"{_SEARCH.format('!')} searchFlags: SearchFlags",
     "ScrollAcrossEntitiesInput": """query: String! count: Int types: [EntityType!]
         orFilters: [AndFilterInput!] searchFlags: SearchFlags sortInput: SearchSortInput""",
+    "AggregateAcrossEntitiesInput": """query: String! types: [EntityType!] facets: [String]
+        orFilters: [AndFilterInput!] searchFlags: SearchFlags""",
     "SearchSortInput": "sortCriteria: [SortCriterion!]",
     "SortCriterion": "field: String! sortOrder: SortOrder!",
     "SearchAcrossLineageInput": f"""{_SEARCH.format("")} searchFlags: SearchFlags urn: String

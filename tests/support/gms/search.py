@@ -77,6 +77,7 @@ def _document(index, urn):
 
     info, last = index.info(urn) or {}, index.last_events.get(urn, {})
     edits = index.aspect(urn, EDITABLE.get(kind(urn))) or {}
+    summary = index.incidents_summary(urn) or {}
     columns = listed("schemaMetadata", "fields")
     annotated = columns + listed("editableSchemaMetadata", "editableSchemaFieldInfo")
     tags = [tag for c in annotated for tag in c.get("globalTags", {}).get("tags", [])]
@@ -92,6 +93,7 @@ def _document(index, urn):
         "deprecated": ["true" if listed("deprecation", "deprecated") else "false"],
         "description": [held.get("description") or "" for held in (info, edits)],
         "type": [(last.get("result") or {}).get("type") or str(info.get("type", ""))],
+        "hasActiveIncidents": [str(bool(summary.get("activeIncidentDetails"))).lower()],
         "totalSqlQueries": [last.get("totalSqlQueries") or 0],
         "created": [(info.get("created") or {}).get("time", 0)],
         "entities": index.neighbours(urn, ["IncidentOn", "IsAssociatedWith"], "OUTGOING"),

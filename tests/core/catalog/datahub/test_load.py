@@ -139,10 +139,10 @@ async def ask_vast(make_catalog, make_assistant, clock):
     return ask
 
 
-async def test_the_tests_of_many_tables_are_one_call(ask_vast):
+async def test_the_tests_of_many_tables_are_one_page(ask_vast):
     answer, calls = await ask_vast("how many tables have tests?")
     assert "30 tables" in answer["text"] and "120 tests" in answer["text"]
-    assert not answer["hedged"] and calls <= 10
+    assert not answer["hedged"] and calls <= 12
 
 
 async def test_tests_that_an_older_server_left_unread_are_not_counted_as_none(ask_vast):

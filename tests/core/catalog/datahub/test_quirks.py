@@ -1,5 +1,7 @@
 """Where DataHub's source does what its schema would not lead one to expect."""
 
+from datetime import UTC, datetime
+
 from core.domain.entities import Part, Query
 from core.domain.urns import Kind, ownership_type
 from core.domain.writes import SetOwner
@@ -35,3 +37,22 @@ async def test_an_ml_model_is_found_by_the_name_in_its_key(live, embedded):
     embedded.ingest(m.record(model, "mlModelProperties", {"description": "Who leaves."}))
     [hits] = await live.search([Query((Kind.ML_MODEL,), names=("churn",))])
     assert [hit.urn for hit in hits.entities] == [model]
+
+
+async def test_incidents_are_read_and_found_although_no_search_can_list_one(live, embedded):
+    opened = datetime(2026, 9, 1, tzinfo=UTC)
+    embedded.ingest([*m.incident(ORDERS, "Late", opened), *m.incident(RAW, "Over", opened, opened)])
+    found = await live.get([ORDERS, RAW], [Part.SIGNALS])
+    assert found == await embedded.get([ORDERS, RAW], [Part.SIGNALS])
+    [failing] = await live.search([Query(failing=True)])
+    assert [hit.urn for hit in failing.entities] == [ORDERS]
+    incident = found[ORDERS].incidents[0].urn
+    together = await live.get([ORDERS, incident], [Part.DOCUMENTS])
+    assert [entity.unread for entity in together.values()] == [set(), set()]
+
+
+async def test_a_total_goes_past_where_elasticsearch_stops_counting(live, embedded, monkeypatch):
+    monkeypatch.setattr("tests.support.gms.roots._WINDOW", 3)
+    monkeypatch.setattr("core.catalog.datahub.search.WINDOW", 3)
+    [hits] = await live.search([Query((Kind.DATASET, Kind.DASHBOARD), limit=2)])
+    assert (len(hits.entities), hits.total) == (2, 5)

@@ -174,7 +174,7 @@ def wide(embedded):
 async def test_long_results_are_whole(wide, gms, live, embedded):
     queries = [Query(prefixes=("part",), limit=220)]
     assert await live.search(queries) == await embedded.search(queries)
-    assert gms.calls <= 3
+    assert gms.calls <= 5
     for limit in (5, 1000):
         arguments = [RAW], [Direction.DOWNSTREAM], (), limit
         assert await live.lineage(*arguments) == await embedded.lineage(*arguments)
