@@ -48,7 +48,7 @@ def catalogue_clashes(claim: str, by: Comparer, conventions: Conventions) -> lis
     found += _column(claim, statements[-1], asset) if statements else ()
     for known in _catalogue_statements(asset, conventions):
         # A description is prose about many things, so only a clash with no word left over counts.
-        if (verdict := by.compare(claim, known)).relation is Relation.CLASHES and verdict.is_sure:
+        if (verdict := by.by_rule(claim, known)).relation is Relation.CLASHES and verdict.is_sure:
             found.append((known, verdict.reason))
     return [Clash("", statement, _CATALOGUE, reason) for statement, reason in found]
 

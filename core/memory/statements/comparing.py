@@ -8,13 +8,16 @@ from itertools import product
 
 from core.domain.assets import Asset
 from core.matching.meanings import Meanings
-from core.memory.statements.reading import VAGUE, Statement, read_statements
+from core.memory.statements.reading import VAGUE, Statement, read_statements, sentences_in
+from core.memory.statements.stances import ROLES, Dispute, Stance, dispute_of, stance_of
 from core.memory.statements.values import ZONES, Value
-from core.memory.statements.vocabulary import Word, entries, vocabulary
+from core.memory.statements.vocabulary import Word, entries, vocabulary, words_in
 
 # MiniLM's cosine for two words: above the first they are synonyms, above the second of one kind.
 _SYNONYMS, _OF_A_KIND = 0.72, 0.45
 _MOST_CLAUSES = 12  # each meets each of the other fact's
+_MOST_SENTENCES = 4
+_EMPTY = ("filler", "light", "negations", "marks")
 _DENYING = ("un", "in", "im", "ir", "dis", "non")
 _CALENDAR = frozenset({"time", "day", "day of the month", "frequency", "date"})
 _WHOLE = frozenset({"key", "partition", "grain"})  # part of one of these is another
@@ -47,6 +50,22 @@ class Comparer:
 
     def compare(self, new_text: str, old_text: str) -> Verdict:
         """How the new one stands to the old."""
+        verdict = self.by_rule(new_text, old_text)
+        if verdict.relation is Relation.UNRELATED:
+            for one, other in product(self._sides(new_text), self._sides(old_text)):
+                dispute = dispute_of(one.stance, other.stance)
+                if dispute and _are_at_odds(one, other, dispute):
+                    reason = f"they seem to disagree on its {dispute.attribute}"
+                    return Verdict(Relation.CLASHES, reason, is_sure=False)
+        return verdict
+
+    def _sides(self, text: str) -> list["_Side"]:
+        if not (encoder := self.meanings.encoder):
+            return []
+        sentences = sentences_in(text, self.asset)[:_MOST_SENTENCES]
+        return [_Side(stance_of(sentence, encoder), self) for sentence in sentences]
+
+    def by_rule(self, new_text: str, old_text: str) -> Verdict:
         new, old = self.read(new_text), self.read(old_text)
         if bool(new) == bool(old) and all(any(_covers(o, n) for o in old) for n in new):
             return Verdict(Relation.SAME)
@@ -233,6 +252,67 @@ class _Pair:
     def _nearest(self, ours: Sequence[Word], theirs: Sequence[Word]) -> list[float]:
         closeness = self._meanings.closeness([w.text for w in ours], [w.text for w in theirs])
         return [max(row, default=0) for row in closeness]
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One sentence, as the learnt models and the rules each read it."""
+
+    stance: Stance
+    by: Comparer
+
+    @cached_property
+    def whole(self) -> Statement:
+        clauses = self.by.read(self.stance.marked(*ROLES))
+        values = {sort: value for said in clauses[::-1] for sort, value in said.values.items()}
+        rest = tuple(word for said in clauses for word in said.rest)
+        return Statement(frozenset(), values, rest, any(said.negated for said in clauses[:1]))
+
+    def words(self, *roles: str) -> list[Word]:
+        marked = words_in(self.stance.marked(*roles).casefold(), ())
+        return [word for word in marked if word.role not in _EMPTY]
+
+    def names_the_same(self, other: "_Side") -> bool:
+        """A first name stands for the whole."""
+        names = {word for word in self.stance.marked("V").split() if word[0].isupper()}
+        return bool(names) and names <= {word for word, _ in other.stance.words}
+
+    def own(self, other: "_Side", *roles: str) -> list[Word]:
+        """Its words in those roles for which the other has no synonym."""
+        theirs = other.words(*ROLES)
+        ours = [w for w in self.words(*roles) if w.sense not in {each.sense for each in theirs}]
+        near = self.by.meanings.closeness([w.text for w in ours], [w.text for w in theirs])
+        return [
+            word
+            for word, row in zip(ours, near, strict=True)
+            if word.is_name or word.sense != word.name or max(row, default=0) < _SYNONYMS
+        ]
+
+
+def _are_at_odds(one: _Side, other: _Side, dispute: Dispute) -> bool:
+    """Whether they speak of the same thing and, unless opposed, name two values for it."""
+
+    def own(*roles: str) -> tuple[list[Word], list[Word]]:
+        return one.own(other, *roles), other.own(one, *roles)
+
+    a, b = one.whole, other.whole
+    sorts = _different(a, b)
+    if a.named("scopes") != b.named("scopes") or "date" in sorts:
+        return False
+    columns = [{w.text for w in side.words(*ROLES) if "_" in w.text} for side in (one, other)]
+    if not (dispute.subject == "column" and columns[0] and columns[0] == columns[1]):
+        roles = "SV" if dispute.is_opposed and dispute.subject else "S"
+        ours, theirs = own(*roles)
+        has_common = len(ours + theirs) < len(one.words(*roles) + other.words(*roles))
+        if (ours and theirs) or (dispute.subject and (ours or theirs) and not has_common):
+            return False
+    if dispute.is_opposed:
+        return True
+    if a.negated or b.negated or _is(a, "also") or _is(b, "also"):
+        return False
+    if a.values.keys() & b.values.keys():
+        return bool(sorts)
+    return all(own("V")) and not (one.names_the_same(other) or other.names_the_same(one))
 
 
 def _is(said: Statement, mark: str) -> bool:

@@ -60,8 +60,7 @@ class Statement:
 
 def read_statements(text: str, asset: Asset) -> list[Statement]:
     """One for each clause. A clause with no topic of its own goes on with the one before."""
-    text = " ".join(re.sub(r"[`*\"“”§]", "", _folded(text)).split())
-    text = rewritten(_without_name(text, asset), "capitals")
+    text = rewritten(_without_name(text, asset, "it", r"\1"), "capitals")
     capitalised = {word.casefold() for word in _CAPITALISED.findall(text)}
     text = _HANDLE.sub(lambda handle: handle[0].replace("-", "_"), text.casefold())
     text = rewritten(text, "sentences")
@@ -75,6 +74,13 @@ def read_statements(text: str, asset: Asset) -> list[Statement]:
         elif statements:  # as in ", nowhere else"
             statements[-1] = replace(last, rest=last.rest + said.rest)
     return statements
+
+
+def sentences_in(text: str, asset: Asset) -> list[str]:
+    """As wordings.txt has them, with X for the asset."""
+    text = _without_name(text, asset, "X", r"\1 in X")
+    text = re.sub(r"(?i)\b(?:the )?X (?:table|dataset)\b|^it\b", "X", text)
+    return [each for each in re.split(r"(?<=[.!?]) ", text) if re.search(r"\w", each)]
 
 
 def name_words(name: str) -> frozenset[str]:
@@ -147,11 +153,12 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
-def _without_name(text: str, asset: Asset) -> str:
+def _without_name(text: str, asset: Asset, alone: str, with_column: str) -> str:
+    text = " ".join(re.sub(r"[`*\"“”§]", "", _folded(text)).split())
     names = {n for twin in asset.twins for n in (twin.urn, twin.name, id_of(twin.urn)) if n}
     names |= {name.replace("_", " ") for name in names}
     platforms = "|".join(re.escape(platform_of(urn)) for urn in asset.urns)
     spelled = "|".join(re.escape(_folded(name)) for name in sorted(names, key=len, reverse=True))
     name = rf"(?<![\w.])(?:(?:{platforms}) )?(?:[\w-]+\.){{0,4}}(?:{spelled})"
-    text = re.sub(rf"(?i){name}\.(?=\w)", "", text)  # before one of its columns
-    return re.sub(rf"(?i){name}(?: (?:in|on) (?:{platforms}))?(?!\w)", "it", text)
+    text = re.sub(rf"(?i){name}\.(\w+)", with_column, text)
+    return re.sub(rf"(?i){name}(?: (?:in|on) (?:{platforms}))?(?!\w)", alone, text)

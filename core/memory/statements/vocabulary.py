@@ -24,6 +24,11 @@ class Word:
     before: str = ""  # the stems on either side of it; a value is "§"
     after: str = ""
 
+    @property
+    def sense(self) -> str:
+        """The same for synonyms, but not for two choices of one attribute."""
+        return self.choice if self.role in ("choices", "products") else self.name
+
 
 @cache
 def vocabulary() -> dict[str, Any]:

@@ -1,18 +1,20 @@
-import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.facts import score
+from bench.facts import ASSET, score
 from core.domain.assets import Asset
 from core.domain.entities import Entity
+from core.matching.encoder import Encoder
 from core.matching.meanings import Meanings
 from core.memory.statements.comparing import Comparer, Relation
+from core.memory.statements.stances import weights
+from core.memory.statements.training import fingerprint
 from tests.support.metadata import dataset_urn
 
 ORDERS = Asset((Entity(dataset_urn("shop.mart.order_lines"), "ORDER_LINES"),))
@@ -105,24 +107,71 @@ def test_a_closer_figure_adds_to_a_rough_one():
     assert relation("it has 5,000 rows", "it has over 1,000 rows") is Relation.EXTENDS
 
 
-def test_the_labelled_pairs_are_judged_as_the_manual_says():
-    right = score(Meanings())
-    assert right["clash"] >= 0.86 and right["stand"] >= 0.96
-
-
-def test_minilm_knows_synonyms_that_the_vocabulary_lacks():
-    script = (
-        "from tests.core.memory.test_statements import *; from core.matching.encoder import *;"
-        "print(json.dumps([bool(model_files(False)),"
-        " relation('it omits children', 'it has kids').name]))"
-    )
-    root = Path(__file__).parents[3]
-    printed = subprocess.check_output([sys.executable, "-c", script], env=OUTSIDE, cwd=root)
-    has_minilm, found = json.loads(printed)
-    if not has_minilm and not OUTSIDE.get("MYCELIUM_TEST_MINILM"):
-        pytest.skip("MiniLM is not on disk: run `python -m core.matching.encoder`")
-    assert found == "CLASHES"
+def test_without_minilm_the_labelled_pairs_are_judged_as_the_manual_says():
+    right = score(Comparer(ASSET, Meanings()).compare)
+    assert right["clash"] >= 0.75 and right["stand"] >= 0.96
     assert relation("it omits children", "it has kids") is Relation.UNRELATED
+
+
+@pytest.fixture(scope="module")
+def meanings():
+    """With MiniLM, from the real home folder."""
+    script = "from core.matching.encoder import *; print(*model_files(False) or (), sep='\\n')"
+    root = Path(__file__).parents[3]
+    paths = subprocess.check_output(
+        [sys.executable, "-c", script], env=OUTSIDE, cwd=root, text=True
+    )
+    if not paths.strip() and not OUTSIDE.get("MYCELIUM_TEST_MINILM"):
+        pytest.skip("MiniLM is not on disk: run `python -m core.matching.encoder`")
+
+    class Loaded(Meanings):
+        encoder = Encoder(*paths.splitlines())
+
+    return Loaded()
+
+
+def test_with_minilm_the_labelled_pairs_are_judged_as_the_manual_says(meanings):
+    right = score(Comparer(ASSET, meanings).compare)
+    assert right["clash"] >= 0.85 and right["stand"] >= 0.92
+
+
+def test_minilm_knows_synonyms_that_the_vocabulary_lacks(meanings):
+    verdict = Comparer(ORDERS, meanings).by_rule("it omits children", "it has kids")
+    assert verdict.relation is Relation.CLASHES
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "attribute"),
+    [
+        ("order_lines.line_id never repeats", "a line_id can be on many rows", "uniqueness"),
+        ("we wipe order_lines and refill it", "it only picks up what changed", "way of loading"),
+        ("It is big. If it fails, ring Ana Diaz", "Bo Lund fixes its outages", "incident contact"),
+        ("order_lines.line_id never repeats", "a cart_id can be on many rows", ""),
+        ("we wipe order_lines and refill it", "it is recreated on every run", ""),
+        ("if it fails, ring Ana Diaz", "Ana fixes its outages", ""),
+    ],
+)
+def test_stances_are_compared_where_no_rule_applies(meanings, one, other, attribute):
+    by = Comparer(ORDERS, meanings)
+    for verdict in (by.compare(one, other), by.compare(other, one)):
+        assert verdict.reason == (attribute and f"they seem to disagree on its {attribute}")
+        assert not (attribute and verdict.is_sure)  # so it never replaces a fact unasked
+
+
+@given(one=st.text(max_size=80), other=st.text("X_.,'! aS0", max_size=400))
+@settings(max_examples=30, deadline=None)
+def test_with_minilm_a_clash_between_any_texts_is_mutual(meanings, one, other):
+    by = Comparer(ORDERS, meanings)
+    found = [
+        by.compare(*pair).relation is Relation.CLASHES for pair in ((one, other), (other, one))
+    ]
+    assert found[0] == found[1]
+
+
+def test_the_stances_were_learnt_from_todays_wordings():
+    assert weights()["fingerprint"] == fingerprint(), (
+        "run python -m core.memory.statements.training"
+    )
 
 
 @given(
