@@ -54,6 +54,7 @@ _EXAMPLES = {
     ],
     "Subscribe": ["tell me when <table> is fresh", "post a morning digest of <domain>"],
     "Teach me": ["remember: <fact>", "what do we know about <table>?"],
+    "Your own words": ["what have I taught you?", "share that", "erase that"],
     "Propose a change": [
         "set the description of <table> to: <text>",
         "make <person> an owner of <table>",
