@@ -1,8 +1,10 @@
 """Stored aspects, in bulk. OpenAPI serves them from SQL alone, with no index call."""
 
+import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -42,6 +44,7 @@ class Stored:
         self.misshapen: defaultdict[Urn, set[str]] = defaultdict(set)  # slots
         self._asked: defaultdict[Urn, set[str]] = defaultdict(set)
         self._dated: dict[tuple[Urn, str], tuple[int, str]] = {}  # each version's time and number
+        self._coming: dict[asyncio.Event, dict[Urn, Collection[str]]] = {}  # loads under way
         self._splits = 0
 
     def has(self, urn: Urn, slot: str) -> bool:
@@ -50,10 +53,21 @@ class Stored:
     async def load(self, urns: Iterable[Urn], slots: Collection[str]) -> None:
         asked = ((urn, {*slots} - self._asked[urn]) for urn in dict.fromkeys(urns))
         wanted: _Wanted = [(u, sorted(lacking)) for u, lacking in asked if lacking and is_known(u)]
+        for done, coming in self._coming.items():
+            if wanted and all({*lacking} <= {*coming.get(urn, ())} for urn, lacking in wanted):
+                await done.wait()
+                return await self.load(dict(wanted), slots)  # nothing, unless that one failed
+        self._coming[done := asyncio.Event()] = dict(wanted)
+        try:
+            await self._in_batches(wanted, _BATCH // (len(slots) + 1))
+        finally:
+            del self._coming[done]
+            done.set()
+
+    async def _in_batches(self, wanted: _Wanted, size: int) -> None:
         others = [each for each in wanted if kind_of(each[0]) is not Kind.DOCUMENT]
         if len(others) < len(wanted) and not await self.server.has_documents():
             wanted = others
-        size = _BATCH // (len(slots) + 1)
         batches = [wanted[start : start + size] for start in range(0, len(wanted), size)]
         for start in range(0, len(batches), _AT_ONCE):
             await together(map(self._load, batches[start : start + _AT_ONCE]))
@@ -134,6 +148,7 @@ def _request(urn: Urn, slots: Collection[str]) -> Json:
     return {"urn": urn, key: {}} | {name: {} for slot in slots if (name := names.get(slot, slot))}
 
 
+@lru_cache(maxsize=8192)
 def is_known(urn: Urn) -> bool:
     return is_urn(urn) and urn.split(":")[2] in _TYPES and not _UNSENDABLE.search(urn)
 
