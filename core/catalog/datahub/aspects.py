@@ -40,6 +40,7 @@ class Stored:
         self.ingested: dict[Urn, int] = {}
         self.writers: dict[Urn, list[Urn]] = {}  # the jobs that write each table
         self.checks: dict[Urn, list[Urn]] = {}  # and the assertions about it
+        self.weighed: set[Urn] = set()  # the busiest of these have been sought
         self.refused: set[Urn] = set()
         self.misshapen: defaultdict[Urn, set[str]] = defaultdict(set)  # slots
         self._asked: defaultdict[Urn, set[str]] = defaultdict(set)

@@ -74,8 +74,7 @@ def index_reads(client: GmsClient) -> Iterator[tuple[str, Callable[[], Awaitable
     yield "count: datasets", partial(count_all, client, ["DATASET"], [], "*")
     yield "page: incidents", incidents
     yield "some assets: assertions", filtered
-    for edge in ("Asserts", "DataProductContains"):
-        yield f"page: {edge}", partial(listing, f"v3/relationship/{edge}")
+    yield "page: Asserts", partial(listing, "v3/relationship/Asserts")
     for kind, aspect in USAGE.items():
         yield f"page: {kind} usage", partial(listing, f"v2/timeseries/{kind}/{aspect}")
     for aspect, (entity, name) in SERIES.items():

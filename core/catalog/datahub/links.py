@@ -20,6 +20,7 @@ from core.domain.urns import Urn
 PAGE = 5000  # the most that DataHub's defaults allow for edges and time series
 CALLS_A_REQUEST = 12
 _EDGES_A_CALL = 200  # listing this many is taken to be as much work as one call
+_CALLS_A_PAGE = 3  # of edges: DataHub opens and closes a point in time around it
 _MOST_RELATED = 1000
 _MOST_ROUNDS = 5
 OF_A_WRITER = LINEAGE.union(FIELDS.keys() - PART_OF)  # all of its card: walks go on through jobs
@@ -78,10 +79,14 @@ class Links:
     def unknown(self, role: str, urns: Iterable[Urn]) -> list[Urn]:
         return [urn for urn in urns if urn not in self._facts.referrers[role]]
 
-    async def look_ahead(self, role: str, urns: Iterable[Urn]) -> None:
-        """The first half of a `search`, for the next one to finish."""
-        if wanted := self.unknown(role, dict.fromkeys(urns)):
-            self._ahead[role] = wanted, await self._find(role, wanted)
+    async def look_ahead(self, role: str, urns: Iterable[Urn]) -> list[Urn]:
+        """The first half of a `search` or a `sweep`, for the next to finish. Gives what the index
+        names, which is not yet confirmed."""
+        if role not in self._ahead and (wanted := self.unknown(role, dict.fromkeys(urns))):
+            find = self._find if _ROLES[role].type else self._follow
+            if hits := await find(role, wanted):
+                self._ahead[role] = wanted, hits
+        return self._ahead[role][1][0] if role in self._ahead else []
 
     async def search(self, role: str, urns: Sequence[Urn]) -> None:
         """One call for the whole batch, and another where some of it crowds out the rest."""
@@ -122,16 +127,27 @@ class Links:
         return found
 
     async def sweep(self, role: str, urns: Sequence[Urn]) -> None:
-        """The edges of many URNs at once: by a filter, or else by listing every edge of the type,
-        where that is less work than a call for each."""
-        if len(wanted := self.unknown(role, urns)) > 1:
-            if await self._server.filters_edges():
-                [edge] = _ROLES[role].edges
-                path, body = edges_into(edge, wanted)
-                edges = await self._pages(path, body, _MOST_RELATED * len(wanted))
-            else:
-                edges = await self.edges(role, _EDGES_A_CALL * len(wanted))
-            await self.take(role, wanted, edges)
+        """The edges of many URNs at once. It leaves unknown what it cannot have that way."""
+        if ahead := self._ahead.pop(role, None):
+            await self._settle(role, *ahead)
+        if (wanted := self.unknown(role, urns)) and (hits := await self._follow(role, wanted)):
+            await self._settle(role, wanted, hits)
+
+    async def _follow(self, role: str, urns: list[Urn]) -> _Hits | None:
+        """By a filter, or else by listing every edge of the type, where that is the lesser work."""
+        edges: dict[Urn, list[Urn]] | None
+        if len(urns) <= _CALLS_A_PAGE:
+            edges = await self._related(role, urns)
+            edges = edges if len(edges) == len(urns) else None
+        elif await self._server.filters_edges():
+            [edge] = _ROLES[role].edges
+            edges = await self._pages(*edges_into(edge, urns), _MOST_RELATED * len(urns))
+        else:
+            edges = await self._listing(role, _EDGES_A_CALL * len(urns))
+        if edges is None:
+            return None
+        sources = [source for urn in urns for source in edges.get(urn, ())]
+        return sources, len(sources)
 
     async def take(
         self, role: str, urns: Sequence[Urn], edges: dict[Urn, list[Urn]] | None
@@ -140,7 +156,7 @@ class Links:
             sources = [source for urn in urns for source in edges.get(urn, ())]
             self._facts.referrers[role] |= await self._confirmed(role, urns, sources)
 
-    async def edges(self, role: str, most: int) -> dict[Urn, list[Urn]] | None:
+    async def _listing(self, role: str, most: int) -> dict[Urn, list[Urn]] | None:
         """The sources of each destination; None where there are more than `most`."""
         [edge] = _ROLES[role].edges
         if not self._server.may_hold(edge, most):
@@ -169,15 +185,19 @@ class Links:
 
     async def ask_each(self, role: str, urns: Iterable[Urn], part: Part) -> None:
         """A call for each URN. One that fails has `part` unread."""
-        asked = {"types": _ROLES[role].edges, "direction": "INCOMING", "count": _MOST_RELATED}
-        wanted, related = self.unknown(role, urns), {}
-        for urn, node in (await each(self._server.client, "Related", wanted, input=asked)).items():
-            if node is None or (at(node, "relationships", "total") or 0) > _MOST_RELATED:
-                self._facts.unread[urn].add(part)
-            else:
-                found = items(node, "relationships", "relationships")
-                related[urn] = [text(edge, "entity", "urn") for edge in found]
+        related = await self._related(role, wanted := self.unknown(role, urns))
+        for urn in wanted - related.keys():
+            self._facts.unread[urn].add(part)
         await self.take(role, wanted, related)
+
+    async def _related(self, role: str, urns: list[Urn]) -> dict[Urn, list[Urn]]:
+        """Without those that failed, or have too many."""
+        asked = {"types": _ROLES[role].edges, "direction": "INCOMING", "count": _MOST_RELATED}
+        return {
+            urn: [text(e, "entity", "urn") for e in items(node, "relationships", "relationships")]
+            for urn, node in (await each(self._server.client, "Related", urns, input=asked)).items()
+            if node is not None and (at(node, "relationships", "total") or 0) <= _MOST_RELATED
+        }
 
 
 def edges_into(edge: str, urns: Sequence[Urn]) -> tuple[str, Json]:

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Collection, Iterable, Sequence
 from itertools import chain
 
+from core.catalog.datahub import products
 from core.catalog.datahub.aspects import LINEAGE, NAME, Stored, is_known
 from core.catalog.datahub.client import Unreachable, together
-from core.catalog.datahub.links import OF_A_WRITER, PAGE, Links
+from core.catalog.datahub.links import OF_A_WRITER, Links
 from core.catalog.datahub.server import Leads
 from core.catalog.datahub.signals import Signals
 from core.catalog.datahub.usage import read_usage
@@ -22,8 +23,6 @@ from core.domain.urns import Kind, Urn, field_urn, kind_of
 _MOST_LEADS = 50
 _FEW = 4  # URNs that are worth a call each
 _CHECKS_ASKED = 8  # tables, where the server has too many tests to list them all
-_MOST_PRODUCT_EDGES = 4 * PAGE
-_PRODUCT_MINUTES = 5
 _HOLD_NO_PRODUCT = (Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM, Kind.DOMAIN, Kind.INCIDENT)
 
 
@@ -65,26 +64,37 @@ class Reading:
             self._note_leads(urn)
         return await asyncio.to_thread(build, urns, facts)
 
-    async def meet(self, urns: Iterable[Urn]) -> None:
+    async def meet(self, urns: Sequence[Urn]) -> None:
         """Loads those that are new to this question, with what they led to the last time."""
         stored, leads = self.stored, self.server.leads
         new = [urn for urn in urns if not stored.has(urn, "siblings")]
         new += [twin for urn in new for twin in leads(urn).twins]
         above = {up for urn in new for up in leads(urn).above if Part.UPSTREAMS in self.facts.parts}
         jobs = sorted(urn for urn in above - {*new} if kind_of(urn) is Kind.JOB)
-        named = above.union(*(leads(urn).named for urn in new)).difference(new, jobs)
+        named = above.union(*(leads(urn).named for urn in new + jobs)).difference(new, jobs)
         work = [
             stored.load(new, self.slots),
             stored.load(jobs, OF_A_WRITER),
             stored.load(sorted(named), NAME),
-            self._tried(Part.CARD, (), self._product_edges(new)),
         ]
-        if Part.UPSTREAMS in self.facts.parts:
-            # The jobs that it finds are loaded in the next round trip, with the names.
-            work.append(self._tried(Part.CARD, (), self.links.look_ahead("writes", _tables(new))))
-        if self.facts.parts & {Part.CHECKS, Part.SIGNALS}:  # to save a round trip later
-            work.append(self._tried(Part.CARD, (), self.server.filters_edges()))
+        if _may_be_offered(new):
+            work.append(self._tried(Part.CARD, (), products.listed(self.server)))
+        if new:
+            likely = [*filter(is_known, dict.fromkeys([*self._with_twins(urns), *new]))]
+            work += [self._tried(Part.CARD, (), self._ahead(p, likely)) for p in self.facts.parts]
         await together(work)
+
+    async def _ahead(self, part: Part, urns: list[Urn]) -> None:
+        """What the indexes name now is loaded in the next round trip, with the names."""
+        match part:
+            case Part.UPSTREAMS:
+                await self.links.look_ahead("writes", _tables(urns))
+            case Part.QUERIES:
+                await self.links.look_ahead("queries", _tables(urns))
+            case Part.CHECKS if Part.SIGNALS not in self.facts.parts:
+                await self.links.look_ahead("checks", _tables(urns))
+            case Part.SIGNALS:
+                await Signals(self.server, self.links, self.facts).look_ahead(urns)
 
     def _with_twins(self, urns: Iterable[Urn]) -> list[Urn]:
         return list(dict.fromkeys(each for urn in urns for each in (urn, *self.facts.twins(urn))))
@@ -113,7 +123,9 @@ class Reading:
 
     async def _usage(self, urns: list[Urn]) -> None:
         # An investigation's reads spend their calls on evidence.
-        may_ask_each = Part.HISTORY not in self.facts.parts
+        is_new = len(urns) <= _FEW or not self.stored.weighed.issuperset(urns)
+        if may_ask_each := is_new and Part.HISTORY not in self.facts.parts:
+            self.stored.weighed.update(urns)
         self.facts.usage = await read_usage(self.server, urns, self._now, may_ask_each)
 
     async def _tried(self, part: Part, urns: Iterable[Urn], work: Awaitable[object]) -> None:
@@ -181,19 +193,11 @@ class Reading:
                 left.difference_update(assets[-1])
         return assets
 
-    async def _product_edges(self, urns: Iterable[Urn]) -> dict[Urn, list[Urn]] | None:
-        """Every card has products, and only the graph knows them, so its list is kept a while."""
-        edges: dict[Urn, list[Urn]] | None = self.server.recall("products")
-        if edges is None and _may_be_offered(urns):
-            edges = await self.links.edges("offers", _MOST_PRODUCT_EDGES)
-            self.server.keep("products", edges, _PRODUCT_MINUTES)
-        return edges
-
     async def _products(self, urns: list[Urn]) -> None:
-        urns = _may_be_offered(urns)
-        await self.links.take("offers", urns, await self._product_edges(urns))
-        await self.links.sweep("offers", urns)
-        await self.links.ask_each("offers", urns[:_FEW], Part.CARD)
+        if urns := _may_be_offered(urns):
+            await self.links.take("offers", urns, await products.by_asset(self.stored))
+            await self.links.sweep("offers", urns)
+            await self.links.ask_each("offers", urns[:_FEW], Part.CARD)
 
     async def _documented_columns(self, tables: list[Urn]) -> None:
         held = self.facts.aspects

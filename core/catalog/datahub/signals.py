@@ -1,7 +1,7 @@
 """Gathers health signals: first whatever comes in bulk, then asset by asset within a budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from core.catalog.datahub import series
@@ -13,6 +13,7 @@ from core.catalog.stored.signals import EVENTS_KEPT, OPERATIONS, RESULTS, RUNS, 
 from core.domain.entities import Part
 from core.domain.urns import Kind, Urn, kind_of, platform_of
 
+_ROLES = {RESULTS: "checks", RUNS: "runs"}  # these events belong to entities that link to an asset
 _CHECKS_GUESSED = 3  # calls for a dataset whose tests are not yet listed
 _RUNS_AFFORDED = 4  # of a dbt model, under a budget: the fewest that show a rhythm
 _STEP = 3 * CALLS_A_REQUEST
@@ -42,15 +43,28 @@ class Signals:
         await self._one_by_one(step)
 
     async def in_bulk(self, urns: list[Urn]) -> None:
+        events = self.facts.events
+
+        async def page(aspect: str, wanted: list[Urn], also: Iterable[Urn] = ()) -> None:
+            if len(wanted) == 1:  # a page would cost the same
+                events[aspect] |= await series.ask_each(self.server, aspect, wanted)
+            else:
+                events[aspect] |= await series.sweep(self.server, aspect, wanted, also)
+
         async def sweep(aspect: str) -> None:
-            if aspect == RESULTS:
-                await self.links.sweep("checks", _of(urns, Kind.DATASET))
-            elif aspect == RUNS:
-                await self.links.search("runs", _of(urns, Kind.DATASET, Kind.JOB))
-            wanted, also = self._lacking(aspect, urns), holders(aspect, urns, self.facts)
-            self.facts.events[aspect] |= await series.sweep(self.server, aspect, wanted, also)
+            named: list[Urn] = []
+            if role := _ROLES.get(aspect):
+                # The events of what the index names are read while that is being confirmed.
+                named = await self.links.look_ahead(role, own := _linked(role, urns))
+                confirm = self.links.sweep if aspect == RESULTS else self.links.search
+                await together([confirm(role, own), page(aspect, named)])
+            rest = {*self._lacking(aspect, urns)}.difference(named)
+            await page(aspect, sorted(rest), holders(aspect, urns, self.facts))
 
         await together(map(sweep, EVENTS_KEPT))
+
+    async def look_ahead(self, urns: list[Urn]) -> None:
+        await together(self.links.look_ahead(r, _linked(r, urns)) for r in _ROLES.values())
 
     async def incidents(self, urns: list[Urn]) -> None:
         """Of loaded assets, from a list that DataHub keeps on each. GraphQL's search cannot give
@@ -97,6 +111,10 @@ class Signals:
         for urn in _of(asset, Kind.DATASET):
             if self._lacking(RUNS, [urn]):
                 del self.facts.linking("runs", urn)[_RUNS_AFFORDED:]
+
+
+def _linked(role: str, urns: Sequence[Urn]) -> list[Urn]:
+    return _of(urns, Kind.DATASET, Kind.JOB) if role == "runs" else _of(urns, Kind.DATASET)
 
 
 def _of(urns: Sequence[Urn], *kinds: Kind) -> list[Urn]:

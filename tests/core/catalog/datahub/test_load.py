@@ -158,3 +158,11 @@ async def test_what_is_failing_explains_a_few_and_names_the_rest(ask_vast, monke
     assert "not_null_amount" in explained and "table_" in named
     assert all(f"table_{n} " in answer["text"] for n in twinned.below(29))
     assert answer["hedged"] and calls <= 50
+
+
+async def test_reads_of_one_question_that_overlap_share_a_request(gms, live):
+    turn = MeteredCatalog(live, Cost())
+    ada, bo = m.user_urn("ada"), m.user_urn("bo")
+    both, one = await asyncio.gather(turn.get([ada, bo]), turn.get([ada]))
+    assert one[ada] == both[ada] and one[ada].exists
+    assert len(gms.requests) == 1

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain
 
 import graphql
 import pytest
@@ -82,24 +83,31 @@ async def test_stored_aspects_cost_no_index_call_and_values_travel_as_variables(
 async def test_a_failure_marks_only_its_parts_as_unread(gms, live, field, parts):
     gms.is_vast = True
     gms.break_field(field, ORDERS)
-    gms.break_field("scroll", code=403)
     orders = (await live.get([ORDERS], list(Part)))[ORDERS]
     assert (orders.exists, orders.name, orders.unread) == (True, "orders", parts)
     assert bool(orders.columns) == (Part.SCHEMA not in parts)
 
 
 async def test_a_listing_that_fails_is_replaced_by_a_call_for_each(gms, live, embedded):
-    for listing in ("operation", "scroll", "DataProductContains"):
+    for listing in ("operation", "scroll"):
         gms.break_field(listing, code=403)
-    asked = [RAW, ORDERS], [Part.SIGNALS]
+    asked = [RAW, ORDERS, m.dataset_urn("shop.revenue")], [Part.SIGNALS]
     assert await live.get(*asked) == await embedded.get(*asked)
+
+
+async def test_products_too_many_to_keep_are_found_by_their_edges(live, embedded, monkeypatch):
+    monkeypatch.setattr("core.catalog.datahub.products._MOST", 0)
+    product = {"name": "Sales", "assets": [{"destinationUrn": ORDERS}]}
+    embedded.ingest(m.record("urn:li:dataProduct:sales", "dataProductProperties", product))
+    assert [ref.name for ref in (await live.get([ORDERS]))[ORDERS].products] == ["Sales"]
 
 
 @pytest.mark.parametrize("version", ["1.5.0", "1.5.0.1"])
 async def test_edges_are_filtered_only_where_the_server_can(embedded, version):
-    embedded.ingest(m.assertion(RAW, "not_null_id", []))
+    others = [m.dataset_urn(f"shop.other_{n}") for n in range(2)]
+    embedded.ingest([*m.assertion(RAW, "not_null_id", []), *chain(*map(m.dataset, others))])
     async with serve_gms(embedded, version=version) as gms:
-        asked = [RAW, ORDERS], [Part.CHECKS]
+        asked = [RAW, ORDERS, *others], [Part.CHECKS]
         assert await gms.connect().get(*asked) == await embedded.get(*asked)
     routes = {request.path.rpartition("/")[2] for request in gms.requests}
     assert routes & {"scroll", "Asserts"} == {"Asserts" if version == "1.5.0" else "scroll"}
