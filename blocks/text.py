@@ -46,7 +46,8 @@ def address_of(span: Span, frontend: str) -> str | None:
 def remainder(bullets: Bullets) -> str:
     """The last line of a shortened list; empty for a whole one."""
     hidden = bullets.total - len(bullets.items)
-    return f"… and {hidden:,} more ({bullets.total:,} in all)" if hidden > 0 else ""
+    total = f"{'at least ' * bullets.is_floor}{bullets.total:,}"
+    return f"… and {hidden:,} more ({total} in all)" if hidden > 0 else ""
 
 
 def marks(bullets: Bullets, dot: str = "•") -> list[str]:

@@ -81,6 +81,7 @@ class Bullets:
     title: str = ""
     total: int = 0  # where it exceeds the items, emitters add "and N more"
     numbered: bool = False
+    is_floor: bool = False  # there may be more than `total`
 
 
 @dataclass(frozen=True, slots=True)

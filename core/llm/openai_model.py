@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion
 
 from core.llm import failures
+from core.llm.openai_effort import Effort
 from core.llm.openai_names import can_stop_reasoning, is_openai, reasons
 from core.llm.protocol import ModelError, Reply, Shape, Tool, tool_call
 
@@ -27,6 +29,8 @@ class OpenAIModel:
             max_retries=0,
         )
         self._options = _dialect(name, base_url, is_deepseek)
+        # Where it can stop reasoning, it must, for its tools to work here.
+        self._effort = Effort({"reasoning_effort": "none"} if can_stop_reasoning(name) else {})
 
     async def complete(self, system: str, prompt: str, tools: Sequence[Tool] = ()) -> Reply:
         offered = [
@@ -66,11 +70,10 @@ class OpenAIModel:
         await self._client.close()
 
     async def _send(self, system: str, prompt: str, **options: Any) -> ChatCompletion:
-        completion: ChatCompletion = await self._client.chat.completions.create(
-            model=self.name,
-            messages=[{"role": "system", "content": system}, {"role": "user", "content": prompt}],
-            **self._options,
-            **options,
+        messages: Any = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
+        create = partial(self._client.chat.completions.create, model=self.name, messages=messages)
+        completion: ChatCompletion = await self._effort.send(
+            lambda effort: create(**self._options, **options, **effort)
         )
         choice = completion.choices[0]
         if choice.message.refusal or choice.finish_reason == "content_filter":
@@ -84,8 +87,6 @@ def _dialect(name: str, base_url: str, is_deepseek: bool) -> dict[str, Any]:
     limit = failures.MAX_REPLY_TOKENS
     if is_deepseek:
         return {"max_tokens": limit, "extra_body": {"thinking": {"type": "disabled"}}}
-    if can_stop_reasoning(name):  # and must, for its tools to work here
-        return {"max_completion_tokens": limit, "store": False, "reasoning_effort": "none"}
     if is_openai(base_url) or reasons(name):
         return {"max_completion_tokens": limit, "store": False}
     return {"max_tokens": limit}  # the only limit that every compatible server knows

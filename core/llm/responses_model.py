@@ -1,12 +1,14 @@
 """OpenAI's Responses API, for its models that reason."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import openai
 from openai.types.responses import Response
 
 from core.llm import failures
+from core.llm.openai_effort import Effort
 from core.llm.openai_names import has_cache_breakpoints
 from core.llm.protocol import ModelError, Reply, Shape, Tool, tool_call
 
@@ -17,6 +19,7 @@ class ResponsesModel:
         self._client = openai.AsyncOpenAI(
             api_key=key, base_url=base_url or None, timeout=seconds, max_retries=0
         )
+        self._effort = Effort({} if "-pro" in name else {"reasoning": {"effort": "low"}})
 
     async def complete(self, system: str, prompt: str, tools: Sequence[Tool] = ()) -> Reply:
         offered = [
@@ -53,19 +56,18 @@ class ResponsesModel:
         fixed: dict[str, Any] = {"type": "input_text", "text": system}
         if has_cache_breakpoints(self.name):
             fixed["prompt_cache_breakpoint"] = {"mode": "explicit"}
-        if "-pro" not in self.name:  # which has no low effort
-            options["reasoning"] = {"effort": "low"}
         options["input"] = [
             {"role": "developer", "content": [fixed]},
             {"role": "user", "content": prompt},
         ]
-        response: Response = await self._client.responses.create(
+        create = partial(
+            self._client.responses.create,
             model=self.name,
             max_output_tokens=failures.MAX_REPLY_TOKENS,
             store=False,
             prompt_cache_key="mycelium",
-            **options,
         )
+        response: Response = await self._effort.send(lambda effort: create(**options, **effort))
         said = (part for item in response.output if item.type == "message" for part in item.content)
         ending = getattr(response.incomplete_details, "reason", "")
         if ending == "content_filter" or any(part.type == "refusal" for part in said):

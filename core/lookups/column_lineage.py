@@ -96,11 +96,12 @@ def _write_impact(logic: Logic, below: Sequence[Asset]) -> None:
     clear = _ruled_out(logic, [a for a in below if a.urn not in hit], steered)
     untraced = [asset for asset in below if asset.urn not in hit | clear]
     if traced:
-        maybe = f", and may affect {tally(untraced)} besides." if untraced else "."
-        sheet.say(*column_name(sheet), " feeds ", Strong(tally(traced)), maybe)
+        maybe = f", and may affect {sheet.at_least}{tally(untraced)} besides." if untraced else "."
+        sheet.say(*column_name(sheet), f" feeds {sheet.at_least}", Strong(tally(traced)), maybe)
     elif untraced:
-        unknown = (" may still be needed by ", Strong(tally(untraced)), " downstream")
-        sheet.say(*column_name(sheet), *unknown, ", though no column lineage is recorded for it.")
+        unknown = f" may still be needed by {sheet.at_least}", Strong(tally(untraced))
+        though = " downstream, though no column lineage is recorded for it."
+        sheet.say(*column_name(sheet), *unknown, though)
     elif clear:
         sheet.say(*column_name(sheet), " is ", Strong("not used"), " by any SQL downstream.")
     else:

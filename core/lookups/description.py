@@ -6,14 +6,14 @@ from core.domain.phrases import ago
 from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
 from core.lookups.discovery import meaning
-from core.lookups.prose import lead_in, one_line
+from core.lookups.prose import lead_in, one_line, read
 from core.lookups.schema import column
 from core.lookups.sheet import ASSET_KINDS, Recipe, Sheet, named
 
 
 async def description(sheet: Sheet) -> None:
     asset = sheet.asset
-    if not (text := lead_in(asset.description)):
+    if not (text := await read(asset.description, lead_in)):
         sheet.say(*named(asset), " has ", Strong("no description"), " recorded in DataHub.")
         if asset.kind is Kind.DATASET:
             sheet.note("To have one drafted for approval, say ", Code(f"document {asset.name}"))
@@ -22,8 +22,8 @@ async def description(sheet: Sheet) -> None:
         sheet.say(*named(asset), f": {first}")
         if rest.strip():
             sheet.blocks.append(Quote(rest.strip()))
-    for twin in asset.twins:
-        if (other := lead_in(twin.description)) and other != text:
+    for twin in (twin for twin in asset.twins if twin.description != asset.description):
+        if (other := await read(twin.description, lead_in)) and other != text:
             sheet.say(f"On {twin.platform} it says: {one_line(twin.description, 300)}")
     _at_a_glance(sheet)
     if asset.kind is Kind.TERM:

@@ -10,7 +10,7 @@ from core.domain.layout import Code, EntityLink, Line, Link, Quote, Strong
 from core.domain.phrases import counted, shortened, words_of
 from core.domain.requests import Intent
 from core.domain.urns import Kind
-from core.lookups.prose import lead_in, one_line, plain
+from core.lookups.prose import lead_in, one_line, read
 from core.lookups.sheet import (
     SEARCHED,
     Recipe,
@@ -52,7 +52,7 @@ async def documents(sheet: Sheet) -> None:
 
 async def documents_on_topic(sheet: Sheet) -> None:
     (found,) = await _about_topic(sheet, [(Kind.DOCUMENT,)])
-    if not _quote_best_document(sheet, found):
+    if not await _quote_best_document(sheet, found):
         sheet.not_found("I found no runbook or document about ", Code(sheet.lookup.topic), ".")
 
 
@@ -64,16 +64,17 @@ async def definition(sheet: Sheet) -> bool:
     named_so = [term for term in terms if wanted <= _stems(term.name) | {_initials(term.name)}]
     if named_so:
         term = named_so[0]
-        about = sheet.excerpt(lead_in(term.description), 900) or "no definition recorded."
-        sheet.say(*named(term), f": {about}")
+        about = sheet.excerpt(await read(term.description, lead_in), 900)
+        sheet.say(*named(term), f": {about or 'no definition recorded.'}")
         sheet.subjects.append(term.urn)
         terms.remove(term)
     elif not terms and not papers:
         return False
     else:
         sheet.say("The glossary has no term named ", Code(topic), ".")
-        papers = sorted(papers[:5], key=lambda p: -_best_line(p.description, topic)[0]) + papers[5:]
-        _quote_best_document(sheet, papers)
+        fits = {p.urn: _best_line(await read(p.description), topic)[0] for p in papers[:5]}
+        papers = sorted(papers[:5], key=lambda paper: -fits[paper.urn]) + papers[5:]
+        await _quote_best_document(sheet, papers)
     sheet.listing("Related glossary terms", [_summary(term) for term in terms], room=4)
     return True
 
@@ -105,12 +106,13 @@ async def _about_topic(sheet: Sheet, groups: Sequence[tuple[Kind, ...]]) -> list
     return [sorted(assets, key=rank) for assets in found]
 
 
-def _quote_best_document(sheet: Sheet, found: Sequence[Asset]) -> bool:
+async def _quote_best_document(sheet: Sheet, found: Sequence[Asset]) -> bool:
     if not found:
         return False
     best, *others = _documents_in(found)
     sheet.say("The nearest document is ", EntityLink(best.title, best.urn), ":")
-    passage = plain(best.text) if sheet.lookup.expanded else _passage(best.text, sheet.lookup.topic)
+    text = await read(best.text)
+    passage = text if sheet.lookup.expanded else _passage(text, sheet.lookup.topic)
     sheet.blocks.append(Quote(sheet.excerpt(passage, 700)))
     sheet.is_cut |= len(best.text) > len(passage)
     sheet.subjects.append(best.urn)
@@ -120,7 +122,7 @@ def _quote_best_document(sheet: Sheet, found: Sequence[Asset]) -> bool:
 
 def _passage(text: str, topic: str) -> str:
     start = _best_line(text, topic)[1]
-    return "\n".join(plain(text).splitlines()[start : start + 8])
+    return "\n".join(text.splitlines()[start : start + 8])
 
 
 def _best_line(text: str, topic: str) -> tuple[float, int]:
@@ -130,7 +132,7 @@ def _best_line(text: str, topic: str) -> tuple[float, int]:
     def score(line: str) -> float:
         return len(wanted & _stems(line)) + len(wanted & _stems(line[:40])) + 1 / (len(line) + 2)
 
-    scored = [(score(line), -number) for number, line in enumerate(plain(text).splitlines())]
+    scored = [(score(line), -number) for number, line in enumerate(text.splitlines())]
     best, position = max(scored, default=(0, 0))
     return (best, -position) if best >= 1 else (0, 0)
 

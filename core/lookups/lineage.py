@@ -32,7 +32,9 @@ async def read_flow(
     if flow.is_unread or any(asset.unread for asset in flow.assets.values()):
         gaps.append("Part of this lineage could not be read, so there may be more.")
     if omitted := flow.omitted:
-        gaps.append(f"{counted(omitted, 'more distant entry', 'more distant entries')} left out.")
+        left = counted(omitted, "more entry", "more entries")
+        gaps.append(f"I read the nearest {NODES:,}, and left out {left}.")
+    sheet.is_partial |= bool(omitted or flow.is_unread)
     return flow, (" ".join(gaps),) if gaps else ()
 
 
@@ -67,7 +69,7 @@ async def upstream(sheet: Sheet) -> None:
     sheet.listing("Further upstream", [*map(shown, between)], room=12)
     sheet.listing("Where the data begins", [*map(shown, sources)], room=12)
     if further:
-        sheet.note(f"{counted(len(reach), 'asset')} upstream in all.")
+        sheet.note(f"{sheet.at_least}{counted(len(reach), 'asset')} upstream in all.".capitalize())
     if sheet.asks("lineage"):  # which runs both ways
         sheet.offer("Downstream", Intent.DOWNSTREAM)
     if gaps:
@@ -85,7 +87,7 @@ async def downstream(sheet: Sheet) -> None:
         sheet.say(*named(sheet.asset), " has ", Strong("no downstream"), " lineage recorded.")
         sheet.note("Queries and tools that DataHub does not see may still read it.")
     else:
-        sheet.say(*named(sheet.asset), " feeds ", Strong(tally(reach)), ".")
+        sheet.say(*named(sheet.asset), f" feeds {sheet.at_least}", Strong(tally(reach)), ".")
     direct = {asset.urn for asset in _neighbours(flow, sheet.asset.urn, DOWN)}
     rest = list_dashboards(sheet, reach)
     next_step = "Directly after it" if sheet.asset.kind is Kind.JOB else "Reads it directly"

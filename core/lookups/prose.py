@@ -1,7 +1,8 @@
 """DataHub's descriptions and documents are Markdown, often with HTML. Answers show their words."""
 
+import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_CHARS = 12_000  # more than one message could show
+_QUICK_CHARS = 500
 _MARKUP = re.compile(r"[#*`\[<|&\\\n]|\b_")
 _HTML = re.compile(r"</?(?:[abipu]|br|code|div|em|font|h\d|img|li|[ou]l|span|strong)\b|<!--")
 
@@ -28,6 +30,12 @@ def plain(markdown: str, headings: bool = True) -> str:
 def lead_in(markdown: str) -> str:
     """The text without an opening title, which only repeats the asset's name."""
     return plain(re.sub(r"\A\s*#+ .*\n", "", markdown)) or plain(markdown)
+
+
+async def read(markdown: str, reader: Callable[[str], str] = plain) -> str:
+    """Dense markup takes 20 µs a character, so a long text is read off the event loop."""
+    is_quick = len(markdown) <= _QUICK_CHARS
+    return reader(markdown) if is_quick else await asyncio.to_thread(reader, markdown)
 
 
 def one_line(markdown: str, room: int = 120) -> str:

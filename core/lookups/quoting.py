@@ -7,7 +7,7 @@ from core.domain.entities import Part
 from core.domain.layout import Code, Line, shown_text
 from core.domain.phrases import quoted, shortened
 from core.domain.urns import Kind
-from core.lookups.prose import plain
+from core.lookups.prose import read
 from core.lookups.ranking import columns_like
 from core.lookups.schema import described
 from core.lookups.sheet import Sheet
@@ -26,7 +26,7 @@ async def quote_nearest(sheet: Sheet) -> None:
     asset = await sheet.turn.asset(sheet.asset.urn, Part.SCHEMA, Part.SQL, Part.CHECKS)
     matches = await columns_like(sheet.turn, asset, sheet.lookup.topic)
     columns = [each.column for each in matches[:_EACH] if each.coverage >= _LEAST_COVERAGE]
-    sentences = _SENTENCE_END.split(plain(asset.description))
+    sentences = _SENTENCE_END.split(await read(asset.description))
     sql = asset.defining_twin.view_sql.splitlines()
     lines: list[Line] = [described(column, 240) for column in columns]
     lines += [(f"Its description: {line}",) for line in _nearest(sentences, topic)]

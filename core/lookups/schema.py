@@ -11,7 +11,7 @@ from core.domain.phrases import counted
 from core.domain.requests import Intent
 from core.domain.urns import id_of
 from core.health.changes import type_family
-from core.lookups.prose import one_line, plain
+from core.lookups.prose import one_line, read
 from core.lookups.ranking import columns_like
 from core.lookups.sheet import Recipe, Sheet, named
 from core.matching.terms import stems
@@ -91,7 +91,7 @@ async def column(sheet: Sheet) -> None:
     traits = [found.type or "type not recorded", *(["primary key"] if found.is_key else [])]
     if found.nullable is not None:
         traits.append("nullable" if found.nullable else "not null")
-    about = sheet.excerpt(plain(found.description), 600) or "It has no description recorded."
+    about = sheet.excerpt(await read(found.description), 600) or "It has no description recorded."
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
     if labels := [*found.tags, *found.terms]:
         sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")

@@ -59,6 +59,7 @@ class Sheet:
     route: Route = Route.LOOKUP
     is_cut: bool = False  # so "Show more" has something to show
     is_guess: bool = False  # it says that it may not be what was asked for
+    is_partial: bool = False  # its lineage is incomplete, so every count is a floor
     depends_on_time: bool = False
     found_column: str = ""  # what "that column" means next, where the question named none
 
@@ -77,6 +78,10 @@ class Sheet:
     def seen(self, urn: Urn) -> Asset:
         return self.turn.seen[urn][0]
 
+    @property
+    def at_least(self) -> str:
+        return "at least " * self.is_partial
+
     def asks(self, aspect: str) -> bool:
         return aspect in self.lookup.aspects
 
@@ -93,7 +98,8 @@ class Sheet:
     def listing(self, title: str, items: Sequence[Line], total: int = 0, room: int = SHOWN) -> None:
         shown = self._first(items, room)
         if shown:
-            self.blocks.append(Bullets(tuple(shown), title, max(total, len(items))))
+            total = max(total, len(items))
+            self.blocks.append(Bullets(tuple(shown), title, total, is_floor=self.is_partial))
 
     def inline(self, items: Sequence[Span | Line], room: int = 6) -> Line:
         """A list inside a sentence."""

@@ -24,6 +24,7 @@ class Provider:
     released: asyncio.Event = field(default_factory=asyncio.Event)  # ends a silence
     status: int = 200
     ending: str = "done"  # or "refused", "cut off", "garbled", "silent"
+    unsupported: str = ""  # an option that the model refuses
     requests: list = field(default_factory=list)
 
     async def answer(self, request):
@@ -34,6 +35,13 @@ class Provider:
         if self.status != 200:
             key = request.headers.get("x-api-key") or request.headers["authorization"]
             return web.json_response({"error": {"message": f"bad {key}"}}, status=self.status)
+        if self.unsupported in body:
+            error = {
+                "message": "Unsupported",
+                "param": self.unsupported,
+                "code": "unsupported_value",
+            }
+            return web.json_response({"error": error}, status=400)
         if self.ending == "garbled":
             return web.json_response({"unexpected": True})
         usual = [self.tool] if self.tool and body.get("tools") else self.text

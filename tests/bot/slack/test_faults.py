@@ -87,6 +87,14 @@ async def test_a_report_stands_without_its_picture(live):
     assert await Jobs(live.bot.services.db).unfinished() == []
 
 
+async def test_a_command_is_one_message_where_a_mention_would_show_progress(live, monkeypatch):
+    monkeypatch.setattr(handler, "PROGRESS_AFTER_SECONDS", 0)
+    await live.slack.command(live.asker, "triage revenue is stale")
+    await live.settle()
+    [report] = live.slack.ephemerals(live.asker)
+    assert "Not determined" in report.words
+
+
 async def test_slow_work_shows_progress_and_holds_up_no_lookup(live, monkeypatch):
     resume, investigate = asyncio.Event(), Memory.investigate
 

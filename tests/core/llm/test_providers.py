@@ -83,6 +83,20 @@ async def test_each_server_gets_the_options_that_it_accepts(name, model_name, se
 
 
 @pytest.mark.parametrize(
+    ("name", "option"), [("openai", "reasoning_effort"), ("responses", "reasoning")]
+)
+async def test_an_effort_that_is_refused_is_asked_for_only_once(name, option):
+    async with connected(name) as (provider, model):
+        provider.unsupported = option
+        for _ in range(2):
+            assert (await model.complete("s", "p")).text == provider.text
+        assert [option in sent for sent in provider.requests] == [True, False, False]
+        provider.unsupported = "store"
+        with pytest.raises(ModelError, match="HTTP 400"):
+            await model.complete("s", "p")
+
+
+@pytest.mark.parametrize(
     ("name", "mark"), [("anthropic", "cache_control"), ("responses", "prompt_cache_breakpoint")]
 )
 async def test_the_fixed_part_is_marked_for_the_cache_and_still_counted(name, mark):

@@ -1,5 +1,6 @@
 """What each lookup says, asked through the assistant."""
 
+import threading
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ from blocks.text import to_text
 from core.domain.conversation import Question, Route
 from core.domain.entities import Direction, Part
 from core.domain.layout import Action, Mention, buttons_in, spans_in
+from core.lookups import prose
 from core.lookups.recipes import recipes
 from tests.support import metadata as m
 
@@ -111,6 +113,28 @@ async def test_a_document_mentions_a_table_only_by_its_whole_name(make_assistant
     ]
     said = text(await make_assistant(make_catalog(records)).ask(press("documents", table)))
     assert "Backfills" in said and "Depots" not in said
+
+
+async def test_a_count_of_lineage_that_was_cut_is_a_floor(
+    make_assistant, make_catalog, monkeypatch
+):
+    monkeypatch.setattr("core.lookups.lineage.NODES", 20)
+    readers = [m.dataset_urn(f"ship.mart.report_{n:02}") for n in range(25)]
+    records = [r for urn in readers for r in m.dataset(urn, upstreams=[PARCELS])]
+    assistant = make_assistant(make_catalog([*m.dataset(PARCELS), *records]))
+    said = text(await assistant.ask(press("downstream")))
+    assert "feeds at least 20 assets" in said and "(at least 20 in all)" in said
+    assert "left out 5 more entries" in said
+
+
+async def test_a_long_description_is_not_parsed_on_the_loop(
+    make_assistant, make_catalog, monkeypatch
+):
+    threads, parser = [], prose._parser()
+    monkeypatch.setattr(prose, "_parser", lambda: threads.append(threading.get_ident()) or parser)
+    catalog = make_catalog(m.dataset(PARCELS, description="[" * 2000))
+    assert "[[[" in text(await make_assistant(catalog).ask(press("description")))
+    assert threads and threading.get_ident() not in threads
 
 
 async def test_silent_column_lineage_is_never_called_safe(make_assistant, make_catalog):
