@@ -21,6 +21,7 @@ from core.domain.entities import Entity, Part
 from core.domain.urns import Kind, Urn, field_urn, kind_of
 
 _MOST_LEADS = 50
+_MOST_AHEAD = 12  # among more, some have twins still unknown, which would be a second call
 _FEW = 4  # URNs that are worth a call each
 _CHECKS_ASKED = 8  # tables, where the server has too many tests to list them all
 _HOLD_NO_PRODUCT = (Kind.USER, Kind.GROUP, Kind.TAG, Kind.TERM, Kind.DOMAIN, Kind.INCIDENT)
@@ -33,6 +34,8 @@ class Reading:
         self.links = Links(stored, self.facts)
         self.slots = FIELDS.keys() - left_out(parts)
         self.slots |= LINEAGE if Part.UPSTREAMS in parts else set()
+        # Usage asset by asset is dear. An investigation's reads spend their calls on evidence.
+        self.may_ask_usage = Part.HISTORY not in parts
         self._now = now
 
     async def entities(self, urns: Sequence[Urn], budget: int | None = None) -> dict[Urn, Entity]:
@@ -89,6 +92,8 @@ class Reading:
         match part:
             case Part.UPSTREAMS:
                 await self.links.look_ahead("writes", _tables(urns))
+            case _ if len(urns) > _MOST_AHEAD:
+                pass
             case Part.QUERIES:
                 await self.links.look_ahead("queries", _tables(urns))
             case Part.CHECKS if Part.SIGNALS not in self.facts.parts:
@@ -122,9 +127,8 @@ class Reading:
             unread[urn].add(Part.CHECKS)
 
     async def _usage(self, urns: list[Urn]) -> None:
-        # An investigation's reads spend their calls on evidence.
         is_new = len(urns) <= _FEW or not self.stored.weighed.issuperset(urns)
-        if may_ask_each := is_new and Part.HISTORY not in self.facts.parts:
+        if may_ask_each := is_new and self.may_ask_usage:
             self.stored.weighed.update(urns)
         self.facts.usage = await read_usage(self.server, urns, self._now, may_ask_each)
 

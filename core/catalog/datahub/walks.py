@@ -33,6 +33,7 @@ async def read_lineage(
 ) -> Lineage:
     starts = [u for u in dict.fromkeys(urns) if is_known(u) and kind_of(u) in _HAS_LINEAGE]
     ways = [way for way in Direction if way in directions]
+    reading.may_ask_usage &= Direction.DOWNSTREAM in ways  # only readers are listed by use
     found = await together(
         _up(reading, starts, limit) if way is Direction.UPSTREAM else _down(reading, starts)
         for way in ways
