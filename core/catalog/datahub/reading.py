@@ -80,8 +80,9 @@ class Reading:
             stored.load(jobs, OF_A_WRITER),
             stored.load(sorted(named), NAME),
         ]
-        if _may_be_offered(new):
-            work.append(self._tried(Part.CARD, (), products.listed(self.server)))
+        if assets := _may_be_offered(new):  # these are kept, so they are seldom asked for
+            kept = products.listed(self.server), read_usage(self.server, assets, self._now, False)
+            work += [self._tried(Part.CARD, (), each) for each in kept]
         if new:
             likely = [*filter(is_known, dict.fromkeys([*self._with_twins(urns), *new]))]
             work += [self._tried(Part.CARD, (), self._ahead(p, likely)) for p in self.facts.parts]

@@ -1,5 +1,6 @@
 """Lineage, as URNs: upstream by stored aspects, and downstream by DataHub's graph index."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -12,7 +13,7 @@ from core.catalog.flow import reach
 from core.catalog.protocol import MAX_LINEAGE_NODES, CatalogError
 from core.catalog.stored.entities import lineage_of
 from core.domain.entities import Direction, Lineage, Part
-from core.domain.urns import Kind, Urn, kind_of
+from core.domain.urns import Kind, Urn, kind_of, platform_of
 
 # DataHub walks through deleted nodes, but lists them only if asked. They join the two sides.
 _FLAGS = dict.fromkeys(
@@ -33,7 +34,7 @@ async def read_lineage(
 ) -> Lineage:
     starts = [u for u in dict.fromkeys(urns) if is_known(u) and kind_of(u) in _HAS_LINEAGE]
     ways = [way for way in Direction if way in directions]
-    reading.may_ask_usage &= Direction.DOWNSTREAM in ways  # only readers are listed by use
+    reading.may_ask_usage &= Direction.DOWNSTREAM in ways  # the order of sources matters little
     found = await together(
         _up(reading, starts, limit) if way is Direction.UPSTREAM else _down(reading, starts)
         for way in ways
@@ -76,10 +77,17 @@ async def _up(reading: Reading, starts: list[Urn], limit: int) -> _Walk:
         if not unread or len(hops) > limit + MAX_LINEAGE_NODES:
             break
         slots = reading.slots if len(hops) - len(unread) < limit else LINEAGE | NAME
+        if any(platform_of(urn) == "dbt" for urn in hops):  # a twin would be a hop of its own
+            unread += [model for urn in unread if (model := _likely_model(urn)) not in hops]
         await _read(reading, unread, slots)
         done.update(unread)
     found = (urn for urn in hops if urn in stored.aspects or urn in stored.refused)
     return _Walk({urn: hops[urn] for urn in found if hops[urn] and is_read(urn)}, len(unread))
+
+
+def _likely_model(urn: Urn) -> Urn:
+    """dbt's connector gives a model the id of its table. Any other URN is left as it is."""
+    return re.sub(r"^(urn:li:dataset:\(urn:li:dataPlatform:)[^,]+", r"\1dbt", urn)
 
 
 async def _read(reading: Reading, urns: list[Urn], slots: Collection[str]) -> None:

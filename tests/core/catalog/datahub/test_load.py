@@ -166,3 +166,11 @@ async def test_reads_of_one_question_that_overlap_share_a_request(gms, live):
     both, one = await asyncio.gather(turn.get([ada, bo]), turn.get([ada]))
     assert one[ada] == both[ada] and one[ada].exists
     assert len(gms.requests) == 1
+
+
+async def test_a_table_and_its_model_are_one_step_of_a_walk(make_catalog):
+    catalog = make_catalog(twinned.project(14), NOW)  # four levels
+    async with serve_gms(catalog) as gms:
+        asked = [twinned.table(0), twinned.model(0)], [Direction.UPSTREAM]
+        assert await gms.connect().lineage(*asked) == await catalog.lineage(*asked)
+    assert sum("DATA_JOB" in str(request.body) for request in gms.requests) == 4
