@@ -99,6 +99,7 @@ class Assistant:
                 answer, requests = read, ()
             else:
                 request, requests = read.requests[-1], read.requests
+                turn.is_guess = read.is_guess
                 turn.is_doubted = bool(self.agent) and is_doubted(turn, read)
                 answer = accounted(await self.handle(turn, *requests), read)
             if self.agent:
@@ -187,7 +188,8 @@ class Assistant:
             await self.follower.begin(turn, investigation)
         if turn.model and not self.agent and not investigation.from_memory:
             investigation = await narrate(turn, turn.model, case, investigation)
-        proposals = () if turn.is_doubted else await self.writeback.offer(turn, investigation)
+        is_unsure = turn.is_doubted or turn.is_guess
+        proposals = () if is_unsure else await self.writeback.offer(turn, investigation)
         answer = replace(present(investigation), proposals=proposals)
         if request.otherwise and not report.suspects:
             explained = await answer_lookups(turn, [request.otherwise])

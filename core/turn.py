@@ -29,6 +29,7 @@ class Turn:
     meanings: Meanings = field(default_factory=Meanings)
     seen: dict[Urn, tuple[Asset, frozenset[Part]]] = field(default_factory=dict)
     is_model_narrow: bool = False  # so it is sent no SQL
+    is_guess: bool = False  # routing is unsure what was asked, or of what
     is_doubted: bool = False  # the model will say whether a report is what was asked for
 
     @property

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cache
 
 from core.domain.dictation import tidy, unquoted
+from core.routing.changes.appeals import Appeal, appeal_in
 from core.routing.changes.wish import Wish
 from core.routing.changes.wishes import read_wishes
 from core.routing.language import language
@@ -45,11 +46,12 @@ class Command:
     target: str = ""  # for SAVE, what is to be saved
     text: str = ""
     wishes: tuple[Wish, ...] = ()  # for CHANGE
+    appeal: Appeal | None = None  # the same, read more loosely
 
     @property
     def is_plain(self) -> bool:
         """False where only the catalogue can tell it from a question, as with "include orders"."""
-        return not self.wishes or self.wishes[0].is_direct
+        return self.verb is not Verb.CHANGE or any(wish.is_direct for wish in self.wishes[:1])
 
 
 def parse(message: str, addressed: bool = True) -> Command | None:
@@ -73,8 +75,8 @@ def parse(message: str, addressed: bool = True) -> Command | None:
                 text = " ".join(text.split())
             noun = next(iter(parts), "") if verb is Verb.SAVE else parts.get("target", "").strip()
             return Command(verb, noun, unquoted(tidy(text), _pattern("{end}").pattern))
-    wishes = read_wishes(typed)
-    return Command(Verb.CHANGE, wishes=tuple(wishes)) if wishes else None
+    wishes, appeal = tuple(read_wishes(typed)), appeal_in(typed) if addressed else None
+    return Command(Verb.CHANGE, wishes=wishes, appeal=appeal) if wishes or appeal else None
 
 
 def points_back(text: str) -> bool:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from core.domain.report import Concern
 from core.domain.requests import Intent
 from core.lookups.recipes import recipes
+from core.routing.changes.talk import talk_in
 from core.routing.classifier import Ranking, Wording
 from core.routing.clauses import Clause, Message
 from core.routing.language import language, says
 from core.routing.names import Weight
 from core.routing.spans import Role
+from core.writeback.labels import SORTS
 
 # A label is a lookup's intent, a Concern, a follow-up to a report, or one of these.
 HELP, CHATTER, AGAIN, LIST = "help", "chatter", "again", "list"
@@ -27,6 +29,15 @@ _AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a
 _OF_DESIGN = (Intent.CALCULATION, Intent.COLUMNS, Intent.JOIN, Intent.COMPARE, Intent.ACTION)
 _PART_OF_CALCULATION = {Intent.COLUMN, Intent.DEFINITION}  # its answer holds theirs
 _OF_TWO = (Intent.PATH, Intent.JOIN, Intent.COMPARE)
+_SHOWN_BY = {
+    "description": Intent.DESCRIPTION,
+    "incident": Intent.HEALTH,
+    "deprecation": Intent.CARD,
+    "owner": Intent.OWNER,
+    "tag": Intent.LABELS,
+    "term": Intent.LABELS,
+    "domain": Intent.GROUPING,
+}
 Rank = Callable[[Wording], Ranking]
 
 
@@ -54,9 +65,28 @@ class Ask:
 def read_asks(message: Message, rank: Rank) -> list[Ask]:
     """One for each thing that is asked; never none."""
     asks = _asks(message, rank)
-    if _is_complaint(message, asks[0]):
+    is_complaint = _is_complaint(message, asks[0])
+    if (is_complaint or asks[0].label in CONCERNS) and (talk := _talk_of_a_change(message, rank)):
+        return [talk]
+    if is_complaint:
         return [Ask(Concern.WRONG, message.whole, EVEN, (asks[0].label, *asks[0].runners_up))]
     return [each for ask in asks for each in for_each_name(ask)][:MAX_ASKS]
+
+
+def _talk_of_a_change(message: Message, rank: Rank) -> Ask | None:
+    """An edit to the catalogue is no fault in the data, so it gets what stands there now."""
+    kinds = []
+    for clause in message.clauses:
+        ask = label(clause, rank)
+        is_fault = ask.label in CONCERNS and ask.is_clear
+        talk = talk_in(" ".join(token.text for token in message.tokens[clause.start : clause.end]))
+        named = (SORTS.get(a.kind) for m in clause.mentions if not m.is_data for a in m.assets)
+        kind = talk and (talk.kind or next(filter(None, named), ""))
+        if talk and kind and (talk.is_of_a_change or not (is_fault or kind == "incident")):
+            kinds.append(kind)
+        elif is_fault and (clause.is_named or says("why", clause.masked)):
+            return None
+    return Ask(_SHOWN_BY[kinds[0]], message.whole) if kinds else None
 
 
 def _is_complaint(message: Message, ask: Ask) -> bool:

@@ -63,7 +63,7 @@ async def _read(
 ) -> Request | Reading | Answer | None:
     match command.verb:
         case Verb.CHANGE:
-            return await read_changes(turn, command.wishes, may_write)
+            return await read_changes(turn, command.wishes, command.appeal, may_write)
         case Verb.DECIDE:
             return refused("Use the buttons on the proposal, or react to it, so I know which one.")
         case Verb.SAVE:

@@ -57,12 +57,14 @@ def description_in(message: str, words: Words, is_added: bool) -> Dictation:
                 return _introduced(message, head[:-1], words[at + 1 :])
             if (
                 at < noun
-                and past(words, "of", "filler", "modal", "be", start=at + 1) == noun > at + 1
+                and past(words, "of", "filler", "modal", "be", "thing", start=at + 1)
+                == noun
+                > at + 1
             ):
-                return _quoted(word, (*head, *words[at + 1 : first(words, "mark")]))
+                return quoted(word, (*head, *words[at + 1 : first(words, "mark")]))
             if at > noun and not _is_quoted_name(word, before, after, is_named):
                 onward = words[at + 1 : first(words, "mark", start=at)] if not is_named else ()
-                return _quoted(word, (*head, *onward))
+                return quoted(word, (*head, *onward))
         elif word.has("mark"):
             return _after_mark(message, head, words[at:])
         elif at > noun and word.has("intro", "says", "modal"):
@@ -85,7 +87,7 @@ def remark_in(message: str, words: Words) -> Dictation:
                 return _text(message, head, *_past_lead(words[at:]), is_marked=word.has("break"))
         elif word.has("quote") and not _is_quoted_name(word, before, after, is_named):
             onward = words[at + 1 : first(words, "mark", start=at)] if not is_named else ()
-            return _quoted(word, (*head[: at - before.has("reason")], *onward))
+            return quoted(word, (*head[: at - before.has("reason")], *onward))
         elif word.has("reason") and not (word.has("pronoun") and is_placed):
             if after.has("quote") and not is_named:
                 continue
@@ -96,7 +98,7 @@ def remark_in(message: str, words: Words) -> Dictation:
             return _text(message, head, *_past_lead(words[at:]), is_marked=False)
         elif word.has("successor") and is_named:
             return _text(message, head, words[at:], word.start, is_marked=False)
-        elif word.has("and") and (before.is_identifier or before.has("deprecation")):
+        elif word.has("and") and (before.is_identifier or before.has("deprecation", "pronoun")):
             if after.is_verb and holds(words[at + 1 : first(words, "mark", start=at)], *KINDS):
                 return Dictation(head)  # another change
             if not after.is_identifier:
@@ -181,7 +183,7 @@ def _past_lead(words: Words) -> tuple[Words, int]:
     return (words[end:], then.start) if then.has("quote") else (words[1:], words[0].end)
 
 
-def _quoted(word: Word, head: Words) -> Dictation:
+def quoted(word: Word, head: Words) -> Dictation:
     text = unquoted(tidy(word.text))
     return Dictation(head, tidy(word.text[1:-1]) if text == word.text else text, is_marked=True)
 
@@ -192,10 +194,12 @@ def _text(
     words = words[past(words, "dash") :]
     opening, then = at_index(words, 0), at_index(words, 1)
     is_all = past(words, "mark", "courtesy", "padding", start=1) == len(words)
-    is_aside = then.has("mark", "reason", "courtesy", "from") or len(opening.text.split()) > 2
+    is_aside = (
+        then.has("mark", "reason", "courtesy", "from", "padding") or len(opening.text.split()) > 2
+    )
     is_aside = is_aside and not holds(words[1:], "quote")
     if opening.has("quote") and (is_all or (is_aside and not is_marked)):
-        return _quoted(opening, head)
+        return quoted(opening, head)
     text = tidy(message[start:]) if words or is_marked else ""
     if past(words, "mark", "courtesy") == len(words) and holds(words, "courtesy"):
         text = ""

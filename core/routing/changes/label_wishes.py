@@ -34,6 +34,8 @@ def label_wish(kind: str, clause: Clause) -> Wish | None:
     if verb.has("remove") or holds(head, "negation"):
         act = "remove"
     listed = rest[1 : first(rest, "stop", "reason")] if at_index(rest, 0).has("break") else ()
+    if verb is NO_WORD and at_index(listed, past(listed, "ask", "padding")).is_verb:
+        return None  # a heading, and then the order
     aside = Dictation(head, spelled(rest), rest[1:])
     if aside.is_question and clause.mood is not Mood.PLEA and not holds(rest, "courtesy"):
         return None

@@ -10,7 +10,7 @@ from core.domain.phrases import shortened
 from core.domain.requests import ProposeLabels, Request
 from core.domain.urns import Kind
 from core.routing.changes.targets import find_targets, is_named
-from core.routing.changes.values import Value, candidates, matched, person_of, spans_in
+from core.routing.changes.values import Value, candidates, matched, person_of, sorts_of, spans_in
 from core.routing.changes.wish import Wish
 from core.routing.changes.words import LABELS, Word, Words, at_index, first, holds, past
 from core.routing.names import key_of
@@ -67,15 +67,12 @@ def _with_kind_from_context(wish: Wish) -> Wish:
     kind = next((kind for kind in LABELS if noun.has(kind)), "")
     if wish.act != "swap":
         return replace(wish, kind=kind)
-    return replace(wish, kind=kind, act="remove" if holds(wish.before, "negation") else "add")
+    is_leaving = holds(wish.before, "negation", "remove")
+    return replace(wish, kind=kind, act="remove" if is_leaving else "add")
 
 
 def _sorts(wish: Wish) -> tuple[str, ...]:
-    """People call terms tags; nobody who flags a table to Ana makes her its owner."""
-    verb = wish.clause.verb
-    if wish.kind in ("tag", "term") or (not wish.kind and verb.has("marks")):
-        return ("tag", "term")
-    return (wish.kind,) if wish.kind else ("owner",) if holds(wish.words, "team") else LABELS
+    return sorts_of(wish.kind, wish.clause.verb, wish.words)
 
 
 def _values(

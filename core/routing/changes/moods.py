@@ -125,5 +125,17 @@ def is_only_told(before: Words) -> bool:
     sentence = before[max(ends, default=0) :]
     opener = at_index(sentence, past(sentence, "padding", "mark"))
     is_introduced = at_index(before, len(before) - 1).has("break", "dash", "comma")
-    is_asked = opener.has("question") and not at_index(before, len(before) - 1).has("stop")
-    return opener.has("condition") or is_asked or (is_introduced and holds(sentence[-4:], "report"))
+    is_open = not at_index(before, len(before) - 1).has("stop")
+    is_governed = is_open and opener.has("question", "condition")
+    return is_governed or (is_introduced and holds(sentence[-4:], "report"))
+
+
+def is_taken_back(words: Words) -> bool:
+    """By a remark of its own: a text may well hold "not yet"."""
+    words = words[: first(words, "break")]
+    for at, word in enumerate(words):
+        is_last = at_index(words, past(words, "padding", start=at + 1)).has("mark")
+        lead = at_index(words, at - 1 - past(words[:at][::-1], "padding"))
+        if word.has("retraction") and is_last and lead.has("mark"):
+            return True
+    return False

@@ -15,6 +15,8 @@ from core.domain.requests import (
     ProposeResolution,
     Request,
 )
+from core.routing.changes.appeals import Appeal, appeal_in
+from core.routing.changes.gathering import gathered
 from core.routing.changes.labelling import read_labels
 from core.routing.changes.moods import Mood
 from core.routing.changes.targets import find_target, find_targets, is_named
@@ -40,9 +42,26 @@ _Read = list[Request] | Answer | None
 
 
 async def read_changes(
-    turn: Turn, wishes: Sequence[Wish], may_write: bool
+    turn: Turn, wishes: Sequence[Wish], appeal: Appeal | None, may_write: bool
 ) -> Reading | Answer | None:
     """None where it is, after all, a question or talk among people."""
+    if (text := _with_emails(turn)) and not any(wish.text for wish in wishes):
+        wishes = read_wishes(text)
+        appeal = appeal_in(text) if appeal and not appeal.text else appeal
+    read = await _read_all(turn, wishes, may_write) if wishes else None
+    # A description's text, or the column that it is for, may stand in another clause.
+    is_whole = all(w.kind != "description" or (w.text and is_named(w.words)) for w in wishes)
+    if not appeal or len(wishes) > 1 or (isinstance(read, Reading) and is_whole):
+        return read
+    is_refused = isinstance(read, Answer) and read.route is Route.WRITEBACK
+    if is_refused and (appeal.kind == "deprecation" or not (may_write and turn.question.asker)):
+        return read
+    wish = await gathered(turn, appeal)
+    again = await _read_all(turn, [wish], may_write) if wish else None
+    return again if isinstance(again, Reading) or not read else read
+
+
+async def _read_all(turn: Turn, wishes: Sequence[Wish], may_write: bool) -> Reading | Answer | None:
     question, requests = turn.question, list[Request]()
     refusal = None if may_write and question.asker else refused(NOBODY if may_write else OFF)
     is_plain = wishes[0].is_direct and (question.addressed or _is_dictation(wishes[0]))
@@ -50,7 +69,7 @@ async def read_changes(
         return refusal
     if not question.addressed and (refusal or wishes[0].clause.mood not in (Mood.ORDER, Mood.PLEA)):
         return None
-    for wish in _with_emails(turn, wishes):
+    for wish in wishes:
         is_placed = is_named(wish.words) or holds(wish.words, "pronoun")
         is_placed = is_placed or any(word.is_identifier for word in wish.before)
         if wish.follows and not requests:
@@ -69,14 +88,12 @@ async def read_changes(
     return refusal or Reading(_merged(requests)) if requests else None
 
 
-def _with_emails(turn: Turn, wishes: Sequence[Wish]) -> Sequence[Wish]:
-    """Read again with an email for each mention, since a name may hold any punctuation."""
+def _with_emails(turn: Turn) -> str:
+    """The message with an email for each mention, since a name may hold any punctuation."""
     text, people = turn.question.text, [p for p in turn.question.mentioned if p.email]
-    if not people or any(wish.text for wish in wishes):
-        return wishes
     for person in sorted(people, key=lambda person: -len(person.name)):
         text = text.replace(f"@{person.name}", person.email)
-    return read_wishes(text)
+    return text if people else ""
 
 
 def _merged(requests: Sequence[Request]) -> tuple[Request, ...]:

@@ -57,9 +57,9 @@ def description_wish(message: str, clause: Clause) -> Wish | None:
     if not said.text:
         return _without_text(wish, said, noun)
     is_set_off = said.is_marked and bool(said.opener)
-    if (said.is_question and not is_set_off) or not _is_dictated(said, clause):
+    if (said.is_question and not is_set_off) or not is_dictated(said, clause):
         return None
-    text = said.text if said.is_question or not said.words else _unasked(said, clause)
+    text = said.text if said.is_question or not said.words else unasked(said, clause)
     is_onto = noun < len(said.head) and holds(said.head[max(noun - 2, 0) : noun], "to")
     return replace(
         wish,
@@ -69,7 +69,7 @@ def description_wish(message: str, clause: Clause) -> Wish | None:
     )
 
 
-def _unasked(said: Dictation, clause: Clause) -> str:
+def unasked(said: Dictation, clause: Clause) -> str:
     """Without the question mark that belongs to "can you ...?"."""
     return said.text.rstrip("? ") if clause.mood in (Mood.PLEA, Mood.WONDER) else said.text
 
@@ -88,7 +88,7 @@ def _without_text(wish: Wish, said: Dictation, noun: int) -> Wish | None:
     return wish if verb.has("swap", "supplies", "marks") and not wish.clause.is_passive else None
 
 
-def _is_dictated(said: Dictation, clause: Clause) -> bool:
+def is_dictated(said: Dictation, clause: Clause) -> bool:
     """Where no verb says "write this", the text must look like one."""
     opening = at_index(said.words, 0)
     if clause.mood is Mood.JOTTING:
@@ -129,7 +129,7 @@ def incident_wish(message: str, clause: Clause) -> Wish | None:
     kept = _without(
         tuple(w for w in head if not w.has("ongoing", "resolved", *PRIORITIES)), "incident"
     )
-    text = _unasked(said, clause)
+    text = unasked(said, clause)
     return Wish(act, "incident", kept, clause, (), said.words, text, priority=priority)
 
 
@@ -149,7 +149,7 @@ def deprecation_wish(message: str, clause: Clause) -> Wish | None:
     head = said.head if verb.has("deprecation") else _without(said.head, "deprecation")
     is_lifted = verb.has("remove") or holds(head, "negation")
     kept = tuple(word for word in head if not word.has("negation"))
-    text = _unasked(said, clause)
+    text = unasked(said, clause)
     return Wish("remove" if is_lifted else "add", "deprecation", kept, clause, (), said.words, text)
 
 

@@ -9,7 +9,7 @@ from core.domain.entities import Entity, Query
 from core.domain.people import Person
 from core.domain.phrases import words_of
 from core.domain.urns import Kind, id_of, is_urn
-from core.routing.changes.words import LABELS, Words, at_index, holds, past, spelled
+from core.routing.changes.words import LABELS, Word, Words, at_index, holds, past, spelled
 from core.routing.language import language
 from core.routing.names import key_of
 from core.turn import Turn
@@ -83,6 +83,13 @@ def spans_in(words: Words) -> Iterator[Value]:
                 yield Value(words, start, end)
 
 
+def sorts_of(kind: str, verb: Word, words: Words) -> tuple[str, ...]:
+    """People call terms tags; nobody who flags a table to Ana makes her its owner."""
+    if kind in ("tag", "term") or (not kind and verb.has("marks")):
+        return ("tag", "term")
+    return (kind,) if kind else ("owner",) if holds(words, "team") else LABELS
+
+
 async def candidates(turn: Turn, spans: Sequence[Value], sorts: Iterable[str]) -> list[Entity]:
     """Whatever any of the spans may name, in one request."""
     kinds = tuple(kind for kind, sort in SORTS.items() if sort in sorts)
@@ -94,7 +101,9 @@ async def candidates(turn: Turn, spans: Sequence[Value], sorts: Iterable[str]) -
     single = [text for text in texts if text.replace("-", "").isalnum() and len(text) > 2]
     queries = [Query(kinds, names=tuple(dict.fromkeys(names)))] if names else []
     if single:
-        queries.append(Query(kinds, prefixes=tuple(single), suffixes=tuple(single)))
+        # A name may begin with an emoji that nobody types.
+        ends = (*single, *(text for text in texts if 0 < text.count(" ") < 3))
+        queries.append(Query(kinds, prefixes=tuple(single), suffixes=ends))
         queries.append(Query(kinds, prefixes=tuple({text[:3] for text in single})))
     found = (
         [e for hits in await turn.catalog.search(queries) for e in hits.entities] if names else []
@@ -115,10 +124,15 @@ def matched(turn: Turn, spans: Iterable[Value], entities: Sequence[Entity]) -> l
             fitting = tuple(entity for entity in entities if fits[entity.urn] == best)
             found.append(replace(span, entities=fitting, fit=best))
     kept: list[Value] = []
-    for value in sorted(found, key=lambda v: (v.start - v.end, -v.fit)):
+    for value in sorted(found, key=lambda v: (_is_padded(v), v.start - v.end, -v.fit)):
         if not any(map(value.overlaps, kept)):
             kept.append(value)
     return sorted(kept, key=lambda value: (-value.likelihood - value.fit, value.start))
+
+
+def _is_padded(value: Value) -> bool:
+    """ "A PII" and "Ana's" are one slip from the name that they hold."""
+    return not value.is_exact and (value.words[0].has("filler") or value.words[-1].has("filler"))
 
 
 def person_of(turn: Turn, span: Value) -> Person | None:

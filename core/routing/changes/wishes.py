@@ -4,7 +4,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 from core.routing.changes.label_wishes import glued, label_wish
-from core.routing.changes.moods import Clause, Mood, clause_of, is_next_step, is_only_told
+from core.routing.changes.moods import (
+    Clause,
+    Mood,
+    clause_of,
+    is_next_step,
+    is_only_told,
+    is_taken_back,
+)
 from core.routing.changes.text_wishes import (
     deprecation_wish,
     description_wish,
@@ -16,12 +23,11 @@ from core.routing.changes.words import (
     KINDS,
     LABELS,
     NO_WORD,
-    Word,
     Words,
     at_index,
     first,
     holds,
-    past,
+    kind_of,
     read_words,
     trimmed,
 )
@@ -51,18 +57,7 @@ def read_wishes(message: str) -> list[Wish]:
                 break
             last = (*clause.words[:1], *wish.words, *wish.after, clause.verb)
             resume = sum(w.start <= max(each.start for each in last) for w in words)
-    return [] if wishes and _is_taken_back(wishes[-1].clause.words) else wishes
-
-
-def _is_taken_back(words: Words) -> bool:
-    """By a remark of its own: a text may well hold "not yet"."""
-    words = words[: first(words, "break")]
-    for at, word in enumerate(words):
-        is_last = at_index(words, past(words, "padding", start=at + 1)).has("mark")
-        lead = at_index(words, at - 1 - past(words[:at][::-1], "padding"))
-        if word.has("retraction") and is_last and lead.has("mark"):
-            return True
-    return False
+    return [] if wishes and is_taken_back(wishes[-1].clause.words) else wishes
 
 
 def _wish(message: str, clause: Clause, before: Words) -> Wish | None:
@@ -125,7 +120,7 @@ def _kind(clause: Clause, before: Words) -> str:
     head = words[: first(words, "mark", "reason")] if not at_index(words, 0).has("pronoun") else ()
     head = head or words[: first(words, "mark")]
     if verb.has("description", "deprecation"):
-        return _kind_of(verb)
+        return kind_of(verb)
     is_raised = verb.has("raise", "resolve", "marks") or verb is NO_WORD
     is_incident = holds(head, "incident") or (not verb.has("add") and is_graded(head))
     if is_raised and is_incident and not verb.has("tag"):
@@ -145,8 +140,4 @@ def _kind(clause: Clause, before: Words) -> str:
     at = first(head, "description", "deprecation", *LABELS)
     while at_index(head, at + 1).has(*LABELS) and not at_index(head, at).has("description"):
         at += 1  # "the Deprecated tag"
-    return _kind_of(at_index(head, at)) or _kind_of(verb)
-
-
-def _kind_of(word: Word) -> str:
-    return next((kind for kind in KINDS if word.has(kind)), "")
+    return kind_of(at_index(head, at)) or kind_of(verb)

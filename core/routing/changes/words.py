@@ -27,7 +27,7 @@ _PIECE = re.compile(
     | (?P<address>urn:li:\w+:\(\S*\)|(?:https?://|urn:li:)\S*[^\s:,.;?!])
     | (?P<emoji>(?<!\w):[a-z_+-][\w+-]{{0,40}}:(?!\w))
     | (?P<break>-+>|=>|[:：=→])
-    | (?P<dash>[\n—–]|(?<=\s)-+(?=\s))
+    | (?P<dash>[\n—–←]|<-+|(?<=\s)-+(?=\s))
     | (?P<stop>[.!?;…])
     | (?P<comma>,|\((?!(?:\w+[ ])?[\w.]*_[\w.]*\)))  # a name in brackets is no aside
     | (?:@|(?<!\W)['’])?\w(?:[\w${MARKS}]|[./@&+-](?=\w))* | [&+]""",
@@ -95,6 +95,8 @@ def read_words(message: str) -> Words:
             ):
                 size = 1  # "to Read replicas of ..."
             parts = _lexicon().get(tuple(keys[at : at + size])) or _parts_of_form(keys[at])
+        if at and pieces[at][0] == "No" and message[pieces[at].end() :][1:2].isupper():
+            parts -= {"negation"}  # a name, such as "No Export"
         start, at = pieces[at].start(), at + size
         if any(start in span for span in asides):
             parts |= {"aside"}
@@ -128,6 +130,15 @@ def trimmed(words: Words) -> Words:
 def spelled(words: Sequence[Word]) -> str:
     gaps = (" " * (i > 0 and words[i - 1].end != word.start) for i, word in enumerate(words))
     return "".join(gap + word.text for gap, word in zip(gaps, words, strict=True))
+
+
+def is_noun(words: Words, at: int, *kinds: str) -> bool:
+    """Of one of the kinds, and not the name of a column, as in "the owner field"."""
+    return words[at].has(*kinds) and not at_index(words, at + 1).has("a_column")
+
+
+def kind_of(word: Word) -> str:
+    return next((kind for kind in KINDS if word.has(kind)), "")
 
 
 def tag_in(verb: Word) -> Words:

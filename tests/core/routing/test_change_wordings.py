@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from core.domain.conversation import Question
 from core.domain.layout import text_of
 from core.domain.people import Person
@@ -30,3 +32,31 @@ async def test_each_wording_proposes_exactly_what_was_meant(make_assistant, samp
         if proposed != expected:
             wrong.append(f"{typed!r} gave {proposed!r}")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize(
+    ("said", "route"),
+    [
+        ("don't tag daily_revenue as PII yet, legal is still reviewing it", "lookup"),
+        ("who changed the description of daily_revenue last?", "lookup"),
+        ("I raised an incident on daily_revenue this morning already, just fyi", "lookup"),
+        ("we removed Kenji Morita from daily_revenue last month, right?", "lookup"),
+        ("no need to add an owner to daily_revenue, we're deleting it", "lookup"),
+        ("daily_revenue has been stale since we changed its owner", "investigation"),
+        ("I raised an incident already. Why is daily_revenue stale?", "investigation"),
+        ("the owner of daily_revenue says that its totals are doubled", "investigation"),
+        ("rows with tags keep vanishing from daily_revenue, what broke?", "investigation"),
+    ],
+)
+async def test_talk_of_an_edit_is_no_fault_to_investigate(make_assistant, sample, said, route):
+    assistant = make_assistant(sample, mycelium_writeback_enabled=True)
+    answer = await assistant.ask(Question(said, asker=MAYA, thread="C1:1"))
+    assert answer.route == route
+    assert route == "investigation" or not answer.proposals
+
+
+async def test_a_report_that_was_only_a_guess_offers_no_write(make_assistant, sample):
+    assistant = make_assistant(sample, mycelium_writeback_enabled=True)
+    said = "we had a long chat about daily_revenue over lunch on Friday"
+    answer = await assistant.ask(Question(said, asker=MAYA, thread="C1:1"))
+    assert answer.hedged and answer.report.suspects and not answer.proposals
