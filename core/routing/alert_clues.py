@@ -17,13 +17,15 @@ _TOKEN = re.compile(
     rf"""(?<![\w'])(?P<quote>["'`])(?P<quoted>[^"'`\n]{{1,120}})(?P=quote)(?!\w)"""
     rf"|(?P<id>{_PART}(?:(?:[./:]|://|(?<=\w)=(?=\d)){_PART}){{0,8}})"
 )
+_SPACED_PATH = re.compile(r"(?i)(\basset(?: key)?\W{1,3})(\w{1,80}(?: / \w{1,80}){1,4})")
+_ELEMENT = re.compile(r"""["`](\w{1,150})["`]\[["`](\w{1,150})["`]""")  # "orders"["total"]
 _LABEL = re.compile(
     r"(?i)(?<![^\W_])([a-z]+?)s?(?:[ _]?(?:name|id|list|key|run|\(s\)))?"
     r"""(?:["'`\s]*(?P<field>[:=])[\s\["'`]*|[\s(]+)$"""
 )
 _KINDS: dict[str, Kind | None] = {
     **dict.fromkeys(("table", "model", "dataset", "view", "source", "snapshot"), Kind.DATASET),
-    **dict.fromkeys(("seed", "stream", "topic", "relation"), Kind.DATASET),
+    **dict.fromkeys(("seed", "stream", "topic", "relation", "rel"), Kind.DATASET),
     **dict.fromkeys(("asset", "entity", "resource", "component", "suite", "object")),
     **dict.fromkeys(("dashboard", "workbook"), Kind.DASHBOARD),
     **dict.fromkeys(("chart", "tile", "look"), Kind.CHART),
@@ -55,13 +57,17 @@ _TEST_KIND = re.compile(
 # A monitor, a task or a scratch table is often named for its table, with words like these.
 _CHORE = r"(?:fresh(?:ness)?|stale(?:ness)?|late|sla|checks?|checkpoint|monitor|alert|alarm|suite"
 _CHORE += r"|tests?|rows?|count|volume|nulls?|rate|anomal[a-z]+|quality|dq|validat[a-z]+|run|dbt"
-_CHORE += r"|build|refresh|low|high|lag|age|hours|failed|errors?|warning|sql)"
+_CHORE += r"|build|refresh|low|high|lag|age|hours|failed|errors?|warning|sql|load|sync|extract"
+_CHORE += r"|ingest|copy|into|import|export|replicate|transform|tables?|pkey)"
 _CHORES = re.compile(rf"(?i)^(?:{_CHORE}[_.-])+|(?:[_.-]{_CHORE})+$|__dbt_\w+$")
 _RULE_FIRST = re.compile(r"^[A-Z][a-z]+[A-Za-z]*_(?=[a-z])")  # as in `HighNullRate_orders`
 _TITLE = re.compile(r"\b[A-Z][\w&-]*(?: (?:(?:by|per|of|and|in|to|&) )?[A-Z\d][\w&-]*){1,6}")
-_BEFORE_A_NAME = re.compile(r"(?i)(?:^\W*|[:(\[,–—-]\s*|\b(?:on|for|in|of|from|into|and) )$")
+_BEFORE_A_NAME = re.compile(
+    r"(?i)(?:^\W*(?:\d{1,3}[.)] )?|[:(\[,|=–—-]\s*|\s\s|\b(?:on|for|in|of|from|into|and) )$"
+)
 _AFTER_A_NAME = re.compile(
-    r"(?i)\s*(?:$|[^\w\s]|(?:is|has|was|hasn't|isn't|looks|seems|did|fail\w+|and|in|at|since)\b)"
+    r"(?i)\s*(?:$|[^\w\s]|(?:is|has|was|hasn't|isn't|looks|seems|did|fail\w+|and|in|at|since"
+    r"|ok|pass\w*|stale|late|error\w*|warn\w*)\b)|\s\s"
 )
 _JOINED = re.compile(r"""(?i)[\s"'`)]*(?:\([^()]*\)\s*)?(?:,|,? and |&)[\s"'`]*""")
 
@@ -102,7 +108,9 @@ def named_in(line: str, heading: str = "") -> list[Named]:
     found = [Named((Clue(urn, sureness=Sureness.SURE),), is_listed=True) for urn in linked]
     text = re.sub(r"\(?(?:https?://|urn:li:)\S+", " ", line)
     text = re.sub(r"(?<!\w):[a-z_+-][\w+-]*:", " ", text)
+    text = _SPACED_PATH.sub(lambda path: path[1] + path[2].replace(" ", ""), text)
     text = re.sub(r"(?i)\b(table|model|dataset|dag|task|topic|asset|service|env):", r"\1: ", text)
+    text = _ELEMENT.sub(r"at \1.\2 ", text)
     label, is_field, end = _label_in(f"{heading}:")[0] if heading else "", bool(heading), 0
     titles = {title.start(): title[0] for title in _TITLE.finditer(text)}
     for token in _TOKEN.finditer(text):
@@ -175,7 +183,7 @@ def _readings(
         is_placed = _BEFORE_A_NAME.search(before[-12:]) and _AFTER_A_NAME.match(after)
         if is_data and not _is_label(name):
             yield Clue(name, kind, sureness=Sureness.SURE if is_field else Sureness.WORD)
-        elif is_quoted or is_placed:
+        elif is_quoted or is_placed or (name.isupper() and len(name) > 3):
             yield Clue(name, Kind.DATASET, sureness=Sureness.WORD)
     else:
         for clue in _spellings(name, label):
@@ -192,6 +200,8 @@ def _spellings(name: str, label: str) -> Iterator[Clue]:
         return
     if " " in name:
         yield from (Clue(word) for word in name.split() if "_" in word or "." in word)
+        if last := re.search(r" (?:on|for|in|of) ([^\W\d_]+)$", name):  # a monitor's title
+            yield Clue(last[1], Kind.DATASET, sureness=Sureness.WORD)
         return
     if _KINDS.get(label) is Kind.FLOW:  # a run's name may follow
         yield Clue(name.partition("/")[0])
@@ -204,7 +214,8 @@ def _spellings(name: str, label: str) -> Iterator[Clue]:
     last = segments[-2] if len(segments) > 1 and _CHORES.search(f"x.{segments[-1]}") else ""
     for whole in (name, *(each for each in (last, segments[-1]) if "_" in each)):
         bare = _CHORES.sub("", _RULE_FIRST.sub("", whole))
-        if bare not in (name, segments[-1]):
+        is_schema = bare == segments[-1] and segments[0].casefold() in ("test", "dbt", "import")
+        if bare != name and not is_schema and (bare != segments[-1] or whole is name):
             yield Clue(
                 bare, Kind.DATASET, "", Sureness.WORD if bare.isalnum() else Sureness.SPELLED
             )

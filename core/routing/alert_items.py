@@ -50,7 +50,7 @@ class Item:
     text: str
     names: tuple[Named, ...]
     status: Status | None
-    is_stated: bool  # the status is its own
+    is_entry: bool  # it has a status of its own, or stands in a list
     is_detail: bool  # in an error's text, which counts only where nothing else fails
 
 
@@ -98,7 +98,11 @@ def items_in(alert: str) -> list[Item]:
     verdicts = _attributed(lines)
     items = [
         Item(
-            line.text, line.names, said.status if said else None, bool(line.verdict), line.is_detail
+            line.text,
+            line.names,
+            said.status if said else None,
+            bool(line.verdict or _BULLET.match(line.text)),
+            line.is_detail,
         )
         for line, said in zip(lines, verdicts, strict=True)
         if line.names
@@ -121,7 +125,7 @@ def _lines(alert: str) -> Iterator[_Line]:
         is_fenced ^= raw.count("```") % 2 == 1
         is_apart = bool(heading and not verdict_of(heading) and not _OF_ITEMS.fullmatch(heading))
         for clause in _clauses(text):
-            own = "" if _CONTEXT.search(heading) else _without_context(clause)
+            own = _own_part(clause, heading)
             verdict, names = verdict_of(own), named_in(own, heading)
             if verdict and is_detail:
                 verdict = replace(verdict, force=Force.DESCRIBED)
@@ -159,8 +163,15 @@ def _joined(alert: str) -> Iterator[tuple[int, str, str]]:
             yield block, line, heading
 
 
-def _without_context(clause: str) -> str:
+def without_context(alert: str) -> str:
+    lines = islice(_joined(alert), _MOST_LINES)
+    return "\n".join(_own_part(line[:_LINE_CHARS], heading) for _, line, heading in lines)
+
+
+def _own_part(clause: str, heading: str) -> str:
     """What a failure reaches, or is tagged with, has not itself failed."""
+    if _CONTEXT.search(heading):
+        return ""
     found = _CONTEXT.search(URL.sub(lambda url: " " * len(url[0]), clause))
     if not found or re.search(r"(?i)(?:impacted|upstream) (?:table|source|asset|task)\b", clause):
         return clause
@@ -186,7 +197,11 @@ def _clauses(line: str) -> list[str]:
 
 
 def _first_name(text: str) -> str:
-    return next((each.clues[0].name for each in named_in(text) if each.clues[0].sureness), "")
+    """An everyday word is one only with nothing but its status beside it: "orders OK"."""
+    clues = [each.clues[0] for each in named_in(text)]
+    is_terse = len(text.rpartition(": ")[2].split()) <= 3 and bool(verdict_of(text))
+    plain = [c for c in clues if is_terse and c.name.isalpha() and not verdict_of(c.name)]
+    return next((clue.name for clue in clues if clue.sureness), plain[-1].name if plain else "")
 
 
 def _attributed(lines: Sequence[_Line]) -> list[Verdict | None]:
@@ -282,7 +297,11 @@ def _with_pipelines(items: list[Item]) -> list[Item]:
         flow = min(flows, key=lambda pair: abs(pair[0] - number))[1]
         task = named.clues[0].name.removeprefix(f"{flow}.")
         # Some schedulers make a task of each model, and name it for that.
-        tables = (replace(c, kind=Kind.DATASET) for c in named.clues if not c.name.isalnum())
+        tables = (
+            replace(c, kind=Kind.DATASET)
+            for c in named.clues
+            if not c.name.isalnum() or not c.sureness
+        )
         job = Clue(f"{flow}.{task}", Kind.JOB, sureness=Sureness.SURE)
         return replace(named, clues=(job, *tables), is_listed=True)
 

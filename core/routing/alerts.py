@@ -10,12 +10,13 @@ from core.domain.entities import Part
 from core.domain.report import Concern
 from core.domain.urns import Kind, env_of, key_of
 from core.routing.alert_clues import URL, Clue, Named, Sureness, columns_in, looks_like_alert
-from core.routing.alert_items import Item, items_in
+from core.routing.alert_items import Item, items_in, without_context
 from core.routing.alert_status import Status
+from core.routing.alert_topic import Topic, platforms_in, topic_of
 from core.routing.language import PLATFORMS
 from core.routing.mentions import Mention, read_urns, search_names
 from core.routing.names import Name, Weight, names_in
-from core.routing.namesakes import of_kind
+from core.routing.namesakes import of_kind, on_platform
 from core.routing.slots import Slot
 from core.routing.tokens import tokenize
 
@@ -26,21 +27,6 @@ _STALE = re.compile(
 )
 _CHANGED = re.compile(
     r"(?i)schema[ _]chang|(?:column|field)s? (?:was |were )?(?:remov|dropp|delet|renam)ed"
-)
-_OF_TABLES = re.compile(
-    r"(?i)\b(?:fresh(?:ness)?|stale|rows?|nulls|dbt|schema chang\w+|assertions?|expectations?|dags?"
-    r"|data quality|datasets?|volume anomal\w+|etl|backfill|materiali[sz]\w+)\b"
-)
-_OF_DATA = re.compile(
-    rf"{_OF_TABLES.pattern}|(?:not|n't) (?:been )?(?:updated|loaded|refreshed)"
-    r"|\b(?:late|null|schema|columns?|sync|ingest\w*|warehouse|duplicates?|tables?|models?|tasks?)\b"
-)
-_OF_SERVERS = re.compile(
-    r"(?i)kube|k8s|crashloop|\bhttp\b(?!:)|\b(?:pods?|namespace|containers?|deploy\w*|dns|tls|ssl"
-    r"|cert\w*|cpu|disk|memory|latency|p9\d|[45]xx|5\d\d errors?|apis?|endpoints?|uptime|ingress"
-    r"|load ?balancer|hosts?|lambda|redis|cache|heap|gateway|webhooks?|replicas?|rollout|helm"
-    r"|terraform|branch|cve|vulnerab\w+|service(?!\W{0,3}[:\n])|requests|customers?(?= \w+ing)"
-    r"|nginx|50\ds|sqs|dlq|queues?|backups?|images?|sentry|jenkins|unhandled)\b"
 )
 _IS_NEWS = re.compile(r"(?i)\b(?:still|again|firing|new)\b")
 _TRIAL = r"(?:dev|development|ci|qa|sandbox|test|uat)"
@@ -75,12 +61,12 @@ def concern_of(alert: str) -> Concern:
 async def assets_in(catalog: Catalog, alert: str, parts: Collection[Part]) -> list[Alerted]:
     """Each once, in the order of the alert. It takes an identifier, and no word of prose."""
     items, prose = await asyncio.to_thread(items_in, alert), URL.sub("", alert)
-    known = await _known(catalog, [*_admitted(items, prose)], parts)
+    known = await _identified(catalog, items, prose, parts)
     hits = [hit for item in items for hit in _hits(item, known)]
     if any(not h.item.is_detail and h.item.status is not Status.PASSED for h in hits):
         hits = [hit for hit in hits if not hit.item.is_detail]
     if any(hit.clue.sureness for hit in hits):
-        hits = [h for h in hits if h.clue.sureness or h.item.is_stated or h.named.is_listed]
+        hits = [h for h in hits if h.clue.sureness or h.item.is_entry or h.named.is_listed]
     by_asset: dict[str, list[_Hit]] = {}
     for hit in _without_their_pipelines(hits):
         urns = [asset.urn for asset in hit.mention.assets]
@@ -88,19 +74,34 @@ async def assets_in(catalog: Catalog, alert: str, parts: Collection[Part]) -> li
     return [_alerted(same, prose, len(by_asset) == 1) for same in by_asset.values()]
 
 
-def _admitted(items: Sequence[Item], prose: str) -> Iterator[Clue]:
+def _is_admitted(named: Named, clue: Clue, prose: str, topic: Topic) -> bool:
     """The less an alert speaks of data, and the more of servers, the surer a name must be."""
-    is_data, is_servers = _OF_DATA.search(prose), _OF_SERVERS.search(prose)
-    least = Sureness.SPELLED if is_data or not is_servers else Sureness.SURE
-    least = Sureness.WORD if _OF_TABLES.search(prose) and not is_servers else least
-    for named in (each for item in items for each in item.names):
-        is_called_data = named.label in ("table", "model", "dataset") and not is_servers
-        for clue in named.clues:
-            # A server that comes after a name like `load_orders` is only why that failed.
-            is_first = "_" in clue.name and is_servers and clue.name in prose[: is_servers.start()]
-            is_qualified = len(Name(clue.name).segments) > 1
-            if clue.sureness >= least or is_called_data or is_first or is_qualified:
-                yield clue
+    least = Sureness.SPELLED if topic.is_of_data or not topic.is_of_servers else Sureness.SURE
+    least = Sureness.WORD if topic.takes_words else least
+    is_called_data = named.label in ("table", "model", "dataset") and not topic.is_of_servers
+    # A server that comes after a name like `load_orders` is only why that failed.
+    is_first = "_" in clue.name and clue.name in prose[: topic.servers_from or 0]
+    is_qualified = len(Name(clue.name).segments) > 1
+    return clue.sureness >= least or is_called_data or is_first or is_qualified
+
+
+async def _identified(
+    catalog: Catalog, items: Sequence[Item], prose: str, parts: Collection[Part]
+) -> dict[Clue, Mention]:
+    """A doubtful word is a table's name beside one of its columns, or in a list of tables."""
+    topic, spelled = topic_of(prose), set(re.findall(r"[^\W_]+(?:_[^\W_]+)+", prose.casefold()))
+    pairs = [(named, clue) for item in items for named in item.names for clue in named.clues]
+    sure = dict.fromkeys(clue for named, clue in pairs if _is_admitted(named, clue, prose, topic))
+    may_be_data = (spelled or topic.has_hint) and not topic.is_of_servers
+    known = await _known(catalog, [*sure, *(clue for _, clue in pairs if may_be_data)], parts)
+    leading = (clue for item in items if item.is_entry for clue in item.names[0].clues)
+    if topic.has_hint and len({clue.name for clue in leading if clue in known}) > 1:
+        return known
+    return {
+        clue: mention
+        for clue, mention in known.items()
+        if clue in sure or any(a.column(name) for a in mention.assets for name in spelled)
+    }
 
 
 def _alerted(same: Sequence[_Hit], prose: str, is_alone: bool) -> Alerted:
@@ -109,7 +110,7 @@ def _alerted(same: Sequence[_Hit], prose: str, is_alone: bool) -> Alerted:
         failing = [hit for hit in failing if _IS_NEWS.search(hit.item.text)]
     hit = min(failing or same, key=lambda each: len(each.mention.assets))
     own = prose if is_alone else "\n".join(each.item.text for each in failing)
-    mention = _with_column(hit.mention, own, [each.clue.column for each in same])
+    mention = _with_column(_on_its_platform(hit, prose), own, [each.clue.column for each in same])
     hints = Name(hit.clue.name).segments[:-1] or re.findall(r"\w+", prose.casefold())[:400]
     slot = Slot(mention, kind=hit.clue.kind, hints=frozenset(hints) - PLATFORMS.keys())
     return Alerted(slot, bool(failing) and not _is_a_trial(prose, hit), concern_of(own))
@@ -124,7 +125,7 @@ async def find_in_prose(
     catalog: Catalog, alert: str, parts: Collection[Part]
 ) -> tuple[Slot, bool] | None:
     """Where a person asks: words that are also a name, and whether they are used as one."""
-    if _OF_SERVERS.search(prose := URL.sub(" ", alert)):
+    if topic_of(prose := URL.sub(" ", alert)).is_of_servers:
         return None
     names = [name for name in names_in(tokenize(prose)) if name.weight is Weight.PLAIN]
     mentions = [
@@ -192,6 +193,15 @@ def _without_their_pipelines(hits: list[_Hit]) -> list[_Hit]:
         for hit in hits
         if hit.mention.assets[0].urn not in flows or not (is_task or hit.named.label == "dag")
     ]
+
+
+def _on_its_platform(hit: _Hit, prose: str) -> Mention:
+    """Of copies with one name, those on a platform that its line names, or else the alert."""
+    for platforms in map(platforms_in, (hit.item.text, without_context(prose))):
+        placed = [a for a in hit.mention.assets if any(on_platform(a, p) for p in platforms)]
+        if placed:
+            return replace(hit.mention, assets=tuple(placed))
+    return hit.mention
 
 
 def _is_a_trial(alert: str, hit: _Hit) -> bool:

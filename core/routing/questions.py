@@ -44,6 +44,7 @@ from core.turn import Turn
 
 # Loosely asked under an alert, these are better answered by its report.
 _SYMPTOMS = (Intent.UPSTREAM, Intent.HEALTH, Intent.FRESHNESS, Intent.DESCRIPTION)
+_OF_NO_ASSET = (Intent.SEARCH, Intent.PREFERRED, Intent.COMPARE)
 
 
 async def read_alert(turn: Turn) -> Reading | Answer:
@@ -62,7 +63,9 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     least = EVEN if ask.label in CONCERNS or is_adrift else LIKELY
     is_vague = ask.label in (HELP, CHATTER, LIST, AGAIN, Intent.CARD) or ask.confidence < least
     is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
-    is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom)
+    # With no name of its own, a doubtful question is about the alert, and not about its own words.
+    is_loose = not ask.clause.is_named and (not ask.is_clear or ask.label in _OF_NO_ASSET)
+    is_about_alert = _is_alert_new(turn, finder, ask) and (is_vague or is_symptom or is_loose)
     if turn.question.investigate or (is_about_alert and not ask.is_thanks):
         return await _investigate(turn, finder, ask)
     if ask.is_thanks:
@@ -102,7 +105,16 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
             each.clause.is_named and (planned.route is Route.CLARIFY or each.is_clear)
         ):
             return planned
-    return _lookups(turn, message, asks, plans)
+    return _lookups(turn, message, asks, _for_each_failure(turn, finder, ask, plans))
+
+
+def _for_each_failure(turn: Turn, finder: Finder, ask: Ask, plans: list[Plan]) -> list[Plan]:
+    """Under a digest, "who owns these?" is asked of all that fails in it."""
+    failing = [Subject(*turn.seen[case.asset], case.column) for case in finder.logged]
+    subject = plans[0].subject if len(plans) == 1 else None
+    if ask.clause.is_named or not (subject and failing) or subject.asset != failing[0].asset:
+        return plans
+    return [*plans, *(replace(plans[0], subject=each) for each in failing[1:MAX_ASKS])]
 
 
 def _best_guess(ask: Ask, otherwise: str = Intent.CARD) -> str:
@@ -156,7 +168,7 @@ def _lookups(turn: Turn, message: Message, asks: Sequence[Ask], plans: Sequence[
         for each in plans
     )
     notes = tuple(dict.fromkeys(block for each in subjects for block in _remarks(each)))
-    if len(asks) >= MAX_ASKS:
+    if max(len(asks), len(plans)) >= MAX_ASKS:
         notes += (note(f"I answer for {MAX_ASKS} at a time. Name any others that you want."),)
     is_guess = any(each.is_guess for each in subjects)
     return Reading(tuple(requests), notes, unused_words(message, asks, used), is_guess)

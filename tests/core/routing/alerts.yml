@@ -280,3 +280,23 @@
 - {fails: [daily_revenue], text: "daily_revenue failed: out of memory"}
 - {fails: [load_payments], text: ":x: load_payments: host replica.internal could not be resolved"}
 - {fails: [raw.payments], text: "Load failed: access to raw.payments was denied"}
+
+# Tables that are named with everyday words
+- {fails: [raw.riders], text: "Task failed\nDAG: crm_nightly\nTask: load_riders_table\nError: Snowflake timed out"}
+- {fails: [raw.trips], text: "Scan finished\n:white_check_mark: *RIDERS* `row_count > 0` PASSED\n:x: *TRIPS* `missing_count(rider_id) = 0` FAILED"}
+- {fails: [raw.riders], text: "2 checks failed on RIDERS\n• invalid(plan_code) = 0"}
+- {fails: [raw.riders, raw.payments], text: "Freshness: trips OK, riders STALE (3d), payments STALE (9d)"}
+- {fails: [raw.trips, raw.riders], text: "Hourly checks\n*Failing (2)*\n1. trips: negative fares\n2. riders: duplicate emails\n*Recovered (1)*\n1. payments"}
+- {fails: [raw.riders], text: "DAG checks finished: 1 failed\n:large_green_circle: check.trips\n:red_circle: check.riders: 7 rows have no plan"}
+- {fails: [raw.riders], text: "Load failed: Numeric value 'N/A' is not recognized\nRow 12, column \"RIDERS\"[\"RIDER_ID\":1]"}
+- {fails: [raw.trips], text: "Asset check failed\nAsset: raw / trips"}
+- {fails: [raw.trips], text: "Critical: 'Row count for trips' deviated from its baseline"}
+- {about: [fct_trips], text: "Backfill of fct_trips started, expect stale rows until 14:00"}
+- {text: "Checkout alerts\n:x: payments: p99 latency 4s\n:x: trips: 503 from upstream"}
+- {text: "Snowflake: delayed loads for riders in two zones. Investigating."}
+- {text: "CRM: a duplicate rule blocked 14 new records for riders"}
+- {text: "E2E tests failed\n:x: payments\n:x: riders"}
+- {text: "Celery task sync_riders failed: SMTPServerDisconnected"}
+# The alert says which copy
+- {fails: [public.payments], text: "Triggered: [Postgres] No rows inserted in 30m on table:payments"}
+- {fails: [public.trips], text: "psycopg2.errors.UndefinedColumn while reading table trips: column does not exist"}

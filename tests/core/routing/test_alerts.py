@@ -205,3 +205,16 @@ def test_each_item_keeps_its_own_status_in_any_layout(fails, words, layout, betw
 def test_any_alert_is_read_within_bounds(noise):
     names = [each for item in items_in(noise * 30) for each in item.names]
     assert all(len(clue.name) <= 1500 for each in names for clue in each.clues)
+
+
+DIGEST = ":x: daily_revenue is stale\n:white_check_mark: fct_trips\n:x: dim_riders has nulls"
+
+
+async def test_a_lookup_under_a_digest_is_for_all_that_fails(chat):
+    await chat.say("who owns these?", alert=DIGEST)
+    assert _are([id_of(urn) for urn in chat.answer.subjects], ["daily_revenue", "dim_riders"])
+
+
+@pytest.mark.parametrize("text", ["what should I look at first?", "anything I need to do?"])
+async def test_a_loose_question_under_an_alert_is_about_the_alert(chat, text):
+    assert await chat.say(text, alert=DIGEST) == f"stale {REVENUE}"

@@ -57,6 +57,6 @@ async def test_talk_of_an_edit_is_no_fault_to_investigate(make_assistant, sample
 
 async def test_a_report_that_was_only_a_guess_offers_no_write(make_assistant, sample):
     assistant = make_assistant(sample, mycelium_writeback_enabled=True)
-    said = "we had a long chat about daily_revenue over lunch on Friday"
+    said = "Finance were grumbling about daily_revenue in the meeting today"
     answer = await assistant.ask(Question(said, asker=MAYA, thread="C1:1"))
     assert answer.hedged and answer.report.suspects and not answer.proposals
