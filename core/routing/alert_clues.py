@@ -200,8 +200,8 @@ def _spellings(name: str, label: str) -> Iterator[Clue]:
         return
     if " " in name:
         yield from (Clue(word) for word in name.split() if "_" in word or "." in word)
-        if last := re.search(r" (?:on|for|in|of) ([^\W\d_]+)$", name):  # a monitor's title
-            yield Clue(last[1], Kind.DATASET, sureness=Sureness.WORD)
+        if titled := re.search(r" (?:on|for|in|of) ([^\W\d_]+)$", name):  # a monitor's title
+            yield Clue(titled[1], Kind.DATASET, sureness=Sureness.WORD)
         return
     if _KINDS.get(label) is Kind.FLOW:  # a run's name may follow
         yield Clue(name.partition("/")[0])

@@ -103,7 +103,7 @@ def _hinted(own: Words, rest: Words) -> Clause | None:
     verb = next((w for w in own if w.has(*ACTS, "confirm") and not w.has(*KINDS)), NO_WORD)
     if own[-1].has("leave") or holds(own, "enough") or (verb is NO_WORD and holds(own, "from")):
         verb = replace(NO_WORD, parts=frozenset({"remove"}))
-    if verb is NO_WORD and (not holds(own, *KINDS, "quotes", "quote") or is_guessed):
+    if verb is NO_WORD and (not holds(own, *KINDS, "quotes", "quote", "carry") or is_guessed):
         return None
     mood = Mood.PLEA if holds(own, "ask", "may") else Mood.OUGHT
     return Clause(mood, verb, (*own, *rest), is_passive=True)
@@ -155,7 +155,9 @@ def _suits(kind: str, clause: Clause, asking: Words, text: str) -> bool:
     """Whether the clause asks for what can be gathered: to lift or to close takes a plain order."""
     verb = clause.verb
     if kind in ("", *LABELS):
-        return clause.mood is not Mood.JOTTING and bool(kind or verb is not NO_WORD)
+        return clause.mood is not Mood.JOTTING and bool(
+            kind or verb is not NO_WORD or holds(asking, "carry")
+        )
     if verb.has("remove", "append", "resolve") or holds(asking, "resolved"):
         return False
     if kind == "description":

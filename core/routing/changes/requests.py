@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.domain.conversation import Answer, Route
+from core.domain.conversation import Answer, Cost, Route
 from core.domain.entities import Part
 from core.domain.layout import Code, text_of
 from core.domain.requests import (
@@ -57,7 +57,8 @@ async def read_changes(
     if is_refused and (appeal.kind == "deprecation" or not (may_write and turn.question.asker)):
         return read
     wish = await gathered(turn, appeal)
-    again = await _read_all(turn, [wish], may_write) if wish else None
+    # A lookup that has spent its requests stops telling namesakes apart, and a write must not.
+    again = await _read_all(replace(turn, cost=Cost()), [wish], may_write) if wish else None
     return again if isinstance(again, Reading) or not read else read
 
 
