@@ -50,6 +50,8 @@ async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
         if isinstance(named, Answer):
             if named.pending and _is_spelled(text, named.pending.options):
                 return named
+        elif named.asset.kind is Kind.TERM and (table := await _holder(turn, text, main)):
+            return table
         elif _is_named(text, named.asset) or (text.casefold() == "it" and main == claim):
             return named if named.column else _with_column(named, main)
         found.append(named)
@@ -59,6 +61,15 @@ async def subject_of(turn: Turn, claim: str) -> Subject | Answer:
         whole.route is Route.NOT_FOUND if isinstance(whole, Answer) else whole.asset.kind in _PEOPLE
     )
     return first if is_lost and opening else whole
+
+
+async def _holder(turn: Turn, text: str, clause: str) -> Subject | None:
+    """A glossary term often has a column's name. In "net_total in sales", it is the column."""
+    for name in _IDENTIFIER.findall(text)[-1:]:
+        named = await find_subject(turn, rest := clause.replace(name, ""), GROUND_PARTS)
+        if isinstance(named, Subject) and _names(rest, named.asset) and named.asset.column(name):
+            return _with_column(named, name)
+    return None
 
 
 def _main_clause(claim: str) -> str:

@@ -42,6 +42,15 @@ async def test_a_fact_is_filed_under_the_asset_that_it_is_about(chat, fact, subj
     assert [finding.subject.name for finding in await chat.findings()] == [subject]
 
 
+async def test_a_column_is_not_taken_for_the_glossary_term_of_its_name(make_chat, make_catalog):
+    sales = m.dataset(m.dataset_urn("shop.main.sales"), columns=["net_total"])
+    chat = make_chat(make_catalog([*sales, *m.term("Net Total")]))
+    await chat.say("remember: net_total in sales is before tax")
+    await chat.say("remember: net_total is defined by finance", thread="another")
+    filed = {(finding.subject.name, finding.column) for finding in await chat.findings()}
+    assert filed == {("sales", "net_total"), ("Net Total", "")}
+
+
 async def test_ones_own_fact_is_replaced_only_where_the_clash_is_sure(chat):
     await chat.say("remember: revenue keeps raw events for 30 days")
     answer = await chat.say("remember: revenue is purged after a year")
