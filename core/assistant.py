@@ -149,7 +149,7 @@ class Assistant:
         if isinstance(request, ListAssets):
             return await list_assets(turn, request)
         if isinstance(request, Investigate):
-            return await self._investigate(turn, request)
+            return await self.writeback.withdraw(turn, await self._investigate(turn, request))
         if isinstance(request, ShowReport):
             if not (report := await self.reports.load(request.report)):
                 return reply(
@@ -162,7 +162,8 @@ class Assistant:
             report = await self.reports.load(request.report) if request.report else None
             return await self.agent.think_harder(turn, request, report)
         if isinstance(request, MemoryRequest):
-            return await self.memory.handle(turn, request)
+            answer = await self.memory.handle(turn, request, self.writeback.erase)
+            return await self.writeback.withdraw(turn, answer)
         if isinstance(request, WriteRequest):
             changes = [each for each in more if isinstance(each, WriteRequest)]
             return await self.writeback.handle(turn, request, *changes)

@@ -93,7 +93,8 @@ class Delivery:
         share = Buttons((Button("Share to channel", Action("slack.share", {"job": job.key})),))
         under = request.ts if request.kind is Kind.SHORTCUT else ""
         message = await render((*body, share))
-        return Outcome(message, True, () if picture else cards, "", shared, under)
+        closed = tuple(card.id for card in answer.proposals if not card.is_open)
+        return Outcome(message, True, closed if picture else cards, "", shared, under)
 
     async def save(self, job: Job, outcome: Outcome) -> None:
         await self._jobs.save_result(job, dumped(outcome))

@@ -42,11 +42,11 @@ from core.memory.findings import (
 )
 from core.memory.grounding import GROUND_PARTS, grounds_of
 from core.memory.ledger import OPERATOR, Ledger, with_ledger
-from core.memory.own_words import own_words
+from core.memory.own_words import Eraser, own_words
 from core.memory.review import Reviews
 from core.memory.sharing import provenance_block
 from core.memory.teaching import Teaching, checked_claim, learn, new_finding
-from core.memory.wording import objection
+from core.memory.wording import Objection, objection
 from core.store import audiences
 from core.store.database import Database
 from core.turn import Turn
@@ -70,9 +70,10 @@ class Memory:
         self._teaching = Teaching(db, trails, policy)
         self._reviews = Reviews(db, trails, policy)
 
-    async def handle(self, turn: Turn, request: MemoryRequest) -> Answer:
+    async def handle(self, turn: Turn, request: MemoryRequest, erase: Eraser) -> Answer:
+        """`erase` removes an author's words from where they were copied outside memory."""
         try:
-            return await self._handle(turn, request)
+            return await self._handle(turn, request, erase)
         except InputError as error:
             return reply(Route.MEMORY, str(error), private=True)
 
@@ -132,13 +133,13 @@ class Memory:
         results = await facts.checked(self._db, turn, known, taught[:_MAX_FACTS_CHECKED])
         return [result.finding for result in results if result.is_fresh and not result.is_disputed]
 
-    async def objection(self, turn: Turn, source: str) -> str:
-        """Why this report or fact cannot be written to DataHub as it stands; empty if it can."""
+    async def objection(self, turn: Turn, source: str) -> Objection:
+        """Why this report or fact cannot be written to DataHub as it stands."""
         found = await with_ledger(
             self._db, lambda ledger: ledger.get(source) or ledger.shown_in(source), OPERATOR
         )
         if not found:
-            return ""
+            return Objection()
         check = Freshness(found, found.changes)
         if found.state is State.LIVE:
             known = await facts.known_about(self._db, turn, [found.subject.urn])
@@ -200,14 +201,14 @@ class Memory:
 
         return await with_ledger(self._db, read)
 
-    async def _handle(self, turn: Turn, request: MemoryRequest) -> Answer:
+    async def _handle(self, turn: Turn, request: MemoryRequest, erase: Eraser) -> Answer:
         match request:
             case Remember():
                 return await self._teaching.remember(turn, teacher(turn), request)
             case Forget():
                 return await self._teaching.forget(turn, teacher(turn), request)
             case OwnWords():
-                return await own_words(self._db, turn, teacher(turn), request)
+                return await own_words(self._db, turn, teacher(turn), request, erase)
             case TeachCause():
                 report = await self._report(request.report)
                 return await self._teaching.cause(turn, teacher(turn), request, report)

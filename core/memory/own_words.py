@@ -1,5 +1,6 @@
 """What an author can do with their own words: list them, share them, erase them."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from core.domain.assets import Asset
@@ -16,14 +17,18 @@ from core.memory.statements.comparing import Comparer
 from core.memory.teaching import learn, told
 from core.memory.wording import authors_buttons
 from core.store.database import Database
+from core.store.jobs import erase_words
 from core.turn import Turn
 
-_ERASED = "[erased by its author]"
+Eraser = Callable[[Turn, Finding], Awaitable[None]]
+ERASED = "[erased by its author]"
 _SHOWN = 7
 _IN_USE = (State.LIVE, State.HELD)
 
 
-async def own_words(db: Database, turn: Turn, person: Person, request: OwnWords) -> Answer:
+async def own_words(
+    db: Database, turn: Turn, person: Person, request: OwnWords, erase: Eraser
+) -> Answer:
     if request.verb == "list":
         return await _listed(db, turn, person)
     finding = await with_ledger(db, lambda ledger: ledger.get(request.id), OPERATOR)
@@ -36,11 +41,15 @@ async def own_words(db: Database, turn: Turn, person: Person, request: OwnWords)
     asset = Asset.of((await turn.catalog.get([urn]))[urn])
     if request.verb == "share":
         return await _share(db, turn, finding, asset)
-    await with_ledger(db, lambda ledger: _erase(ledger, finding, asset, turn), OPERATOR)
+    if finding.claim != ERASED:
+        # First, since a retry needs the words in order to find them.
+        for copy in await with_ledger(db, lambda held: _copies(held, finding, asset), OPERATOR):
+            await erase(turn, copy)
+        await with_ledger(db, lambda ledger: _erase(ledger, finding, asset, turn, person), OPERATOR)
     return reply(
         Route.MEMORY,
-        "Erased from my memory and its history. Messages in Slack, and anything that was proposed"
-        " for DataHub, are not changed.",
+        "Erased from my memory, its history, and proposals that were not written. Messages in"
+        " Slack, the audit log and anything that was written to DataHub are not changed.",
         private=True,
     )
 
@@ -86,15 +95,20 @@ async def _share(db: Database, turn: Turn, private: Finding, asset: Asset) -> An
     return Answer(Route.MEMORY, body, (asset.urn,), taught=outcome.finding.id)
 
 
-def _erase(ledger: Ledger, finding: Finding, asset: Asset, turn: Turn) -> None:
+def _copies(ledger: Ledger, finding: Finding, asset: Asset) -> list[Finding]:
+    about = ledger.about(list({finding.subject.urn, *asset.urns}))
+    return [f for f in about if (f.source.key, f.claim) == (finding.source.key, finding.claim)]
+
+
+def _erase(ledger: Ledger, finding: Finding, asset: Asset, turn: Turn, author: Person) -> None:
     """The words go wherever they were copied. That something was said, and when, stays."""
     ledger.lock(finding.subject.urn)
     now = turn.now
     about = ledger.about(list({finding.subject.urn, *asset.urns}))
-    copies = {f.id for f in about if (f.source.key, f.claim) == (finding.source.key, finding.claim)}
+    copies = {copy.id for copy in _copies(ledger, finding, asset)}
     for each in about:
         if each.id in copies:
-            blank = replace(each, claim=_ERASED, permalink="", clashes=(), column="", origins=())
+            blank = replace(each, claim=ERASED, permalink="", clashes=(), column="", origins=())
             ledger.save(replace(blank, state=State.FORGOTTEN, valid_to=each.valid_to or now))
             decision = Decision(Operation.RETIRE, each.id, "", each.author, "erased", now)
             ledger.log(f"erase {each.id}", decision)
@@ -102,4 +116,5 @@ def _erase(ledger: Ledger, finding: Finding, asset: Asset, turn: Turn) -> None:
             kept = tuple(clash for clash in each.clashes if clash.finding_id not in copies)
             ledger.save(replace(each, clashes=kept))
     ledger.tx.execute("DELETE FROM answers")  # a model may have put them in other words
+    erase_words(ledger.tx, finding.claim, author.id)
     compare_held_again(ledger, Comparer(asset, turn.meanings))

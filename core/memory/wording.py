@@ -1,6 +1,7 @@
 """How findings are shown: always with who said it, when, and any reason for doubt."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from core.domain.layout import (
@@ -63,21 +64,28 @@ def doubt(result: Freshness) -> str:
     return " ".join(doubts)
 
 
-def objection(result: Freshness) -> str:
+@dataclass(frozen=True)
+class Objection:
+    why: str = ""  # empty where there is none
+    is_final: bool = False  # no waiting will lift it
+
+
+def objection(result: Freshness) -> Objection:
     finding, changes = result.finding, shortened("; ".join(result.changes), 600)
     what = "That fact" if finding.is_taught else "That report"
     again = "Teach it again if it holds." if finding.is_taught else "Ask me to check again."
     if changes:
-        return f"{what} rests on what has changed since ({changes}). {again}"
+        return Objection(f"{what} rests on what has changed since ({changes}). {again}", True)
     if ending := _ENDINGS.get(finding.state):
-        return f"{what} has been {ending}. {again}"
+        return Objection(f"{what} has been {ending}. {again}", True)
     if finding.is_taught and finding.audience:
-        return f"{what} was said in private, and its author has not shared it."
+        return Objection(f"{what} was said in private, and its author has not shared it.")
     if finding.state is State.HELD or result.is_disputed:
-        return f"{what} is {'disputed, and ' * result.is_disputed}waiting for review."
+        return Objection(f"{what} is {'disputed, and ' * result.is_disputed}waiting for review.")
     if result.unchecked:
-        return f"I could not re-check {shortened(', '.join(result.unchecked), 200)}. Try again."
-    return ""
+        unread = shortened(", ".join(result.unchecked), 200)
+        return Objection(f"I could not re-check {unread}. Try again.")
+    return Objection()
 
 
 def claim_line(result: Freshness, now: datetime, with_id: bool = False) -> Line:

@@ -1,6 +1,7 @@
 """The bot's own state: plain SQL, with `?` placeholders, that SQLite and PostgreSQL both run."""
 
 import asyncio
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Generator, Iterable, Mapping, Sequence
@@ -97,6 +98,11 @@ def in_turn(threads: Executor, work: Callable[[], T]) -> asyncio.Future[T]:
         return work()
 
     return asyncio.get_running_loop().run_in_executor(threads, run)
+
+
+def loosely(words: str) -> str:
+    """A pattern for LIKE that finds them in lower case, though shortened, escaped or marked up."""
+    return "%".join(["", *re.findall(r"[a-z0-9]+", words[:60].lower()), ""])
 
 
 def placeholders(values: Sequence[object]) -> str:

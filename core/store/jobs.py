@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from datetime import timedelta
 
 from core.domain.clock import Clock, system_clock, to_millis
-from core.store.database import Database, Row, StoreError, Transaction, placeholders
+from core.store.database import Database, Row, StoreError, Transaction, loosely, placeholders
 
 LEASE = timedelta(seconds=15)
 _OPEN = "('ready', 'running')"
@@ -33,6 +33,18 @@ class Job:
 
 def _job(row: Row) -> Job:
     return Job(**{field.name: row[field.name] for field in fields(Job)})
+
+
+def erase_words(tx: Transaction, words: str, author: str) -> None:
+    """Drops the ended jobs' answers that may quote them, and ends the author's dead requests."""
+    like = loosely(words)
+    tx.execute(
+        "UPDATE jobs SET state = 'done', payload = '', result = '', error = ''"
+        " WHERE state = 'dead' AND person = ? AND LOWER(payload) LIKE ?",
+        [author, like],
+    )
+    sql = f"UPDATE jobs SET result = '' WHERE state NOT IN {_OPEN} AND LOWER(result) LIKE ?"
+    tx.execute(sql, [like])
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,13 @@ from core.domain.layout import (
 from core.domain.people import DirectoryError, Person
 from core.domain.requests import Decide
 from core.domain.writes import SetOwner
+from core.memory.findings import Finding
 from core.memory.handlers import Memory
+from core.memory.wording import Objection
 from core.turn import Turn
 from core.writeback.cards import card_of, confirmation, showable, standing, titled
 from core.writeback.descriptions import owner_names
+from core.writeback.erasing import blanked, quotes
 from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State, derived_id
 from core.writeback.revising import renewed, reworded
 from core.writeback.store import Proposals
@@ -45,9 +48,11 @@ class Decisions:
 
     async def approve(self, turn: Turn, proposal: Proposal, asker: Person) -> Answer:
         person = await self._authorise(turn, proposal, asker, "approve")
-        source = proposal.change.source if proposal.state is State.OPEN else ""
-        if source and (why := await self.memory.objection(turn, source)):
-            raise Refusal(f"I wrote nothing. {why}")
+        if proposal.state is State.OPEN:
+            proposal, why = await self.recheck(turn, proposal)
+            if why:
+                told = (paragraph(f"I wrote nothing. {why}"),)
+                return replace(self._answer(told, proposal), private=True)
         async with self._lock():
             proposal = await self._current(turn, proposal)
             if proposal.state in (State.OPEN, State.PARTIAL):
@@ -83,6 +88,8 @@ class Decisions:
         """Proposes an outdated or expired change again, once, however many people ask."""
         if proposal.state not in (State.OUTDATED, State.EXPIRED):
             return await self._outcome(turn, proposal)
+        if why := (await self._objection(turn, proposal)).why:
+            raise Refusal(f"I will not propose that again. {why}")
         told = f"Nothing was overwritten. {proposal.status.note}"
         fresh_id = derived_id("renewal", proposal.id)
         if not (fresh := await self.proposals.get(fresh_id)):
@@ -137,6 +144,26 @@ class Decisions:
                     closed.append(await self._close(turn, old, State.REPLACED, MYCELIUM))
         return closed
 
+    async def recheck(self, turn: Turn, proposal: Proposal) -> tuple[Proposal, str]:
+        """Says what stands against an open one, and withdraws it if that will not pass."""
+        found = await self._objection(turn, proposal)
+        if found.is_final:
+            proposal = await self._close(turn, proposal, State.WITHDRAWN, MYCELIUM, found.why)
+        return proposal, found.why
+
+    async def erase(self, turn: Turn, fact: Finding) -> None:
+        """Blanks the proposals that quote it, except those that stand: undo needs their text."""
+        for found in await self.proposals.perhaps_quoting(fact.claim):
+            if quotes(found, fact):
+                async with self._lock():
+                    proposal = await self._current(turn, found)
+                    if proposal.state not in (State.APPLIED, State.PARTIAL):
+                        await self.proposals.blank(turn, blanked(proposal, turn.now))
+
+    async def _objection(self, turn: Turn, proposal: Proposal) -> Objection:
+        source = proposal.change.source
+        return await self.memory.objection(turn, source) if source else Objection()
+
     async def tidy_up(self, turn: Turn, may_write: bool) -> list[Proposal]:
         """Expires what is overdue, and finishes what a crash left and nobody came back to."""
         for proposal in await self.proposals.where("state", State.OPEN, *_UNFINISHED):
@@ -165,12 +192,16 @@ class Decisions:
         proposal = await self.proposals.save(turn, proposal.moved(state, person, turn.now), event)
         return await Run(turn, self.proposals, self.memory, proposal).finish()
 
-    async def _close(self, turn: Turn, proposal: Proposal, state: State, by: Person) -> Proposal:
+    async def _close(
+        self, turn: Turn, proposal: Proposal, state: State, by: Person, note: str = ""
+    ) -> Proposal:
         async with self._lock():
             proposal = await self._current(turn, proposal)
             if proposal.state is not State.OPEN:
                 return proposal
-            return await self.proposals.save(turn, proposal.moved(state, by, turn.now), state.value)
+            return await self.proposals.save(
+                turn, proposal.moved(state, by, turn.now, note), state.value
+            )
 
     async def _authorise(self, turn: Turn, proposal: Proposal, asker: Person, verb: str) -> Person:
         """Returns the asker as the directory has them now, or refuses and says who may decide."""
@@ -278,6 +309,8 @@ def _already(proposal: Proposal) -> str:
             return "That proposal has expired, so nothing was written. Use Propose again on it."
         case State.OUTDATED:
             return "That proposal is outdated, so nothing changed."
+        case State.WITHDRAWN:
+            return f"That proposal was withdrawn, so nothing changed. {proposal.status.note}"
         case State.UNDONE | State.REJECTED | State.REPLACED | State.APPLYING | State.UNDOING:
             by = proposal.status.by.name
             return f"That proposal was {proposal.state} by {by}, so nothing changed."

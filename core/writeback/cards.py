@@ -56,6 +56,7 @@ _HEADLINES = {
     State.REPLACED: "Replaced by a newer proposal",
     State.OUTDATED: "Outdated",
     State.EXPIRED: "Expired",
+    State.WITHDRAWN: "Withdrawn",
 }
 _STANDING = {
     Mark.PENDING: "Not written",

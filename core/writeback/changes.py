@@ -96,7 +96,7 @@ class Changes:
         asset, known = await read_asset(turn, request.asset, Part.SIGNALS), ""
         report = await self.reports.load(turn.context.report_id)
         is_about_it = report and report.suspects and report.subject.urn in asset.urns
-        if report and is_about_it and not await self.memory.objection(turn, report.id):
+        if report and is_about_it and not (await self.memory.objection(turn, report.id)).why:
             known = f"Fault traced to {report.suspects[0].asset.name}\n{report.verdict}"
         text, permalink = request.text or known, turn.question.permalink
         if not text and (active := active_incidents(asset)):
@@ -116,7 +116,7 @@ class Changes:
     async def _report(self, turn: Turn, report_id: str) -> Change:
         if not (report := await self.reports.load(report_id.strip())):
             raise Refusal("There is no report to save. Ask me to investigate first.")
-        if why := await self.memory.objection(turn, report.id):
+        if why := (await self.memory.objection(turn, report.id)).why:
             raise Refusal(why)
         return await self.documents.report(turn, report)
 
@@ -137,7 +137,7 @@ class Changes:
         if not turn.context.taught:
             raise Refusal("Nobody taught me a fact in this thread. Start with “remember: …”.")
         fact = (await self.memory.freshness(turn, turn.context.taught)).finding
-        if why := await self.memory.objection(turn, fact.id):
+        if why := (await self.memory.objection(turn, fact.id)).why:
             raise Refusal(f"I will not save “{fact.claim}”. {why}")
         return await self.documents.fact(turn, fact)
 

@@ -16,7 +16,7 @@ from core.domain.report import Investigation, Report
 from core.domain.requests import ChangeRequest, Decide, ListProposals, WriteRequest
 from core.investigation.report_store import Reports
 from core.investigation.trails import Trails
-from core.memory.findings import Drift
+from core.memory.findings import Drift, Finding
 from core.memory.handlers import Memory
 from core.store.database import Database
 from core.turn import Turn
@@ -129,15 +129,34 @@ class WriteBack:
         return tuple(p.id for p in sorted(here, key=lambda p: p.change.title))
 
     async def sweep(self, turn: Turn, drifts: Sequence[Drift]) -> list[Answer]:
-        """Expired and newly finished cards, and corrections to documents that have drifted."""
-        changed = await self._decisions.tidy_up(turn, may_write=self.is_enabled)
-        answers = [Answer(Route.WRITEBACK, proposals=(self._card(p),)) for p in changed]
+        """Cards that have closed or finished, and corrections to documents that have drifted."""
+        corrections = []
         for drift in drifts if self.is_enabled else ():
             sources = filter(None, [drift.report_id, drift.finding_id])
             for saved in await self._proposals.where("source", *sources):
-                if correction := await self._correct(turn, saved, drift.changes):
-                    answers.append(Answer(Route.WRITEBACK, proposals=(self._card(correction),)))
-        return answers
+                if saved.state is State.OPEN:
+                    await self._decisions.recheck(turn, saved)
+                elif correction := await self._correct(turn, saved, drift.changes):
+                    corrections.append(correction)
+        changed = await self._decisions.tidy_up(turn, may_write=self.is_enabled)
+        shown = {proposal.id: proposal for proposal in (*changed, *corrections)}
+        return [Answer(Route.WRITEBACK, proposals=(self._card(p),)) for p in shown.values()]
+
+    async def withdraw(self, turn: Turn, answer: Answer) -> Answer:
+        """Closes the proposals whose report or fact is retired, and adds their cards.
+
+        Outside Slack nothing could update those, so they are left for the daily round.
+        """
+        if not turn.question.thread:
+            return answer
+        for proposal in await self._proposals.groundless():
+            await self._decisions.recheck(turn, proposal)
+        changed = await self._proposals.where("changed_by_key", turn.question.key)
+        cards = (self._card(p) for p in changed if p.state is State.WITHDRAWN)
+        return replace(answer, proposals=(*answer.proposals, *cards))
+
+    async def erase(self, turn: Turn, fact: Finding) -> None:
+        await self._decisions.erase(turn, fact)
 
     async def card(self, proposal_id: str) -> ProposalCard | None:
         proposal = await self._proposals.get(proposal_id)
@@ -212,7 +231,7 @@ class WriteBack:
 
     async def _was_offered(self, turn: Turn, topic: str) -> bool:
         offered = await self._proposals.where("topic", topic, audience=turn.audience)
-        return any(p.state is not State.EXPIRED for p in offered)
+        return any(p.state not in (State.EXPIRED, State.WITHDRAWN) for p in offered)
 
     def _proposed(self, proposal: Proposal) -> Answer:
         subjects = (proposal.change.asset.urn,) if proposal.change.asset else ()

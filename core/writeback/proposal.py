@@ -1,4 +1,4 @@
-"""A proposal: content that never changes, and a status that does."""
+"""A proposal: content that only an erasure changes, and a status that moves."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -36,6 +36,7 @@ class State(StrEnum):
     REPLACED = "replaced"
     OUTDATED = "outdated"
     EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"  # what it rests on no longer holds, so it cannot be proposed again
 
 
 class Mark(StrEnum):

@@ -10,7 +10,7 @@ from core.domain.audience import Audience
 from core.domain.clock import to_millis
 from core.domain.people import Person
 from core.store.audiences import heard_by
-from core.store.database import Database, Transaction, placeholders
+from core.store.database import Database, Transaction, loosely, placeholders
 from core.turn import Turn
 from core.writeback import audit
 from core.writeback.planned_writes import Step, value_of
@@ -46,6 +46,20 @@ class Proposals:
             )
             for r in rows
         ]
+
+    async def groundless(self) -> list[Proposal]:
+        """The open ones whose report or fact memory has retired."""
+        rows = await self.db.all(
+            "SELECT p.id FROM proposals AS p LEFT JOIN sightings AS s ON s.report = p.source"
+            " JOIN findings AS f ON f.id = COALESCE(s.finding, p.source)"
+            " WHERE p.state = 'open' AND f.state NOT IN ('live', 'held')"
+        )
+        return await self.where("id", *(row["id"] for row in rows)) if rows else []
+
+    async def perhaps_quoting(self, words: str) -> list[Proposal]:
+        sql = "SELECT id FROM proposals WHERE LOWER(content) LIKE ?"
+        rows = await self.db.all(sql, [loosely(words)])
+        return await self.where("id", *(row["id"] for row in rows)) if rows else []
 
     async def get(self, proposal_id: str) -> Proposal | None:
         return next(iter(await self.where("id", proposal_id)), None)
@@ -91,6 +105,26 @@ class Proposals:
 
         await self.db.transaction(work)
         return proposal
+
+    async def blank(self, turn: Turn, proposal: Proposal) -> None:
+        """The one change of a proposal's content. The caller holds the write-back lock."""
+        as_content, as_status = _formats()
+        row = [as_content.dump_json(proposal.content), as_status.dump_json(proposal.status)]
+
+        def work(tx: Transaction) -> None:
+            tx.execute(
+                "UPDATE proposals SET content = ?, status = ?, state = ?, changed_by_key = ?"
+                " WHERE id = ?",
+                [
+                    *(each.decode() for each in row),
+                    proposal.state.value,
+                    turn.question.key,
+                    proposal.id,
+                ],
+            )
+            _audit(tx, turn, proposal, "erased")
+
+        await self.db.transaction(work)
 
     async def note_refusal(self, turn: Turn, proposal: Proposal, who: Person, why: str) -> None:
         attempt = proposal.moved(proposal.state, who, turn.now, why)

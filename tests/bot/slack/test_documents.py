@@ -45,7 +45,20 @@ async def test_a_report_whose_grounds_have_drifted_is_not_written(live):
 
     refusal = live.slack.ephemerals(live.owner)[-1].words
     assert "I wrote nothing" in refusal and "column amount_cents is gone" in refusal
+    assert "Withdrawn" in card.words and "amount_cents is gone" in card.words and not card.buttons
     assert "Investigation" not in json.dumps((await live.ask("any runbook for revenue?"))[0].blocks)
+
+
+async def test_a_card_is_withdrawn_once_a_later_question_finds_the_drift(live):
+    card = card_in(await live.ask("why is revenue stale?"))
+    await live.stop()
+    catalog = live.folder / "catalog.json"
+    catalog.write_text(catalog.read_text().replace("amount_cents", "amount"))
+    await live.start()
+
+    fresh = card_in(await live.ask("why is revenue stale?"))
+
+    assert "Withdrawn" in card.words and not card.buttons and "Approve" in fresh.buttons
 
 
 async def test_the_bots_own_incident_is_no_change(live):

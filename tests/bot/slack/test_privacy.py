@@ -123,6 +123,34 @@ async def test_erased_words_are_in_no_finding(live, room):
     assert "merger" not in await in_public(live) + await home(live, live.asker)
 
 
+async def test_erased_words_are_in_no_table(live):
+    [taught] = await live.ask(f"remember: {FACT}: R&D's <idea>, café_2")
+    asked = ("save this fact", "save this thread", "draft a description for stores")
+    cards = [(await live.ask(text, taught))[-1] for text in asked]
+    assert all("merger" in card.words and "Approve" in card.buttons for card in cards)
+    await live.command("who owns stores?", live.owner)
+    db = live.bot.services.db
+    await db.execute(
+        "INSERT INTO jobs (key, kind, lane, person, payload, state, due_at, created_at)"
+        " VALUES ('lost', 'message', 'lost', ?, ?, 'dead', 0, 0)",
+        [live.asker, json.dumps({"text": f"remember: {FACT}: R&amp;D's &lt;idea&gt;, café_2"})],
+    )
+
+    await live.ask("erase that", taught)
+
+    tables = [
+        row["name"] for row in await db.all("SELECT name FROM sqlite_master WHERE type = 'table'")
+    ]
+    holding = [name for name in tables if "merger" in str(await db.all(f"SELECT * FROM {name}"))]
+    assert holding == []
+    assert all("Withdrawn" in c.words and "merger" not in c.words and not c.buttons for c in cards)
+
+
+async def test_the_help_says_how_to_share_and_erase(live):
+    shown = said(await live.ask("help"))
+    assert "share that" in shown and "erase that" in shown
+
+
 async def test_a_private_report_is_reused_without_its_link_its_cause_or_its_voters(live, room):
     report, *_ = await live.ask("why is revenue stale?", channel=room)
     await live.ask("the real cause was the secret merger", report, channel=room)

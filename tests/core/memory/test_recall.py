@@ -240,11 +240,11 @@ async def test_our_own_write_is_not_drift_but_another_edit_beside_it_is(chat):
 async def test_nor_is_our_own_change_of_an_owner_or_a_deprecation(chat, write):
     report = (await chat.investigate()).report
     await chat.catalog.write(write)
-    assert "has changed" in await chat.memory.objection(chat.turn(), report.id)
+    assert "has changed" in (await chat.memory.objection(chat.turn(), report.id)).why
 
     await chat.memory.absorb_write(chat.turn(), [write])
 
-    assert await chat.memory.objection(chat.turn(), report.id) == ""
+    assert (await chat.memory.objection(chat.turn(), report.id)).why == ""
 
 
 async def test_drift_found_overnight_is_still_named_in_the_next_answer(make_chat, any_db, clock):

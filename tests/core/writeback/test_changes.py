@@ -317,7 +317,37 @@ async def test_drift_proposes_one_correction_in_the_original_thread(desk):
     assert block and "Correction" in after.text and after.text.endswith(kept)
 
 
-async def test_a_report_that_was_never_saved_needs_no_correction(desk):
-    await desk.propose(STALE)
+async def test_a_report_that_was_never_saved_is_withdrawn_and_needs_no_correction(desk):
+    offered = await desk.propose(STALE)
     desk.catalog.ingest(m.schema(desk.RAW, ["till_id"]))
+
+    [card] = [card for answer in await desk.assistant.sweep() for card in answer.proposals]
+
+    assert card.id == offered.id and not card.is_open and "till_id" in to_text(card.body)
     assert await desk.assistant.sweep() == []
+    for verb in ("approve", "renew"):
+        assert "was withdrawn" in to_text((await desk.press(verb, card)).body)
+    assert not await documents(desk)
+
+
+async def test_an_expired_report_that_has_drifted_is_not_proposed_again(desk, clock):
+    card = await desk.propose(STALE)
+    clock.advance(days=8)
+    await desk.assistant.sweep()
+    desk.catalog.ingest(m.schema(desk.RAW, ["till_id"]))
+
+    answer = await desk.press("renew", card)
+
+    assert "will not propose that again" in to_text(answer.body) and not answer.proposals
+
+
+async def test_erasing_a_fact_leaves_what_was_written_and_other_peoples_proposals(desk, clock):
+    earlier = await desk.dictate("Orders excludes vouchers.", by="Dee")
+    clock.advance(minutes=1)
+    await desk.say("remember: orders excludes vouchers")
+    await desk.press("approve", saved := await desk.propose("save this fact"))
+
+    await desk.say("erase that")
+
+    assert "Proposal" in await desk.shows(earlier)
+    assert "Undone" in to_text((await desk.press("undo", saved)).body)

@@ -55,8 +55,9 @@ async def test_this_is_the_fact_just_taught_even_about_another_asset(desk):
 async def test_a_fact_that_was_forgotten_while_its_proposal_waited_is_not_written(desk):
     await desk.say(f"remember: {FACT}")
     card = await desk.propose("save this")
-    await desk.say("forget that")
+    [closed] = (await desk.say("forget that")).proposals
 
+    assert closed.id == card.id and not closed.is_open
     assert "has been forgotten" in to_text((await desk.press("approve", card)).body)
     assert "written" not in await desk.events()
 
