@@ -297,11 +297,7 @@ def _with_pipelines(items: list[Item]) -> list[Item]:
         flow = min(flows, key=lambda pair: abs(pair[0] - number))[1]
         task = named.clues[0].name.removeprefix(f"{flow}.")
         # Some schedulers make a task of each model, and name it for that.
-        tables = (
-            replace(c, kind=Kind.DATASET)
-            for c in named.clues
-            if not c.name.isalnum() or not c.sureness
-        )
+        tables = (replace(c, kind=Kind.DATASET) for c in named.clues if not c.name.isalnum())
         job = Clue(f"{flow}.{task}", Kind.JOB, sureness=Sureness.SURE)
         return replace(named, clues=(job, *tables), is_listed=True)
 

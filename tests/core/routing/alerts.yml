@@ -282,7 +282,8 @@
 - {fails: [raw.payments], text: "Load failed: access to raw.payments was denied"}
 
 # Tables that are named with everyday words
-- {fails: [raw.riders], text: "Task failed\nDAG: crm_nightly\nTask: load_riders_table\nError: Snowflake timed out"}
+- {fails: [raw.riders], text: "Step copy_riders failed: Snowflake rejected 12 rows"}
+- {text: "Task failed\nDAG: crm_nightly\nTask: copy_riders\nError: Snowflake timed out"}
 - {fails: [raw.trips], text: "Scan finished\n:white_check_mark: *RIDERS* `row_count > 0` PASSED\n:x: *TRIPS* `missing_count(rider_id) = 0` FAILED"}
 - {fails: [raw.riders], text: "2 checks failed on RIDERS\n• invalid(plan_code) = 0"}
 - {fails: [raw.riders, raw.payments], text: "Freshness: trips OK, riders STALE (3d), payments STALE (9d)"}
