@@ -52,7 +52,9 @@ class Gate:
     @asynccontextmanager
     async def admitted(self, weight: int) -> AsyncIterator[None]:
         turn = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (is_background(), next(self._arrivals), weight, turn))
+        # Taken in order by a server that cannot keep up, every request would wait out its deadline.
+        place = next(self._arrivals) * (-1 if self.width == 1 < self._most else 1)
+        heapq.heappush(self._waiting, (is_background(), place, weight, turn))
         self._admit()
         try:
             await turn

@@ -48,6 +48,22 @@ async def test_a_question_does_not_wait_behind_the_same_read_in_the_background(g
     assert (await late)[ada].exists
 
 
+@pytest.mark.parametrize(("is_strained", "served"), [(False, [0, 1, 2]), (True, [2, 1, 0])])
+async def test_a_server_that_cannot_keep_up_gets_the_newest_request_first(is_strained, served):
+    gate, order = Gate(2), []
+    gate.note(is_strained)
+
+    async def work(number):
+        async with gate.admitted(2):
+            order.append(number)
+
+    async with gate.admitted(2):
+        waiting = [asyncio.create_task(work(number)) for number in range(3)]
+        await asyncio.sleep(0)
+    await asyncio.gather(*waiting)
+    assert order == served
+
+
 async def test_a_waiter_that_gives_up_holds_no_room():
     gate = Gate(1)
 
