@@ -22,6 +22,7 @@ from core.domain.conversation import Question
 
 _SIZES = (2_000, 20_000, 200_000)
 _ROUNDS = 3
+_WARM_UP = "where are the invoices by channel?"
 MYCELIUM = str(Path(sys.executable).with_name("mycelium"))
 _IMPORT = """import sys, pathlib
 from core.catalog.embedded.catalog import EmbeddedCatalog
@@ -32,16 +33,17 @@ _TIMED = {
     "ambiguous": "Colliding name alone (asks which)",
     "typo": "Lookup with a typo",
     "unknown": "Unknown name",
-    "discovery": "Discovery, with no table named",
     "investigation": "Investigation",
+    "discovery": "Discovery, with no table named",
 }
+_DISCOVERY, _SLOW_DISCOVERY = f"{_TIMED['discovery']}, ms", "Discovery at p95, ms"
 _METHOD = """## Scale
 
 Generated catalogues of five-stage pipelines with nine columns a table. Half of the tables share
 their name with one in every hundred. The import runs in a process of its own, whose start-up
 counts. Questions go through the whole assistant on the embedded catalogue, with no model, and
-never from memory; their times are medians. An answer is right when its route, asset, stated fact
-and first suspect all are. Command times are the median of five runs.
+never from memory, after one that loads MiniLM; their times are medians. An answer is right when its
+route, asset, stated fact and first suspect all are. Command times are the median of five runs.
 """
 
 
@@ -57,6 +59,14 @@ async def measure(sizes: Sequence[int] = _SIZES) -> str:
         growth = f"{values[-1] / values[0]:.1f}×" if label.endswith(", ms") else ""
         cells = (f"{value:,.{1 if growth else 0}f}" for value in values)
         lines.append(f"| {label} | {' | '.join(cells)} | {growth} |")
+    slowest = max(column[_SLOW_DISCOVERY] for column in columns)
+    ratio = columns[-1][_DISCOVERY] / columns[0][_DISCOVERY]
+    targets = [
+        ("Discovery: under 300 ms at p95, at every size", f"{slowest:.0f} ms", slowest < 300),
+        ("Discovery: under twice as long on the largest", f"{ratio:.1f}×", ratio < 2),
+    ]
+    lines += ["", "| Target | Result | |", "|---|---|---|"]
+    lines += [f"| {' | '.join(row)} | {'met' if met else '**missed**'} |" for *row, met in targets]
     return "\n".join([_METHOD, *lines])
 
 
@@ -91,9 +101,7 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
             database_url=None,
         )
         async with open_services(settings) as services:
-            await services.assistant.ask(
-                Question("where are the invoices by channel?")
-            )  # to warm up
+            await services.assistant.ask(Question(_WARM_UP))
             for probe in asked:
                 services.assistant.catalog.recent.kept.clear()  # so that every read is made
                 answer = await services.assistant.ask(Question(probe.text))
@@ -106,8 +114,9 @@ async def _ask_all(asked: list[Probe], source: Path, data: Path) -> dict[str, fl
                     and next((each["urn"] for each in payload["suspects"]), "") == probe.suspect
                 )
     figures = {f"Right answers of {len(asked)}": right / _ROUNDS}
-    figures["Discovery at p95, ms"] = quantiles(times["discovery"], n=20, method="inclusive")[-1]
-    return figures | {f"{label}, ms": median(times[kind]) for kind, label in _TIMED.items()}
+    figures |= {f"{label}, ms": median(times[kind]) for kind, label in _TIMED.items()}
+    figures[_SLOW_DISCOVERY] = quantiles(times["discovery"], n=20, method="inclusive")[-1]
+    return figures
 
 
 def timed(command: list[str], folder: Path, source: str = "catalog.json") -> tuple[float, float]:

@@ -30,6 +30,7 @@ _MENTIONS_A_SECOND = 3
 _SECONDS_BETWEEN_FAULTS = 8  # in each of the three services
 _SETTLE_SECONDS = 360  # a reminder whose look has failed waits for two minutes
 _MAX_MB, _MAX_GROWTH_MB = 300, 10
+_LEAST_DONE = 0.75  # or a bot that only ever admitted an outage would pass
 _SLACK_METHODS = (
     *("chat.postMessage", "chat.postMessage", "chat.update", "reactions.add"),
     *("conversations.replies", "users.info", "upload"),
@@ -104,6 +105,8 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         settings |= {"mycelium_writeback_enabled": True}
         pid, port = await stack.enter_async_context(serving(settings, folder))
         await traffic.watch()
+        await asyncio.wait_for(traffic.warm_up(), _SETTLE_SECONDS)
+        await _settle(traffic, port)
         started, process = time.monotonic(), psutil.Process(pid)
         faults: Counter[str] = Counter()
         memory: list[float] = []
@@ -148,7 +151,8 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         f" {faults['the model']} in the model (errors, refusals, garbled replies, silence), which"
         f' had {len(provider.requests):,} requests. "Outage admitted" is one reply that says that'
         " DataHub or the model failed. A report need not have its picture."
-        " Resident memory is sampled four times a second."
+        " Resident memory is sampled four times a second, after a lookup,"
+        " an investigation, a question for the model and an approval."
     )
     return _section(method, outcomes, unfinished, memory)
 
@@ -158,10 +162,13 @@ def _section(
 ) -> tuple[str, bool]:
     size = len(memory) // 4
     quarters = [median(memory[n * size : (n + 1) * size]) for n in range(4)]
-    growth = quarters[3] - quarters[1]  # the first quarter includes loading the libraries
+    growth = quarters[3] - quarters[1]  # caches fill in the first quarter
     bad = sum(n for counts in outcomes.values() for kind, n in counts.items() if kind.is_failure)
+    every = sum(outcomes.values(), Counter())
+    done = every[Outcome.DONE] / every.total()
     checks = [
         ("Lost, repeated or wrong", f"{bad}", "0", not bad),
+        ("Done once", f"{done:.0%}", f"at least {_LEAST_DONE:.0%}", done >= _LEAST_DONE),
         ("Jobs dead or unfinished", f"{unfinished}", "0", not unfinished),
         ("Memory, peak", f"{max(memory):.0f} MB", f"under {_MAX_MB} MB", max(memory) < _MAX_MB),
         (

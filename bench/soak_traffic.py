@@ -24,7 +24,7 @@ _ASKED, _ALERTED, _SUBSCRIBED = range(50), range(50, 100), range(100, 150)
 _LAYERS = ("raw", "clean", "joined", "summary")
 _COLUMNS = [f"measure_{n}" for n in range(12)]
 _OWNERS = {"olga": "Olga Berg", "ravi": "Ravi Nair"}
-_OUTAGE = re.compile("could not read DataHub|could not be read|by the rules alone")
+_OUTAGE = re.compile("could not read DataHub|could not be read|by the rules alone|failed to give")
 _APPROVE = "white_check_mark"
 _REPORT, _FIXED = "Not determined", "It's fixed"
 
@@ -95,6 +95,12 @@ class Traffic:
         for channel in self._watched:
             await self._slack.command(person, "watch", channel)
         await self._slack.until(lambda: len(self._slack.ephemerals(person)) == len(self._watched))
+
+    async def warm_up(self) -> None:
+        """The bot loads its larger libraries on first use, which would pass for growth."""
+        for act in (self._look_up, self._investigate, self._ask_the_model):
+            await act()
+        await self._propose()
 
     async def begin_one(self) -> None:
         shares = {self._look_up: 60, self._investigate: 15, self._propose: 8}
@@ -171,13 +177,17 @@ class Traffic:
         def notices() -> list[Message]:
             return self._saying(rf"{sign}\b", asked.channel)
 
-        def judge(replies: list[Message]) -> Outcome:
-            if replies and _is_outage(replies[0]):
+        def promises() -> list[Message]:
+            private = (each for each in self._slack.ephemerals(asked.user) if name in each.words)
+            return [*self._slack.replies(asked), *private]
+
+        def judge(_: list[Message]) -> Outcome:
+            if any(map(_is_outage, promises()[:1])):
                 return Outcome.ADMITTED
             return _one_answer(name, notices())
 
         asked = await self._mention("Subscriptions", text, judge)
-        [promise, *_] = await _awaited(lambda: self._slack.replies(asked))
+        [promise, *_] = await _awaited(promises)
         if not _is_outage(promise):
             self._gms.catalog.ingest(change)
             await _awaited(notices)

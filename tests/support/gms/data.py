@@ -119,6 +119,16 @@ class Snapshot:
         self.last_events = last_events  # by URN; some of their fields are in its search document
         self.search_documents = {}
 
+    def keep_documents(self, old):
+        """Indexing everything after each change would make the stand-in the soak's bottleneck."""
+        changed = {u for u in self.urns | old.urns if self._aspects.get(u) != old._aspects.get(u)}
+        if not any(kind(urn) == "incident" for urn in changed):  # which its assets' documents show
+            self.search_documents = {
+                urn: document
+                for urn, document in old.search_documents.items()
+                if urn not in changed and self.last_events.get(urn) == old.last_events.get(urn)
+            }
+
     @property
     def urns(self):
         return self._aspects.keys()
@@ -215,7 +225,9 @@ class Storage:
                 aspects.setdefault(urn, {})[name], observed[urn, name] = self._parsed[text], at
             indexed = ("assertionRunEvent", "datasetUsageStatistics")
             last = dict(event for name in indexed for event in reversed(self.everyones(name)))
-            self._version, self._snapshot = version, Snapshot(aspects, observed, last)
+            snapshot = Snapshot(aspects, observed, last)
+            snapshot.keep_documents(self._snapshot or snapshot)
+            self._version, self._snapshot = version, snapshot
         return self._snapshot
 
     def series(self, urn, aspect):
