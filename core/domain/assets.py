@@ -25,7 +25,7 @@ from core.domain.entities import (
     SqlChange,
 )
 from core.domain.phrases import words_of
-from core.domain.urns import Kind, Urn, id_of, table_name
+from core.domain.urns import Kind, Urn, id_of, kind_of, table_name
 
 T = TypeVar("T")
 # Platforms whose entities describe a table without holding its data.
@@ -66,9 +66,9 @@ class Asset:
 
     @property
     def urn(self) -> Urn:
-        return self.main.urn
+        return self.twins[0].urn
 
-    @property
+    @cached_property
     def urns(self) -> tuple[Urn, ...]:
         return tuple(twin.urn for twin in self.twins)
 
@@ -92,7 +92,7 @@ class Asset:
 
     @property
     def kind(self) -> Kind:
-        return self.main.kind
+        return kind_of(self.twins[0].urn)
 
     @property
     def is_view(self) -> bool:

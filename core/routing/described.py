@@ -113,7 +113,7 @@ async def with_described_column(
     """For a table that is named, and a column that is not."""
     if subject.column or subject.used or subject.asset.kind is not Kind.DATASET:
         return subject
-    details = await details_of(finder, clause, subject)
+    details = await details_of(finder, clause, subject) if intent in _COLUMN_FIT else []
     if not _wants_column(intent, clause, details):
         return subject
     if not subject.asset.columns:

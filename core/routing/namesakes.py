@@ -53,7 +53,7 @@ def narrowed(slot: Slot, wanted: Sequence[Kind], current: urns.Urn | None) -> li
     keep(lambda asset: asset.kind is first)
     keep(lambda asset: slot.env and urns.env_of(asset.urn) == slot.env)
     hints = set(map(key_of, slot.hints))
-    for traits in (places_of, teams_of):
+    for traits in (places_of, teams_of) if hints and len(assets) > 1 else ():
         fits = {asset.urn: len(hints & traits(asset)) for asset in assets}
         assets[:] = [asset for asset in assets if fits[asset.urn] == max(fits.values())]
     keep(lambda asset: current in asset.urns)
