@@ -84,7 +84,7 @@ def card_of(proposal: Proposal, policy: ApprovalPolicy) -> ProposalCard:
     elif text := editable_text(change):
         body.append(Quote(shortened(text, 300)))
     elif change.facts and proposal.state is State.APPLIED:
-        body.append(_facts(change))
+        body.append(_facts(change, is_past=True))
     body += standing(proposal)
     body.append(note(_terms(proposal, policy) if is_open else _history(proposal)))
     buttons = list(_BUTTONS.get(proposal.state, ()))
@@ -205,8 +205,11 @@ def _content(change: Change) -> list[Block]:
     return blocks + ([note(change.remark)] if change.remark else [])
 
 
-def _facts(change: Change) -> Bullets:
-    return Bullets(tuple((Strong(f"{title}: "), text) for title, text in change.facts))
+def _facts(change: Change, is_past: bool = False) -> Bullets:
+    def dated(title: str) -> str:
+        return title.replace(" now", " before").replace("Now", "Before") if is_past else title
+
+    return Bullets(tuple((Strong(f"{dated(title)}: "), text) for title, text in change.facts))
 
 
 def _sourced(step: Step) -> Line:

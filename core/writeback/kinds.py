@@ -99,9 +99,13 @@ class _Link(WriteKind[SetLink]):
         return replace(write, present=WebLink(write.url, write.label) in held.links)
 
 
+def _placed(label: str, name: str, is_present: bool) -> str:
+    return f"{label} on {name}" if is_present else f"the removal of {label} from {name}"
+
+
 class _Tag(WriteKind[SetTag]):
     def label(self, write: SetTag, name: str, item: str) -> str:
-        return f"the tag {item or id_of(write.tag)} on {name}"
+        return _placed(f"the tag {item or id_of(write.tag)}", name, write.present)
 
     def value(self, write: SetTag) -> str:
         return write.tag if write.present else ""
@@ -112,7 +116,7 @@ class _Tag(WriteKind[SetTag]):
 
 class _Term(WriteKind[SetTerm]):
     def label(self, write: SetTerm, name: str, item: str) -> str:
-        return f"the glossary term {item} on {name}"
+        return _placed(f"the glossary term {item}", name, write.present)
 
     def value(self, write: SetTerm) -> str:
         return write.term if write.present else ""
@@ -123,7 +127,7 @@ class _Term(WriteKind[SetTerm]):
 
 class _Owner(WriteKind[SetOwner]):
     def label(self, write: SetOwner, name: str, item: str) -> str:
-        return f"the ownership of {name} by {item}"
+        return f"{'' if write.roles else 'the removal of '}{item} as an owner of {name}"
 
     def value(self, write: SetOwner) -> str:
         return f"{write.owner} as {', '.join(sorted(write.roles))}" if write.roles else ""

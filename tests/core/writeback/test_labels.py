@@ -190,7 +190,7 @@ async def test_a_handover_that_fails_halfway_is_resumed(desk, monkeypatch):
         await write(change)
 
     monkeypatch.setattr(desk.catalog, "write", only_adding)
-    assert "Stands: the ownership" in to_text((await desk.press("approve", card)).body)
+    assert "Stands: Cy as an owner" in to_text((await desk.press("approve", card)).body)
     monkeypatch.undo()
     await desk.press("approve", card)
     assert (await state(desk))["owners"] == owners("finance", "cy")
@@ -271,3 +271,10 @@ async def test_in_a_thread_it_is_the_threads_asset_and_talk_is_left_alone(desk):
     for typed in ("good catch, add Cy as an owner", "tag the total column as PII", "deprecate it"):
         assert (await desk.say(typed)).subjects == (desk.ORDERS,), typed
     assert not (await desk.say("giraffes is dead, deprecate it")).proposals
+
+
+async def test_a_written_removal_is_told_as_one_and_its_card_no_longer_says_now(desk):
+    card = await desk.propose("remove Ana as an owner of orders")
+    answer = await desk.press("approve", card, by="Dee")
+    assert "the removal of Ana as an owner of orders" in to_text(answer.body)
+    assert "Owners before" in await desk.shows(card) and "Owners now" not in await desk.shows(card)
