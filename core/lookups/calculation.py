@@ -175,12 +175,20 @@ def _write_model(logic: Logic) -> None:
     if not shown:
         steps = [line for place in reversed(own) for line in _shaping(logic, place)]
         sheet.listing("Joins and grouping", [*dict.fromkeys(steps)], room=6)
+        if computed := _computed(logic, model):
+            sheet.say("It computes ", *sheet.inline([*map(Code, computed)], 12), ".")
     aside = [logic.filter_line(each) for each in rest if each.is_aside]
     sheet.listing("Filters on what is joined in", [*dict.fromkeys(aside)], room=3)
     if not logic.gaps(places) and all(each.is_aside for each in found):
         sheet.note("No filter removes rows, here or upstream.")
     _describe(sheet)
     sheet.offer("SQL", Intent.SQL)
+
+
+def _computed(logic: Logic, model: Model) -> list[str]:
+    names = logic.project.columns(model.place).known
+    made = {name: logic.project.copies(Cell(model.place, name))[-1] for name in names}
+    return [name for name, cell in made.items() if cell.term and cell.place.model is model]
 
 
 def _shaping(logic: Logic, place: Place) -> list[Line]:

@@ -25,6 +25,10 @@ async def description(sheet: Sheet) -> None:
     for twin in (twin for twin in asset.twins if twin.description != asset.description):
         if (other := await read(twin.description, lead_in)) and other != text:
             sheet.say(f"On {twin.platform} it says: {one_line(twin.description, 300)}")
+    if asset.dbt and asset.dbt.materialization == "ephemeral":
+        sheet.say("It is not in the warehouse: dbt inlines it into the models that read it.")
+    if asset.kind is Kind.DATASET and asset.columns:
+        sheet.say("Columns: ", *sheet.inline([Code(each.name) for each in asset.columns], 20))
     _at_a_glance(sheet)
     if asset.kind is Kind.TERM:
         sheet.offer("Where it is used", Intent.LABELLED)
@@ -55,7 +59,15 @@ def _at_a_glance(sheet: Sheet) -> None:
 
 
 RECIPES = (
-    Recipe(Intent.DESCRIPTION, "Description", description, (), column, meaning, "what it is"),
+    Recipe(
+        Intent.DESCRIPTION,
+        "Description",
+        description,
+        (Part.SCHEMA,),
+        column,
+        meaning,
+        "what it is",
+    ),
     Recipe(Intent.DEFINITION, "Definition", description, (), column, meaning),
     Recipe(Intent.CARD, "Overview", card, (Part.SCHEMA,), column),
 )

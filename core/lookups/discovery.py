@@ -19,6 +19,7 @@ from core.matching.terms import stem
 _FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
 _SHOWN = 3
 _FAINT = 0.2  # of the words' weight: with less, a table is not even the nearest
+_PARTLY = 0.45  # and with less than this, it is no answer
 _NEARLY_AS_GOOD = 0.6  # of the best score
 
 
@@ -37,15 +38,17 @@ async def search(sheet: Sheet) -> None:
     else:
         sheet.is_guess = True
         lacking = listed([quoted(word) for word in best.missed], 4)
-        doubt = f"It does not mention {lacking}." if lacking else "It may not be what you want."
-        sheet.say(
-            "The nearest that I found to ", Code(topic), " is ", link(best.asset), f". {doubt}"
-        )
+        doubt = f", which does not mention {lacking}." if lacking else "."
+        lead: Line = ("The nearest that I found to ", Code(topic), " is ")
+        if best.coverage < _PARTLY:
+            lead = ("I found no table for ", Code(topic), ". The nearest is ")
+        sheet.say(*lead, link(best.asset), doubt)
     near = [match for match in matches if match.score >= _NEARLY_AS_GOOD * best.score]
     sheet.is_cut = len(matches) > len(near[:_SHOWN])
     for match in matches if sheet.lookup.expanded else near[:_SHOWN]:
         sheet.say(*summary(match.asset))
-        lines = [described(each.column, 140) for each in _worth_showing(match)]
+        room = 240 if match is best else 140
+        lines = [described(each.column, room) for each in _worth_showing(match)]
         sheet.blocks += [Bullets(tuple(lines))] if lines else []
         sheet.subjects.append(match.asset.urn)
     if best.columns and best.columns[0].coverage > 0.6 and not best.is_named:

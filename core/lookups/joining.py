@@ -93,7 +93,7 @@ def _write_pair(logic: Logic, ends: Sequence[Asset], others: Sequence[Asset]) ->
     ways = [direct[:1]] if direct else []
     for bridge in others:
         legs = [*links.between(left, bridge)[:1], *links.between(bridge, right)[:1]]
-        if len(legs) == 2 and max(leg.basis for leg in legs) < Basis.SHARED_NAME:
+        if len(legs) == 2 and min(leg.basis for leg in legs) < Basis.SHARED_NAME:
             ways.append(legs)
     if not ways:
         sheet.say("I found ", Strong("no way to join "), *named(left), " to ", *named(right), ":")

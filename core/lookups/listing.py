@@ -50,6 +50,9 @@ async def list_assets(turn: Turn, request: ListAssets) -> Answer:
     if Part.UPSTREAMS in parts and queries[0] != (everything := Query(ASSET_KINDS, limit=MAX_READ)):
         queries.append(everything)  # a reader, or a failure's origin, may lie outside the filters
     results = await turn.catalog.search(queries, parts)
+    if request.topic and not results[0].total and (request.without or request.traits):
+        # No name has those words, so they are some condition; the answer will call them unused.
+        return await list_assets(turn, request.model_copy(update={"topic": ""}))
     around = distinct_assets(entity for hits in results for entity in hits.entities)
     readers = _readers(around)
     read = distinct_assets(results[0].entities)

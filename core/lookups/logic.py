@@ -12,7 +12,7 @@ from core.domain.layout import Block, Bullets, Code, Line, Span, joined, link, s
 from core.domain.urns import Kind, Urn, id_of
 from core.lookups.sheet import Sheet
 from core.sql.project import Model, Place, Project
-from core.sql.rows import Filter, driving_table
+from core.sql.rows import Filter, driving_table, row_order
 
 T = TypeVar("T")
 MAX_ENTRIES = 120  # of lineage in each direction, nearest first; a model and its table are two
@@ -98,6 +98,8 @@ class Logic:
             kind = "the join to" if found.clause == "on" else found.clause
             line = (f"{kind} ", other, *((" on ", self.code(found.text, 110)) * bool(found.text)))
         line += (" in ", self.name(found.place.model))
+        if order := row_order(self.project, found):
+            line += (", by ", self.code(order))
         step = found.place.step
         return (*line, f" ({step.name})") if step and step.name and found.is_aside else line
 

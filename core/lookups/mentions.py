@@ -85,6 +85,7 @@ def say_mentions(
         what = "No filter" if found or not sheet.column else "No filter or expression"
         where = "on the way to " if is_complete else "that I could read on the way to "
         subject = Code(sheet.column) if sheet.column else logic.name(logic.model(sheet.asset))
+        sheet.is_guess |= not (found or sheet.asks("filtering"))
         end = ", but this does:" if found else "."
         sheet.say(Strong(what), f" {where}", subject, f" mentions {about}{end}")
     else:

@@ -21,6 +21,7 @@ _AND = re.compile(r"\b(\w)&(\w)\b")  # in initials, such as R&D
 _MAX_WORDS = 10
 _RECALLED = 80  # hits of each search
 _BROWSED = 300  # where words find too little: the most used, which may have them in other words
+_RANKED = 25
 _REREAD = 12  # the best by their words, whose descriptions are then compared in meaning
 _COLUMNS_REREAD = 4
 _MEANT = 120  # where words leave doubt: the tables whose descriptions are compared
@@ -133,6 +134,11 @@ class _Ranker:
 
     def ranked(self) -> list[Match]:
         rough = sorted(map(self._by_words, self._assets), key=_order)
+        best = self._reordered(rough)
+        shown = {match.asset.urn for match in best}
+        return [*best, *(m for m in rough if m.asset.urn not in shown)][:_RANKED]
+
+    def _reordered(self, rough: Sequence[Match]) -> list[Match]:
         best = sorted(map(self._by_meaning, rough[:_REREAD]), key=_order)
         if not best or not self._sought.detail or self._has_all(best[0]):
             return best
@@ -177,8 +183,8 @@ class _Ranker:
         fit, sought = self._fits[asset.urn], self._sought
         columns = self.columns_of(asset)[:_COLUMNS_REREAD] if sought.detail else []
         name = [word for word in plain_words(asset) if word not in self._usual]
-        score = self._share(fit) + (0.5 if sought.table else 0.3) * self._asked_share(name)
-        score += 0.1 * self._share(self._terms.in_text(asset.description))
+        score = self._share(fit) + (0.4 if sought.table else 0.3) * self._asked_share(name)
+        score += 0.3 * self._share(self._terms.in_text(asset.description))
         score += 0.45 * columns[0].score if columns else 0
         score += 0.2 * (asset.urn in sought.near)
         if self._layer:
@@ -187,7 +193,7 @@ class _Ranker:
             score += 0.2 * (layer_of(asset) is Layer.RAW)
         elif sought.like:
             score += 0.15 * (layer_of(asset) is layer_of(sought.like))
-        score += (0.1 if sought.is_origin else 0.55) * merit(asset)
+        score += (0.1 if sought.is_origin else 0.75) * merit(asset)
         missed = (word for word, each in zip(self._terms.words, fit, strict=True) if each < 0.3)
         is_named = self._share(self._terms.in_name(asset.name)) > 0.7
         is_called = is_named and self._asked_share(name) > 0.9
@@ -200,7 +206,7 @@ class _Ranker:
         columns = self.reread(candidates)[:_COLUMNS_REREAD]
         [closeness] = self._closeness([(asset.name, asset.description)])
         gain = 0.45 * (columns[0].score - match.columns[0].score) if columns else 0
-        return replace(match, score=match.score + 0.5 * closeness + gain, columns=tuple(columns))
+        return replace(match, score=match.score + 0.6 * closeness + gain, columns=tuple(columns))
 
     def columns_of(self, asset: Asset) -> list[ColumnMatch]:
         terms, table = self._terms, self._terms.in_name(asset.name)

@@ -5,18 +5,20 @@ import re
 from rapidfuzz import fuzz, process
 
 from core.domain.assets import Asset
-from core.domain.entities import Column, Part
+from core.domain.entities import Column, Part, Query
 from core.domain.layout import Code, EntityLink, Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
-from core.domain.urns import id_of
+from core.domain.urns import Kind, id_of
 from core.health.changes import type_family
 from core.lookups.prose import one_line, read
-from core.lookups.ranking import columns_like
-from core.lookups.sheet import Recipe, Sheet, named
+from core.lookups.ranking import Sought, columns_like, find
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, named
+from core.lookups.standing import plain_words
 from core.matching.terms import stems
 
 _NEARLY_AS_GOOD = 0.55  # of the best score
+_GOOD_FIT, _WHOLE_FIT = 0.55, 0.85  # of the words
 _DESCRIBED_UP_TO = 15  # columns; more than that fit one screen only as names and types
 
 
@@ -25,7 +27,9 @@ async def columns(sheet: Sheet) -> None:
     if not asset.columns:
         sheet.say(*named(asset), " has no columns recorded in DataHub.")
         return
-    await _matching_columns(sheet)
+    if await _matching_columns(sheet) and not sheet.lookup.expanded:
+        sheet.is_cut = True
+        return
     sheet.say(*named(asset), " has ", Strong(counted(len(asset.columns), "column")), ":")
     if len(asset.columns) <= _DESCRIBED_UP_TO or sheet.lookup.expanded:
         sheet.listing("", [described(c) for c in asset.columns], room=_DESCRIBED_UP_TO * 2)
@@ -34,18 +38,37 @@ async def columns(sheet: Sheet) -> None:
         sheet.is_cut = True
 
 
-async def _matching_columns(sheet: Sheet) -> None:
+async def _matching_columns(sheet: Sheet) -> bool:
+    """Whether they are so good a match that the other columns can wait."""
     asset, topic = sheet.asset, sheet.lookup.topic
     matches = await columns_like(sheet.turn, asset, topic)
     least = max((_NEARLY_AS_GOOD * each.score for each in matches), default=0)
     found = [each.column for each in matches if each.coverage >= 0.25 and each.score >= least]
-    typed = (c for c in asset.columns if stems(topic) & stems(f"{c.type} {type_family(c.type)}"))
+    typed = [c for c in asset.columns if stems(topic) & stems(f"{c.type} {type_family(c.type)}")]
     if found := list(dict.fromkeys([*typed, *found])):
         sheet.say("The columns of ", *named(asset), " that best match ", Code(topic), ":")
-        sheet.listing("", [described(column, 140) for column in found], room=6)
+        lines = [described(column, 140 if n else 400) for n, column in enumerate(found)]
+        sheet.listing("", lines, room=6)
         sheet.found_column = found[0].name
     elif topic:
         sheet.say("I found ", Strong("no column"), " in ", link(asset), " for ", Code(topic), ".")
+    fit = max((each.coverage for each in matches), default=0)
+    if topic and fit < _GOOD_FIT and not typed:
+        sheet.is_guess = bool(found)
+        await _better_elsewhere(sheet, fit)
+    return fit >= _WHOLE_FIT
+
+
+async def _better_elsewhere(sheet: Sheet, fit: float) -> None:
+    asset = sheet.asset
+    matches = await find(sheet.turn, Sought(" ".join(plain_words(asset)), sheet.lookup.topic))
+    better = [
+        (link(match.asset), ": ", *described(each.column, 140))
+        for match in matches
+        for each in match.columns[:1]
+        if match.asset.urn != asset.urn and each.coverage > max(fit + 0.1, _GOOD_FIT)
+    ]
+    sheet.listing("Other tables that may have it", better[:3])
 
 
 def _brief(column: Column) -> Line:
@@ -93,6 +116,8 @@ async def column(sheet: Sheet) -> None:
         traits.append("nullable" if found.nullable else "not null")
     about = sheet.excerpt(await read(found.description), 600) or "It has no description recorded."
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
+    if not found.description.strip():
+        await _described_elsewhere(sheet, found.name)
     if labels := [*found.tags, *found.terms]:
         sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")
     accepted = (c.values for c in sheet.asset.checks if found.name in c.columns and c.values)
@@ -102,6 +127,15 @@ async def column(sheet: Sheet) -> None:
         sheet.say("Built from ", *sheet.inline(sources), ".")
     sheet.offer("Where it comes from", Intent.UPSTREAM)
     sheet.offer("What uses it", Intent.DOWNSTREAM)
+
+
+async def _described_elsewhere(sheet: Sheet, name: str) -> None:
+    query = Query((Kind.DATASET,), columns=(name,), limit=SEARCHED)
+    holders, _ = assets_in(await sheet.search(query, [Part.SCHEMA]))
+    told = [(each, c.description) for each in holders if (c := each.column(name)) and c.description]
+    if told:
+        holder, text = max(told, key=lambda pair: [text for _, text in told].count(pair[1]))
+        sheet.say("In ", link(holder), ", a column of this name is: ", one_line(text, 300))
 
 
 def _sources(asset: Asset, column: Column) -> list[Line]:

@@ -28,7 +28,7 @@ _SOURCE_PLATFORMS = {"kafka", "s3", "gcs", "abs", "hdfs", "file", "mongodb", "dy
 _WORTH = {
     Layer.TEMPORARY: -0.1,
     Layer.RAW: 0.0,
-    Layer.INTERMEDIATE: 0.25,
+    Layer.INTERMEDIATE: 0.15,
     Layer.STAGING: 0.35,
     Layer.MART: 0.7,
 }

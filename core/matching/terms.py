@@ -91,14 +91,18 @@ class Terms:
 
 
 def _likeness(term: str, word: str, cosine: float, is_known: bool) -> float:
-    if stem(term) == stem(word):
-        return 1.0
+    if stem(term) == stem(word):  # though a reviewer is not a review
+        return 1.0 if _is_doer(term) == _is_doer(word) else _ALIKE
     if not is_known and len(term) > 3 and _is_slip(term, word):
         return _ALMOST
     short, long = sorted((term.removesuffix("s"), word), key=len)
     is_shortened = len(short) > 2 and long.startswith(short) and cosine > _UNRELATED
     closeness = (cosine - _UNRELATED) / (_SYNONYMOUS - _UNRELATED)
     return _ALIKE * (1.0 if is_shortened else max(0.0, min(1.0, closeness)))
+
+
+def _is_doer(word: str) -> bool:
+    return word.endswith(("er", "ers"))
 
 
 def _is_slip(term: str, word: str) -> bool:

@@ -21,7 +21,7 @@ from core.routing.names import Name, is_typo, key_of, title_of
 from core.routing.namesakes import narrowed
 from core.routing.reading import Subject
 from core.routing.slots import Slot, is_sure
-from core.routing.spans import Role, Span, sought_words, table_words
+from core.routing.spans import Role, Span, sought_words, span_at, table_words
 from core.routing.subjects import Need, Unknown
 from core.turn import Turn
 
@@ -32,6 +32,7 @@ _COLUMN_FIT: dict[str, float] = {
     Intent.KEYS: 0.95,
     Intent.COLUMNS: 2,
 }
+_WITHIN_A_TABLE = (Intent.COLUMNS, Intent.COLUMN, Intent.CALCULATION, Intent.KEYS)
 _TABLE_FIT = 0.35
 _IN_THIS_TABLE = 0.65  # with less, the words may be about another table than the thread's
 _CLOSE = 0.08  # of a score: a rival within this leaves the choice a guess
@@ -60,11 +61,18 @@ async def subject_in_words(
             is_slip = is_typo(lead.mention.name.text, title_of(found.asset))
             if is_slip or not found.asset.dbt:
                 return found
+    if not tables and lead and lead.mention.is_data:
+        is_untagged = not any(span.overlaps(lead.start, lead.end) for span in spans)
+        tables = (
+            span_at(finder.message.tokens, Role.TABLE, lead.start, lead.end) if is_untagged else []
+        )
     if not tables and not _wants_column(intent, clause, details):
         tables, details = details[:1], details[1:]
     measure = _measure(details) if _wants_column(intent, clause, details) else details
     sought = Sought(
-        table_words(tables), sought_words(measure), is_origin=_is_origin(intent, clause)
+        table_words(tables or details[len(measure) :]),
+        sought_words(measure),
+        is_origin=_is_origin(intent, clause),
     )
     kinds = (Kind.DATASET, *filter(None, [lead.kind if lead and lead.kind in DATA_KINDS else None]))
     if not (matches := await described(turn, sought, tuple(dict.fromkeys(kinds[::-1])))):
@@ -206,7 +214,7 @@ async def _in_thread(
     matches = await columns_like(turn, current.asset, typed)
     least = _IN_THIS_TABLE if first.role is Role.DETAIL else 0.9
     is_held = matches and matches[0].coverage >= least and intent in _COLUMN_FIT
-    is_of_it = clause.refers_back or intent in (Intent.COLUMNS, Intent.CALCULATION, Intent.KEYS)
+    is_of_it = clause.refers_back or intent in _WITHIN_A_TABLE
     if not (is_held or (is_of_it and first.role is Role.DETAIL)):
         return None
     if not _wants_column(intent, clause, spans):

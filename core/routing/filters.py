@@ -8,7 +8,7 @@ from core.domain.urns import Kind, kind_of
 from core.lookups.standing import Layer
 from core.routing.clauses import Message
 from core.routing.fitting import LABELS
-from core.routing.intents import AGAIN, CONCERNS, LIST, Ask
+from core.routing.intents import AGAIN, CONCERNS, EVEN, LIST, Ask
 from core.routing.language import PLATFORMS, language, says
 from core.routing.mentions import DATA_KINDS
 from core.routing.spans import sought_words
@@ -35,14 +35,16 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[Request, set[str]] 
     is_sweeping = is_adrift and ask.label in (Intent.HEALTH, Intent.TESTS, *CONCERNS)
     if not (kind or is_more or is_sweeping or ask.label in _OF_MANY):
         return None
-    if lead and lead.mention.is_data and lead.is_spelled:
+    is_doubtful = ask.confidence < EVEN and not kind and (message.spans or message.has_subject)
+    if (ask.label == LIST and is_doubtful) or (lead and lead.mention.is_data and lead.is_spelled):
         return None
     fields, used = _fields(turn, message)
     if ask.label == Intent.PREFERRED and kind and not (message.spans or message.has_subject):
         return ListAssets(kind=kind, traits=Layer.MART), {*words}  # "which tables are for me?"
     if message.whole.refers_back and message.has_subject and not (fields or kind):
         return None
-    is_tied_once = fields.keys() == {"having"} and len(fields["having"]) == 1
+    filtered = fields.keys() - ({"topic"} if ask.label == Intent.LABELLED else set())
+    is_tied_once = filtered == {"having"} and len(fields["having"]) == 1
     is_plain = is_tied_once and kind in (None, Kind.DATASET)
     if is_plain and ask.label == LIST and not is_more and kind_of(fields["having"][0]) in LABELS:
         return Lookup(intent=Intent.LABELLED, asset=fields["having"][0]), used
@@ -70,7 +72,7 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[Request, set[str]] 
 
 def _fields(turn: Turn, message: Message) -> tuple[dict[str, list[str]], set[str]]:
     fields: dict[str, list[str]] = {}
-    used: set[str] = set()
+    known, used = language(), set[str]()
     for name, value, words in _filters(turn, message):
         fields.setdefault(name, []).append(value)
         used.update(words)
@@ -85,8 +87,9 @@ def _fields(turn: Turn, message: Message) -> tuple[dict[str, list[str]], set[str
     if len(sorts := [trait for trait in traits if trait in _SORTS]) > 1 and "without" in fields:
         traits[:] = [trait for trait in traits if trait not in sorts[1:]]  # "used by no model"
     topic = [w for w in sought_words(message.spans or ()).split() if w not in used]
-    fields["topic"] = topic
-    return {name: values for name, values in fields.items() if values}, used | set(topic)
+    idle = known.generic | known.words["most"] if "rank" in fields else frozenset()
+    fields["topic"] = [word for word in topic if word not in idle]
+    return {name: values for name, values in fields.items() if values}, used | idle
 
 
 def _filters(turn: Turn, message: Message) -> Iterator[tuple[str, str, Sequence[str]]]:

@@ -20,7 +20,13 @@ OF_A_COLUMN = (
     *(Intent.COLUMN, Intent.CALCULATION, Intent.UPSTREAM, Intent.DOWNSTREAM),
     *(Intent.LABELS, Intent.TESTS),
 )
-_OF_WHOLE_ASSETS = (Intent.FRESHNESS, Intent.USAGE, Intent.GROUPING, Intent.PROPERTIES)
+_OF_WHOLE_ASSETS = (
+    Intent.FRESHNESS,
+    Intent.USAGE,
+    Intent.GROUPING,
+    Intent.PROPERTIES,
+    Intent.PREFERRED,
+)
 _OF_A_PAIR = (Intent.PATH, Intent.COMPARE)
 _OF_AN_ASSET: dict[str, str] = {
     Intent.OWNED_BY: Intent.OWNER,

@@ -11,7 +11,7 @@ from core.routing.classifier import Ranking, Wording
 from core.routing.clauses import Clause, Message
 from core.routing.language import language, says
 from core.routing.names import Weight
-from core.routing.spans import Role
+from core.routing.spans import Role, is_identifier
 from core.writeback.labels import SORTS
 
 # A label is a lookup's intent, a Concern, a follow-up to a report, or one of these.
@@ -64,6 +64,8 @@ class Ask:
 
 def read_asks(message: Message, rank: Rank) -> list[Ask]:
     """One for each thing that is asked; never none."""
+    if language().is_foreign([t.word for t in message.tokens if not is_identifier(t)]):
+        return [Ask(CHATTER, message.whole, 0)]
     asks = _asks(message, rank)
     is_complaint = _is_complaint(message, asks[0])
     if (is_complaint or asks[0].label in CONCERNS) and (talk := _talk_of_a_change(message, rank)):
@@ -91,6 +93,13 @@ def _talk_of_a_change(message: Message, rank: Rank) -> Ask | None:
 
 def _is_complaint(message: Message, ask: Ask) -> bool:
     """Faults have endless wordings. Whoever tells of an asset, and asks nothing, reports one."""
+    masked, words = message.whole.masked, [token.word for token in message.tokens]
+    if (
+        ask.label == Intent.HEALTH
+        and len(words) > 8
+        and not ("?" in words or says("request", masked))
+    ):
+        return True
     named = [c for c in message.clauses if c.lead and c.lead.mention.is_data and c.has_sure_lead]
     if not named or len(message.whole.masked.split()) <= 5 or says("plan", named[0].masked):
         return False
@@ -110,6 +119,7 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
     # Nobody asks how fresh or how big a table is by telling, at length, what it shows.
     is_told = ask.label in _MEASURES and len(named[0].masked.split()) > 6
     is_beside_it = "X" not in ask.clause.masked and len(ask.clause.masked.split()) > 2
+    is_told |= ask.label == Intent.SEARCH and not asking  # nor searches for what they named
     return not is_order and (is_told or is_beside_it or not ask.is_clear)
 
 
@@ -134,12 +144,13 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     if len(clauses) <= 1 or (whole.label in (*_OF_TWO, LIST) and whole.confidence >= SURE):
         return [whole]
     asks = [label(clause, rank) for clause in clauses]
-    if asks[-1].label == HELP and asks[-1].confidence == 1 and not message.whole.is_named:
+    is_help = asks[-1].confidence == 1 or (asks[-1].is_clear and len(asks[-1].clause.words) > 2)
+    if asks[-1].label == HELP and is_help and not message.whole.is_named:
         return asks[-1:]
+    inquiries = [ask for ask in asks if ask.label in CONCERNS and ask.confidence >= LIKELY]
     questions = {a.label for a in asks if a.is_lookup and a.is_clear and _stands_alone(a)}
     if whole.clause.spans and whole.is_lookup and whole.confidence >= EVEN and len(questions) < 2:
         return [whole]  # prose spreads one question over several clauses
-    inquiries = [ask for ask in asks if ask.label in CONCERNS and ask.confidence >= LIKELY]
     complaints = [ask for ask in inquiries if ask.confidence >= SURE]
     lookups = _lookups(asks, has_complaint=bool(complaints))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)

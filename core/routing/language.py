@@ -12,6 +12,7 @@ from core.domain.phrases import words_of
 from core.domain.urns import Kind
 
 _FOLDERS = Path(__file__).with_name("languages")
+SPAN = re.compile(r"(\{.*?\}|<.*?>)")  # as questions.txt marks one
 # What people call each platform, where that is not its id in DataHub.
 _PLATFORM_IDS = """snowflake bigquery redshift databricks postgres mysql mariadb mssql oracle hive
 hdfs s3 gcs kafka dbt looker tableau powerbi superset metabase airflow dagster prefect spark trino
@@ -80,8 +81,22 @@ class Language:
     @cached_property
     def written(self) -> frozenset[str]:
         """Real words, which are no slips however like a cue they are."""
-        seen = Counter(words_of(" ".join(text for _, _, text in corpus("questions.txt"))))
-        return frozenset(word for word, count in seen.items() if count > 1)
+        return frozenset(word for word, count in self._uses[""].items() if count > 1)
+
+    @cached_property
+    def framing(self) -> frozenset[str]:
+        """Words that people ask with, and hardly ever ask about."""
+        asking = sum((uses for label, uses in self._uses.items() if label), Counter[str]())
+        return frozenset(w for w, n in asking.items() if n > 4 and n > 0.9 * self._uses[""][w])
+
+    @cached_property
+    def _uses(self) -> dict[str, Counter[str]]:
+        """Each label's words outside spans, and under "" all words."""
+        texts = defaultdict[str, list[str]](list)
+        for _, label, text in corpus("questions.txt"):
+            texts[""].append(text)
+            texts[label].append(SPAN.sub(" ", text))
+        return {label: Counter(words_of(" ".join(each))) for label, each in texts.items()}
 
     def belongs(self, word: str, labels: Iterable[str]) -> bool:
         """Whether it is a word with which these things are asked, or one that asks nothing."""
@@ -92,7 +107,15 @@ class Language:
         words: dict[str, set[str]] = defaultdict(set)
         for _, label, text in corpus():
             words[label].update(words_of(text))
+        for label, uses in self._uses.items():
+            words[label].update(word for word in uses if word in self.framing)
         return words
+
+    def is_foreign(self, said: Iterable[str]) -> bool:
+        """In no language that the classifier knows, however sure it may be."""
+        words = [word for word in said if word.isalpha()]
+        unknown = sum(word not in self.vocabulary and word not in self.written for word in words)
+        return unknown > max(2, 0.55 * len(words))
 
     def is_english(self, text: str) -> bool:
         """Unless more of its words are known only from another language's corpus."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.domain.conversation import Answer, Route
+from core.domain.requests import Intent
 from core.routing.intents import AGAIN, CHATTER, CONCERNS, EVEN, HELP, LIKELY, SURE, Ask
 from core.routing.language import language, says
 
@@ -29,7 +30,7 @@ def is_request(text: str, asks: Sequence[Ask]) -> bool:
 def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
     """`is_expected`: it comes from whoever was answered last, and so is likely to be for us."""
     clause = ask.clause
-    if ask.label in (HELP, CHATTER):
+    if ask.label in (HELP, CHATTER) or (ask.label == Intent.ACTION and not is_question):
         return False
     is_asked = is_question or says("request", clause.masked)
     if is_asked and is_expected:

@@ -10,6 +10,7 @@ from core.routing import replies
 from core.routing.clauses import Clause
 from core.routing.described import described, subject_in_words, subject_of, with_described_column
 from core.routing.finder import Finder
+from core.routing.language import language
 from core.routing.reading import Plan, Subject
 from core.routing.slots import Slot, is_sure
 from core.routing.spans import Role, Span, table_words
@@ -36,7 +37,7 @@ async def plan_pair(
     ends = _ends(clause, spans, is_it, turn.question.subject or "")
     if not ends or (len(ends) == 1 and not finder.message.has_subject):
         return None
-    need = replace(need, column="")
+    need, ends = replace(need, column=""), _in_layer(ends, finder.message.whole)
     first = await (
         _settled(turn, finder, ends[0], need, None) if ends[1:] else finder.current(need.parts)
     )
@@ -61,7 +62,7 @@ def _ends(clause: Clause, spans: list[Span], is_it: bool, pinned: str) -> list[E
     """Names first, then words for tables, then any words; in the order of the text."""
     named = [slot for slot in clause.slots if is_sure(slot, spans)]
     taken = {n for slot in named for n in range(slot.mention.name.start, slot.mention.name.end)}
-    free = [span for span in spans if taken.isdisjoint(range(span.start, span.end))]
+    free = [s for s in spans if taken.isdisjoint(range(s.start, s.end)) and table_words([s])]
     free.sort(key=lambda span: span.role is not Role.TABLE)
     if is_it and (named or (free and free[0].role is Role.TABLE)):
         free = [span for span in free if span.role is Role.TABLE]
@@ -82,6 +83,15 @@ def _ends(clause: Clause, spans: list[Span], is_it: bool, pinned: str) -> list[E
     return ends
 
 
+def _in_layer(ends: list[End], clause: Clause) -> list[End]:
+    """ "Using the staging tables" goes for both ends."""
+    layers = tuple(word for word in clause.words if word in language().layers)
+    spans = [end for end in ends if isinstance(end, Span)]
+    if len(layers) != 1 or any(layers[0] in span.words for span in spans):
+        return ends
+    return [replace(e, words=(*layers, *e.words)) if isinstance(e, Span) else e for e in ends]
+
+
 async def _settled(
     turn: Turn, finder: Finder, end: End, need: Need, rival: Subject | None
 ) -> Subject | Answer:
@@ -100,12 +110,23 @@ async def _columns(
     tables = [span for span in spans if span.role is Role.TABLE]
     details = [span for span in spans if span.role is Role.DETAIL]
     hosts = tuple(slot for slot in clause.slots if slot.mention.is_data and is_sure(slot, spans))
+    unknown = [slot for slot in clause.slots if slot.is_spelled and not slot.mention.assets]
+    resolved = [await finder.resolved(slot, need) for slot in unknown]
+    hosts += tuple(
+        s for s, found in zip(unknown, resolved, strict=True) if isinstance(found, Subject)
+    )
+    # A column may have the name of a raw table.
+    held = [
+        s
+        for s in hosts[:-1]
+        if any(a.column(s.mention.name.text) for a in hosts[-1].mention.assets)
+    ]
+    hosts = tuple(slot for slot in hosts if slot not in held)
     if len(hosts) + len(tables) > 1:
         return []
-    unknown = [slot for slot in clause.slots if slot.is_spelled and not slot.mention.assets]
     views = [replace(clause, slots=hosts)] if clause.column else []
-    for slot in unknown:
-        found = await finder.resolved(slot, need)
+    views += [replace(clause, slots=hosts, column=slot.mention.name.text) for slot in held]
+    for slot, found in zip(unknown, resolved, strict=True):
         if isinstance(found, Unknown) and found.guesses.holders:
             column = slot.mention.name.text if hosts else ""
             views.append(replace(clause, slots=hosts or (slot,), column=column))

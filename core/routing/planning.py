@@ -42,6 +42,7 @@ _PREFERRED: dict[str, tuple[Kind, ...]] = {
     Intent.COLUMN: (Kind.DATASET,),
     Intent.SQL: (Kind.DATASET,),
 }
+_GOING_ON = (Intent.COLUMN, Intent.CALCULATION, Intent.UPSTREAM)  # as in "from which table?"
 _ELSEWHERE = 0.9  # in a thread, a search that is less sure than this may be within its table
 _OF_A_TOPIC = (Intent.PREFERRED, Intent.ACTION)  # which need no asset
 
@@ -65,7 +66,8 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Pl
         if _keeps_column(turn, subject, ask, is_repeat):
             subject = replace(subject, column=turn.context.column)
         found = await _with_topic(finder, replace(found, subject=subject), ask.clause)
-        if not (found.topic or ask.is_clear or subject.column):
+        is_open = not ask.is_clear or found.intent == Intent.COLUMN
+        if is_open and not (found.topic or subject.column):
             found = replace(found, topic=_own_words(ask.clause))
     return [fitted(found, ask)]
 
@@ -124,8 +126,9 @@ def _keeps_column(turn: Turn, subject: Subject, ask: Ask, is_repeat: bool) -> bo
         return bool(is_meant and subject.asset.column(turn.context.column))
     if clause.words & language().aspects["owner"]:  # columns have none
         return False
-    is_it = clause.refers_back and not clause.slots and not says("whole_table", clause.masked)
-    return is_repeat or (is_it and ask.label in OF_A_COLUMN)
+    is_bare = not clause.slots and not says("whole_table", clause.masked)
+    is_it = clause.refers_back or (ask.label in _GOING_ON and not clause.spans)
+    return is_repeat or (is_bare and is_it and ask.label in (*OF_A_COLUMN, Intent.SQL))
 
 
 def _is_only_a_term(mention: Mention) -> bool:
@@ -148,6 +151,8 @@ async def _complete(
         is_spelled = lead and (lead.is_column or lead.is_spelled)
         column = column or (lead.mention.name.text if lead and is_spelled else "")
         column = column or (turn.context.column if clause.refers_back and not spans else "")
+        if lead and lead.is_spelled and not lead.mention.assets and spans:
+            topic = f"{lead.mention.name.text} {topic}"
         is_by_column = intent == Intent.COLUMN_SEARCH and column
         return replace(lookup, topic=column if is_by_column else topic, kind=_kind_sought(clause))
     is_named = any(is_sure(slot, spans) for slot in clause.slots)

@@ -59,7 +59,7 @@ async def read_alert(turn: Turn) -> Reading | Answer:
 async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading | Answer:
     ask, context, message = asks[0], turn.context, finder.message
     # A report is long and pings people, so it takes more than a lookup does.
-    is_adrift = not (ask.clause.lead or message.has_subject)
+    is_adrift = not (ask.clause.has_sure_lead or message.has_subject)
     least = EVEN if ask.label in CONCERNS or is_adrift else LIKELY
     is_vague = ask.label in (HELP, CHATTER, LIST, AGAIN, Intent.CARD) or ask.confidence < least
     is_symptom = ask.label in _SYMPTOMS and ask.confidence < 1 and not ask.clause.is_named
@@ -74,7 +74,7 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
         return Reading((listed[0],), unused=unused_words(message, asks, listed[1]))
     is_repeat = ask.label == AGAIN and bool(context.intent)
     if ask.label == AGAIN and (detail := _another_detail(turn, message, ask)):
-        asks = [ask := detail]
+        asks, is_repeat = [ask := detail], False
     elif ask.label == AGAIN:
         ask, *more = for_each_name(replace(ask, label=_repeated(context.intent, ask)))
         asks = [ask, *more]
@@ -84,14 +84,14 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
         ask = Ask(chosen or _best_guess(ask), ask.clause, 0, (ask.label, *ask.runners_up))
     elif is_vague:
         is_talk = ask.label in (HELP, CHATTER) and ask.is_clear
-        if is_talk or not await finder.spans_of(message.whole):
+        is_topic = ask.label == Intent.SEARCH and message.whole.topic
+        if is_talk or not (is_topic or await finder.spans_of(message.whole)):
             return replies.help_answer(ask.label != HELP)
         ask = Ask(_best_guess(ask, Intent.SEARCH), message.whole, 0, (ask.label, *ask.runners_up))
     lead = ask.clause.lead
-    if turn.question.subject and says("why", ask.clause.masked) and not ask.is_clear:
-        ask = replace(
-            ask, label=next(filter(CONCERNS.__contains__, (ask.label, *ask.runners_up)), ask.label)
-        )
+    if turn.question.subject and says("why", ask.clause.masked):
+        likely = (ask.label, *ask.runners_up[: 1 if ask.is_clear else None])
+        ask = replace(ask, label=next(filter(CONCERNS.__contains__, likely), ask.label))
     if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
         ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
     if ask.label in CONCERNS:
@@ -118,7 +118,9 @@ def _for_each_failure(turn: Turn, finder: Finder, ask: Ask, plans: list[Plan]) -
 
 
 def _best_guess(ask: Ask, otherwise: str = Intent.CARD) -> str:
-    """Where it has words to look for, the likeliest lookup does better than an overview."""
+    """Where it has words to look for, a lookup does better than an overview."""
+    if ask.clause.spans and not (ask.clause.has_sure_lead or ask.clause.refers_back):
+        return Intent.SEARCH
     return ask.label if ask.is_lookup and ask.clause.spans else otherwise
 
 
@@ -216,7 +218,9 @@ def _has_asset(turn: Turn, finder: Finder, ask: Ask) -> bool:
         return True
     is_it = clause.refers_back and finder.message.has_subject
     is_known = bool(clause.lead and clause.lead.mention.assets)
-    return ask.label not in (HELP, CHATTER, LIST) and (is_it or is_known)
+    if ask.label == LIST:
+        return finder.message.has_subject
+    return ask.label not in (HELP, CHATTER) and (is_it or is_known)
 
 
 def _another_detail(turn: Turn, message: Message, ask: Ask) -> Ask | None:

@@ -66,7 +66,8 @@ def _roles(words: tuple[str, ...], encoder: Encoder | None) -> Sequence[Role]:
 
 def _least_framing(word: str) -> float:
     """Losing a word of content costs more than keeping an idle one."""
-    return 0.5 if word in language().vocabulary else 0.8
+    known = language()
+    return 0.5 if word in known.vocabulary else 0.8 if word in known.written else 0.97
 
 
 def spans_in(tokens: Sequence[Token], encoder: Encoder | None) -> tuple[Span, ...] | None:
@@ -117,7 +118,8 @@ def sought_words(spans: Sequence[Span]) -> str:
         *first, last = span.words
         is_noun = known.kinds.get(last.removesuffix("s")) in DATA_KINDS and first and last != "flow"
         words += first if is_noun else span.words
-    return " ".join(w for w in words if w not in idle and w not in PLATFORMS)
+    words = [w for w in words if w not in idle and w not in PLATFORMS]
+    return " ".join([w for w in words if w not in known.framing or w in known.layers] or words)
 
 
 def table_words(spans: Sequence[Span]) -> str:

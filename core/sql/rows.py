@@ -67,6 +67,16 @@ def _reads_itself(project: Project, place: Place, step: Step) -> bool:
     return any(project.table(s.table, place.model) is place.model for s in step.inputs if s.table)
 
 
+def row_order(project: Project, found: Filter) -> str:
+    """The window behind `n = 1`, which decides the row that is kept."""
+    for term in found.terms:
+        if term.first_of and (name := term.first_of.copied):
+            for cell in project.cells(found.place, name, term.first_of):
+                if (made := project.copies(cell)[-1].term) and made.form is Form.ROW_NUMBER:
+                    return made.text
+    return ""
+
+
 def choices(project: Project, start: Place) -> Iterator[Cell]:
     """The columns behind it that have a CASE or the like."""
     for place in reached(project, [start]):

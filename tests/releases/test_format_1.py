@@ -259,7 +259,7 @@ async def test_lookup_buttons(bot):
         ("overview", "Freshness", "revenue", "2026-09-12"),
         ("about a column", "Where it comes from", "amount_cents", "payments"),
         ("long", "Show more", "Kept for six years."),
-        ("search", "Show more", "coupons", "customers", "payments", "stores", "vans"),
+        ("search", "Show more", "coupons", "customers", "payments", "tills", "vans"),
         ("which", "orders (postgres table)", "Ravi Nair"),
         ("which", "orders (snowflake table)", "Olga Berg"),
     ):

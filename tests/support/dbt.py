@@ -51,11 +51,13 @@ def write_target(folder, at, models=2, *, columns=COLUMNS, edited="", failing=""
 
 
 def write_project(folder, at, project):
-    """`project` maps each name to its `columns` with their descriptions and, for a model, its `sql`.
+    """`project` maps each name to its `columns` with their descriptions and, for a model, `sql`.
 
     It may also have `about`, `materialized`, and `tests` as `(test, column, *more arguments)`.
     """
-    keys = {n: f"model.shop.{n}" if "sql" in t else f"source.shop.raw.{n}" for n, t in project.items()}
+    keys = {
+        n: f"model.shop.{n}" if "sql" in t else f"source.shop.raw.{n}" for n, t in project.items()
+    }
     sources, nodes, tables = {}, {}, {}
     for name, table in project.items():
         key, sql = keys[name], table.get("sql", "")
@@ -75,7 +77,9 @@ def write_project(folder, at, project):
                 "attached_node": key,
             }
     manifest = {"nodes": nodes, "sources": sources}
-    return _write(folder, at, {"manifest/v12": manifest, "catalog/v1": {"nodes": tables, "sources": {}}})
+    return _write(
+        folder, at, {"manifest/v12": manifest, "catalog/v1": {"nodes": tables, "sources": {}}}
+    )
 
 
 def _write(folder, at, artifacts):

@@ -26,7 +26,10 @@ PROJECT = {
         "sql": "select book_id, title, genre from {{ ref('book') }}",
         "about": "Each book on the shelves.",
         "columns": {"book_id": "The book.", "title": "On its cover.", "genre": "Its shelf."},
-        "tests": [("unique", "book_id"), ("accepted_values", "genre", ("values", ["verse", "law"]))],
+        "tests": [
+            ("unique", "book_id"),
+            ("accepted_values", "genre", ("values", ["verse", "law"])),
+        ],
     },
     "lib__loans": {
         "sql": "with late as (select *, returned_on - due_on as days_late "
@@ -49,6 +52,12 @@ PROJECT = {
             "lifetime_fines": "All the fines that the member has run up.",
         },
         "tests": [("unique", "member_id")],
+    },
+    "int_lib__latest_loan": {
+        "sql": "with r as (select *, row_number() over (partition by book_id order by due_on "
+        "desc) as n from {{ ref('stg_lib__loan') }}) select book_id, due_on from r where n = 1",
+        "materialized": "ephemeral",
+        "columns": {"book_id": "", "due_on": ""},
     },
     "lib__daily_lending": {
         "sql": "select l.due_on, b.genre, count(*) as books_due from {{ ref('lib__loans') }} l "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from core.routing import spans
 from core.routing.classifier import Wording, features
 from core.routing.clauses import Message
-from core.routing.language import corpus
+from core.routing.language import SPAN, corpus
 from core.routing.slots import column_extent
 from core.routing.spans import Role
 from core.routing.tokens import tokenize
@@ -20,7 +20,6 @@ _UNCHANGED = ("help", "chatter", "card", "list", "leave", "more")
 _FRONTED = re.compile(r"(wh(?:at|ich|ere|en|o)(?: \w+)?) (does|did|is|was) X (\w+)(.*)")
 _OF_COLUMNS = ("upstream", "downstream", "labels", "tests", "wrong", "trust")
 _OF_TOPICS = ("search", "column_search", "definition", "figure", "labelled", "owned_by")
-_MARKED = re.compile(r"(\{.*?\}|<.*?>)")
 _PLACEHOLDER = re.compile(r"\bX\.C\b|\b[XC]\b")
 _ROLES = {"{": Role.TABLE, "<": Role.DETAIL}
 
@@ -57,12 +56,12 @@ def masked(wording: str) -> str:
 
 
 def unmarked(question: str) -> str:
-    return _MARKED.sub(lambda found: found[0][1:-1], question)
+    return SPAN.sub(lambda found: found[0][1:-1], question)
 
 
 def tagged(question: str) -> tuple[list[str], list[Role]]:
     words, roles = list[str](), list[Role]()
-    for piece in _MARKED.split(_PLACEHOLDER.sub("x_x", question)):
+    for piece in SPAN.split(_PLACEHOLDER.sub("x_x", question)):
         words += (more := spans.words_in(tokenize(piece)))
         roles += [_ROLES.get(piece[:1], Role.FRAMING)] * len(more)
     return words, roles
@@ -123,7 +122,7 @@ def sentences(originals: Sequence[Example], asked: Sequence[Example]) -> list[Se
 
 def _filled(asked: Sequence[Example]) -> Iterator[Example]:
     """The English corpus, with the questions' spans in place of its names."""
-    chance, marked = random.Random(0), _MARKED.findall(" ".join(text for _, _, text in asked))
+    chance, marked = random.Random(0), SPAN.findall(" ".join(text for _, _, text in asked))
     tables, details = ([span for span in marked if span[0] == mark] for mark in _ROLES)
     for code, label, text in corpus():
         if code == "en" and "X.C" not in text:

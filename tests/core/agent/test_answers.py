@@ -53,7 +53,7 @@ async def test_the_rules_keep_what_they_understand(make_assistant, sample, text,
 
 
 async def test_narrow_use_has_no_tools_and_no_button(make_assistant, make_shop):
-    model = ScriptedModel("Nichts.")
+    model = ScriptedModel({"label": "owner"})
     assistant = make_assistant(make_shop(), model, mycelium_llm_use="narrow")
     answer = await assistant.ask(Question(ASKED, thread="t"))
     assert not answer.is_worked_out and "<question>" not in "".join(model.prompts)

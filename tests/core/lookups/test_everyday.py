@@ -56,8 +56,14 @@ def ask(make_assistant, library):
         ("what tests does lib__loans have?", "2 tests", "due_on"),
         ("what values can genre take in lib__books?", "genre", "verse"),
         ("what does accepts_newsletter mean?", "agreed to get the newsletter", "also in"),
+        ("what does due_on mean in int_lib__latest_loan?", "no description", "must be back"),
+        ("how is int_lib__latest_loan built?", "built from stg_lib__loan", "ORDER BY due_on DESC"),
+        ("how is lib__loans built?", "built from", "It computes fine_amount."),
+        ("describe int_lib__latest_loan", "no description", "not in the warehouse"),
+        ("what is in lib__books?", "lib__books", "genre"),
+        ("does stg_lib__loan have the fine amount?", "stg_lib__loan", "lib__loans: fine_amount"),
         ("which models are incremental?", "1 dbt model", "lib__loans"),
-        ("how many models have no tests?", "3 dbt models", "lib__daily_lending"),
+        ("how many models have no tests?", "4 dbt models", "lib__daily_lending"),
         ("which model has the most columns?", "most columns", "lib__loans"),
         ("how many books were overdue last week?", "cannot give figures", "lib__"),
     ],
@@ -81,6 +87,18 @@ async def test_where_nothing_fits_it_says_so(ask):
     assert "I found nothing" in text
 
 
+async def test_a_word_that_no_table_has_is_named(ask):
+    answer, text = await ask("where can I find loans by postcode and weather?")
+    assert answer.hedged
+    assert "does not mention “postcode” and “weather”" in text
+
+
+async def test_an_unknown_language_is_never_read_as_if_sure(ask):
+    for text in ["Was steht in lib__loans drin, bitte?", "¿Qué modelos no tienen pruebas?"]:
+        answer, _ = await ask(text)
+        assert answer.hedged or answer.route in (Route.NOT_FOUND, Route.HELP)
+
+
 async def test_dbts_unknown_nullability_is_not_called_not_null(ask):
     _, text = await ask("what is lib__loans.returned_on?")
     assert "came back" in text
@@ -99,6 +117,7 @@ async def test_a_complaint_with_no_fault_gets_what_may_explain_it(ask):
         (["where do I find fines by member?", "what is its grain?"], "one row per member_id"),
         (["describe lib__members", "does it have a name?"], "full_name"),
         (["what is lib__members.accepts_newsletter?", "where does that come from?"], "mail_ok"),
+        (["what is lib__loans.fine_amount?", "show me the sql for it"], "is calculated as"),
         (["which models have tests?", "which of those are incremental?"], "1 dbt model"),
     ],
 )

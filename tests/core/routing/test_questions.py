@@ -144,7 +144,7 @@ async def test_a_model_only_chooses_an_unclear_intent(talk, _read_only_sample, r
     chat = talk(_read_only_sample, model=ScriptedModel(reply), mycelium_llm_use="narrow")
     await chat.say("who owns fct_trips")
     assert chat.answer.cost.model_calls == 0
-    assert await chat.say("fct_trips, the blue variety perhaps") == f"{intent} {TRIPS}"
+    assert await chat.say("fct_trips, mauve zigzag kumquat?") == f"{intent} {TRIPS}"
     assert chat.answer.cost.model_calls == 1
 
 

@@ -122,7 +122,8 @@ async def test_any_text_stays_text(shop, text):
 
 async def test_a_card_holds_no_part_that_was_not_asked_for(shop):
     orders = await read(shop, parts=())
-    assert orders.owners == (Owner(ANA, "Ana Silva", "ana@example.com", "Technical Owner"),)
+    role = "Technical Owner", "urn:li:ownershipType:__system__technical_owner"
+    assert orders.owners == (Owner(ANA, "Ana Silva", "ana@example.com", *role),)
     assert (orders.platform, orders.domain.name) == ("snowflake", "sales")
     assert orders.columns == orders.upstreams == ()
     assert (await read(shop, GONE)).removed
