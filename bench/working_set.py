@@ -10,6 +10,7 @@ from pathlib import Path
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.domain.assets import Asset, Conventions
 from core.health.examination import EVIDENCE_PARTS
+from core.health.signs import Patient
 from core.investigation.narration import MAX_TOOL_STEPS
 from core.investigation.working_set import WorkingSet
 from core.investigation.zoom import TOKEN_BUDGET, Chunk, Resolution, chunk_of
@@ -38,7 +39,7 @@ async def _chunks(rng: random.Random) -> list[Chunk]:
         catalog = EmbeddedCatalog.open(str(source), Path(folder), _NOW)
         entities = await catalog.get(urns, EVIDENCE_PARTS)
         await catalog.close()
-    return [chunk_of(Asset.of(entities[urn]), _NOW, Conventions()) for urn in urns]
+    return [chunk_of(Patient(Asset.of(entities[urn]), _NOW, Conventions())) for urn in urns]
 
 
 def _is_restored(held: WorkingSet, chunk: Chunk) -> bool:

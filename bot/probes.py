@@ -117,7 +117,7 @@ def _searches(table: Entity) -> Iterable[tuple[str, Query, bool]]:
     yield "platform", itself(platforms=(table.platform,)), True
     if table.owners:
         yield "owner", itself(owners=(table.owners[0].urn,)), True
-    if labels := (*table.tags, *table.terms):
+    if labels := table.labels:
         yield "tag or term", itself(labels=(labels[0].urn,)), True
     if table.domain:
         yield "domain", itself(domains=(table.domain.urn,)), True

@@ -42,7 +42,7 @@ async def suggest(catalog: Catalog) -> list[str]:
 
 def _about(asset: Asset, name: str, sources: dict[str, Asset]) -> Iterator[str]:
     yield f"where does {name} come from?" if sources else f"what is {name}?"
-    edges = asset.merged(lambda twin: twin.column_edges)
+    edges = asset.column_edges
     given = {column.name.casefold() for source in sources.values() for column in source.columns}
     made = [
         c.name for c in asset.columns if c.name.casefold() not in given and c.name.isidentifier()

@@ -189,7 +189,7 @@ class Tools:
         return request.model_copy(update=found)
 
     def _hold(self, turn: Turn, asset: Asset, resolution: Resolution) -> None:
-        self.held.zoom(chunk_of(asset, turn.data_now, turn.conventions), resolution)
+        self.held.zoom(chunk_of(turn.patient(asset)), resolution)
 
     async def _submit(self, turn: Turn, request: Request) -> str:
         answer = await self.services.assistant.handle(turn, request)

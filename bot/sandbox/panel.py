@@ -35,10 +35,10 @@ async def entry(catalog: Catalog, urn: Urn) -> Json | None:
         "description": _rendered(asset.description),
         "incidents": [
             [incident.title, incident.active, _rendered(incident.description)]
-            for incident in sorted(asset.merged(lambda t: t.incidents), key=lambda i: not i.active)
+            for incident in sorted(asset.incidents, key=lambda i: not i.active)
         ],
         "owners": [owner.name for owner in asset.owners],
-        "labels": [label.name for label in asset.merged(lambda twin: (*twin.tags, *twin.terms))],
+        "labels": [label.name for label in asset.labels],
         "columns": [[c.name, c.type.lower(), _rendered(c.description)] for c in asset.columns],
         "documents": [[document.title, _rendered(document.text)] for document in documents],
     }

@@ -51,7 +51,7 @@ async def plan_story(catalog: Catalog) -> Plot:
         raise InputError("That catalogue has no tables. Leave out --catalog to use the sample.")
 
     def appeal(asset: Asset) -> tuple[object, ...]:
-        has_lineage = bool(set(asset.merged(lambda twin: twin.upstreams)) - set(asset.urns))
+        has_lineage = bool(asset.upstreams)
         return asset.urn == FEATURED, has_lineage, bool(_person_owning(asset)), asset.popularity
 
     subject = max(assets, key=appeal)

@@ -38,7 +38,7 @@ async def show_previews(poster: Poster, turn: Turn, request: Request) -> None:
     unfurls = {
         url: {"blocks": _blocks(turn, Asset.of(entity))}
         for url, urn in links.items()
-        if (entity := entities[urn]).exists and entity.published and not entity.removed
+        if (entity := entities[urn]).is_live and entity.published
     }
     if not unfurls:
         return
@@ -72,7 +72,7 @@ def _blocks(turn: Turn, asset: Asset) -> list[Json]:
 
 def _health(turn: Turn, asset: Asset) -> str:
     examined = examine(turn.patient(asset))
-    if faults := [sign for sign in examined.signs if sign.is_fault]:
+    if faults := examined.faults:
         return f"{counted(len(faults), 'problem')}. It {faults[0].summary}"
     if examined.is_unread:
         return "could not be read"

@@ -94,15 +94,15 @@ def _facts(turn: Turn, asset: Asset, wanted: Sequence[Fact]) -> Iterator[str]:
         bare = sum(not column.description for column in asset.columns)
         yield counted(len(asset.columns), "column") + (f", {bare} undescribed" if bare else "")
     if "tests" in wanted:
-        own = sum(not check.is_mirror for check in asset.checks)
+        own = len(asset.own_checks)
         yield counted(own, "test") if own else "no tests"
     if "labels" in wanted:
         groups = (ref.name for t in asset.twins for ref in (t.domain, *t.products) if ref)
         yield from [f"in {names}"] if (names := ", ".join(dict.fromkeys(groups))) else []
-        on_columns = (f"{r.name} (column)" for c in asset.columns for r in (*c.tags, *c.terms))
+        on_columns = (f"{r.name} (column)" for c in asset.columns for r in c.labels)
         yield _or_none("label", (*(ref.name for ref in asset.labels), *on_columns))
     if "health" in wanted:
-        faults = [sign.summary for sign in examine(turn.patient(asset)).signs if sign.is_fault]
+        faults = [sign.summary for sign in examine(turn.patient(asset)).faults]
         yield "; ".join(faults[:2]) or "no fault seen"
         if written := asset.last_written(turn.data_now):
             yield f"written {ago(written, turn.data_now)}"

@@ -38,7 +38,7 @@ def findings(report: Report) -> Layout:
 def leaf(turn: Turn, asset: Asset) -> Iterator[Block]:
     """Needs `EVIDENCE_PARTS`."""
     yield paragraph(link(asset), ":")
-    yield Preformatted(chunk_of(asset, turn.data_now, turn.conventions).views[Resolution.LEAF])
+    yield Preformatted(chunk_of(turn.patient(asset)).views[Resolution.LEAF])
     latest = [(check.name, check.results[:1]) for check in asset.checks]
     for name, results in [("Its run", asset.runs[:1]), *latest]:
         for result in (each for each in results if each.message and each.status != "SUCCESS"):

@@ -115,7 +115,7 @@ class Flow:
         """Needs a lineage that was read with `Part.COLUMN_LINEAGE`."""
         edges: defaultdict[Urn, list[tuple[str, ColumnRef]]] = defaultdict(list)
         for asset in self.assets.values():
-            for edge in asset.merged(lambda twin: twin.column_edges):
+            for edge in asset.column_edges:
                 ends = [self._column(end.urn, end.name) for end in (edge.upstream, edge.downstream)]
                 source, target = ends if direction is Direction.DOWNSTREAM else ends[::-1]
                 edges[source.urn].append((f"{source.name}.", target))

@@ -33,7 +33,7 @@ async def walk(
     if joined:
         flow.absorb(Flow(await catalog.lineage(joined[:_MOST_SOUGHT], directions, parts, limit)))
     for urn, asset in flow.assets.items():
-        for edge in asset.merged(lambda twin: twin.column_edges):
+        for edge in asset.column_edges:
             if edge.downstream.urn in asset.urns and flow.main(edge.upstream.urn) in flow.assets:
                 flow.connect(flow.main(edge.upstream.urn), urn)
     return flow

@@ -58,7 +58,7 @@ def is_labelled(write: SetTag | SetTerm, entity: Entity) -> bool:
     label, holder = label_of(write), _column(entity, write.column) if write.column else entity
     if isinstance(holder, Column) and not write.present and label in holder.ingested_labels:
         raise CatalogRefusal(f"{holder.name} was ingested with {id_of(label)}. Remove it there.")
-    return any(held.urn == label for held in (*holder.tags, *holder.terms))
+    return any(held.urn == label for held in holder.labels)
 
 
 def label_of(write: SetTag | SetTerm) -> Urn:

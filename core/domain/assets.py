@@ -12,8 +12,10 @@ from typing import TypeVar
 from core.domain.entities import (
     Assertion,
     Column,
+    ColumnEdge,
     DbtNode,
     Entity,
+    Incident,
     Operation,
     Owner,
     Part,
@@ -54,7 +56,7 @@ class Asset:
 
     @classmethod
     def of(cls, entity: Entity) -> Asset:
-        others = [twin for twin in entity.twins if twin.exists and not twin.removed]
+        others = [twin for twin in entity.twins if twin.is_live]
         # DataHub's hook can also pair a table with a dbt model that only reads it.
         namesakes = [twin for twin in others if table_name(twin.urn) == table_name(entity.urn)]
         twins = [entity, *(namesakes or others)]
@@ -102,6 +104,10 @@ class Asset:
         return any("view" in subtype.casefold() for subtype in self.main.subtypes)
 
     @property
+    def is_table(self) -> bool:
+        return self.kind is Kind.DATASET and not self.is_view
+
+    @property
     def is_model(self) -> bool:
         """Whether dbt builds it from other tables, by SQL that DataHub has."""
         return bool(self.dbt and self.dbt.type in ("model", "snapshot"))
@@ -115,7 +121,7 @@ class Asset:
             noun = "ephemeral model"
         elif self.dbt and self.dbt.materialization == "incremental":
             noun = "incremental table"
-        elif self.kind is Kind.DATASET and not self.is_view:
+        elif self.is_table:
             noun = next(iter(self.main.subtypes), _NOT_TABLES.get(platform, noun)).lower()
         return f"{platform} {noun.removeprefix(f'{platform} ')}".strip()
 
@@ -134,7 +140,15 @@ class Asset:
 
     @property
     def labels(self) -> tuple[Ref, ...]:
-        return self.merged(lambda twin: (*twin.tags, *twin.terms))
+        return self.merged(lambda twin: twin.labels)
+
+    @property
+    def column_edges(self) -> tuple[ColumnEdge, ...]:
+        return self.merged(lambda twin: twin.column_edges)
+
+    @property
+    def incidents(self) -> tuple[Incident, ...]:
+        return tuple({each.urn: each for twin in self.twins for each in twin.incidents}.values())
 
     @cached_property
     def owners(self) -> tuple[Owner, ...]:
@@ -232,6 +246,11 @@ class Asset:
         )
 
     @property
+    def own_checks(self) -> list[Assertion]:
+        """Without the relationship tests of other models, which dbt's connector repeats here."""
+        return [check for check in self.checks if not check.is_mirror]
+
+    @property
     def defining_twin(self) -> Entity:
         """The twin whose SQL is read. dbt's wins, since a warehouse rewrites a view's text."""
         return next((twin for twin in reversed(self.twins) if twin.view_sql), self.main)
@@ -252,7 +271,7 @@ class Asset:
     def last_written(self, until: datetime | None = None) -> datetime | None:
         """Its newest write, build or loaded row. Dates after `until` are ignored as wrong."""
         moments = [op.at for op in self.operations if op.is_write]
-        if self.kind is Kind.DATASET and not self.is_view:
+        if self.is_table:
             moments += [run.at for run in self.runs if run.status == "SUCCESS"]
             moments += [r.loaded_at for c in self.checks for r in c.results[:1] if r.loaded_at]
         dated = filter(None, [*moments, self.main.last_modified])
@@ -262,7 +281,7 @@ class Asset:
         """Whether its values may not be shown, by its own labels or by the whole table's."""
         labels = list(self.labels)
         if found := self.column(column):
-            labels += [*found.tags, *found.terms]
+            labels += found.labels
         return Part.SCHEMA in self.unread or any(map(marks_sensitive, labels))
 
 

@@ -90,6 +90,10 @@ class Column:
         return urns.column_name(self.path)
 
     @property
+    def labels(self) -> tuple[Ref, ...]:
+        return (*self.tags, *self.terms)
+
+    @property
     def description(self) -> str:
         return _shown(self.edited_description, self.ingested_description)
 
@@ -329,6 +333,14 @@ class Entity:
     @property
     def kind(self) -> Kind:
         return urns.kind_of(self.urn)
+
+    @property
+    def is_live(self) -> bool:
+        return self.exists and not self.removed
+
+    @property
+    def labels(self) -> tuple[Ref, ...]:
+        return (*self.tags, *self.terms)
 
     @property
     def description(self) -> str:

@@ -129,7 +129,7 @@ class Follower:
             (reading.asset, incident)
             for reading in readings
             if reading and not look.fault(reading.asset.urn)
-            for incident in reading.asset.merged(lambda twin: twin.incidents)
+            for incident in reading.asset.incidents
             if incident.active and (incident.opened or began) >= began
         ]
         account, message = wording.account(now), wording.resolution(now)
@@ -179,7 +179,7 @@ def _is_readable(report: Report, seen: Entities) -> bool:
     subject = seen[report.subject.urn]
     path = (Asset.of(seen[ref.urn]) for ref in report.suspects[0].path)
     is_whole = all(asset.unread.isdisjoint({Part.CARD, Part.SIGNALS}) for asset in path)
-    return subject.exists and not subject.removed and is_whole
+    return subject.is_live and is_whole
 
 
 def _grounds(turn: Turn, report: Report, seen: Entities, beside: Iterable[Urn]) -> Grounds:
@@ -191,7 +191,7 @@ def _grounds(turn: Turn, report: Report, seen: Entities, beside: Iterable[Urn]) 
 
 
 def _examined(turn: Turn, urns: Iterable[Urn], seen: Entities) -> dict[Urn, Examination]:
-    there = (urn for urn in urns if seen[urn].exists and not seen[urn].removed)
+    there = (urn for urn in urns if seen[urn].is_live)
     return {urn: examine(turn.patient(Asset.of(seen[urn]))) for urn in there}
 
 
@@ -213,7 +213,7 @@ async def _still_faulty(turn: Turn, followed: Followed) -> list[Ref]:
         readings = _examined(turn, urns, await _read(turn, urns, _GLANCE))
     except CatalogError:
         return []
-    return [r.asset.ref for r in readings.values() if any(sign.is_fault for sign in r.signs)]
+    return [r.asset.ref for r in readings.values() if r.faults]
 
 
 async def _read(turn: Turn, urns: Iterable[Urn], parts: Collection[Part]) -> dict[Urn, Entity]:

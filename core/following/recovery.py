@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from core.domain.assets import Asset
 from core.domain.entities import Ref
-from core.domain.urns import Kind, Urn
+from core.domain.urns import Urn
 from core.following.followed import Followed, Outcome, Start
 from core.health.examination import Examination
 from core.health.results import finished
@@ -33,8 +33,7 @@ class Grounds:
 
 def start_of(grounds: Grounds, urn: Urn, blamed_for: tuple[str, ...] = ()) -> Start:
     asset, signs = grounds.readings[urn].asset, _trouble(grounds, urn)
-    is_table = asset.kind is Kind.DATASET and not asset.is_view
-    written = asset.last_written(grounds.now) if is_table else None
+    written = asset.last_written(grounds.now) if asset.is_table else None
     return Start(
         max(_moments(asset, grounds.now), default=None),
         tuple(dict.fromkeys((*(sign.rule.name for sign in signs), *blamed_for))),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from core.domain.assets import Asset
 from core.domain.phrases import listed
-from core.domain.urns import Kind
 from core.health.rules.freshness import is_source_freshness
 from core.health.trends import MIN_STEPS, row_counts
 
@@ -57,7 +56,7 @@ class BlindSpot:
 
 def blind_spot(assets: Sequence[Asset], is_about_time: bool) -> BlindSpot | None:
     """The tables that lack the signal which would show this kind of fault, if there are any."""
-    tables = [asset for asset in assets if asset.kind is Kind.DATASET and not asset.is_view]
+    tables = [asset for asset in assets if asset.is_table]
     signal = RUNS if is_about_time else PROFILES
     if not (unseen := [table.name for table in tables if not _shows(table, signal)]):
         return None

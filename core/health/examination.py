@@ -29,6 +29,10 @@ class Examination:
     timing: Schedule
 
     @property
+    def faults(self) -> list[Sign]:
+        return [sign for sign in self.signs if sign.is_fault]
+
+    @property
     def is_unread(self) -> bool:
         return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
 

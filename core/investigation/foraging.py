@@ -14,7 +14,6 @@ from core.domain.report import Case, Concern
 from core.domain.urns import Kind, Urn
 from core.health.examination import EVIDENCE_PARTS, Examination, examine
 from core.health.rules.rating import quality_score
-from core.health.schedule import schedule
 from core.health.signs import RECENT
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
@@ -94,9 +93,9 @@ class Forager:
 
     def _misses_its_sla(self, urn: Urn) -> bool:
         """A card has no write history, so only a declared SLA can show it to be late."""
-        card, turn = self.cards[urn], self.turn
+        card = self.cards[urn]
         has_properties = any(twin.properties for twin in card.twins)
-        return has_properties and bool(schedule(card, turn.data_now, turn.conventions).is_late)
+        return has_properties and bool(self.turn.patient(card).timing.is_late)
 
     async def _visit(self, urns: Sequence[Urn]) -> bool:
         """The likeliest come first. False where the budget left some for later."""

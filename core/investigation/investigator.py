@@ -100,7 +100,7 @@ def rediagnose(turn: Turn, case: Case, report: Report, entities: Mapping[Urn, En
     readings = {}
     for urn in (node.asset.urn for node in report.graph if node.visited):
         entity = entities.get(urn)
-        if urn == graph.subject or (entity and entity.exists and not entity.removed):
+        if urn == graph.subject or (entity and entity.is_live):
             asset = Asset.of(entity) if entity else case.subject
             readings[urn] = examine(turn.patient(asset))
     return Diagnosis(case, graph, readings, turn.data_now)

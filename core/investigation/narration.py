@@ -37,7 +37,7 @@ _FIGURE = re.compile(r"\bP\d\b|(?<![\w.])\d[\d,]*(?:\.\d+)?")
 async def narrate(
     turn: Turn, model: Model, case: Case, investigation: Investigation
 ) -> Investigation:
-    chunks = [chunk_of(a, turn.data_now, turn.conventions) for a in investigation.assets.values()]
+    chunks = [chunk_of(turn.patient(a)) for a in investigation.assets.values()]
     remarks: Layout
     try:
         prose = await _converse(model, case, investigation.report, chunks)

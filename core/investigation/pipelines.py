@@ -30,8 +30,8 @@ async def walk_pipeline(turn: Turn, pipeline: Asset) -> Walk:
 
     def urgency(task: Entity) -> tuple[bool, float]:
         """A faulty task before any other; then the last to run, which has most above it."""
-        signs = examine(turn.patient(Asset.of(task))).signs
-        return any(s.is_fault for s in signs), task.runs[0].at.timestamp() if task.runs else 0
+        faults = examine(turn.patient(Asset.of(task))).faults
+        return bool(faults), task.runs[0].at.timestamp() if task.runs else 0
 
     # A walk starts from one asset, and the budget has no room for one from each task.
     lead = max(tasks.values(), key=urgency)

@@ -13,9 +13,9 @@ from core.health.results import finished
 
 def broken_references(asset: Asset) -> Iterator[tuple[str, tuple[str, str]]]:
     """Its column, with the model and the column in which its values were not found."""
-    for check in asset.checks:
+    for check in asset.own_checks:
         is_failing = any(result.status == "FAILURE" for result in finished(check.results)[:1])
-        if check.references and check.columns and is_failing and not check.is_mirror:
+        if check.references and check.columns and is_failing:
             yield check.columns[0], check.references
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.domain.assets import Asset
 from core.domain.phrases import words_of
-from core.domain.urns import Urn, id_of
+from core.domain.urns import Urn, table_name
 from core.health.rules import assertion, run, sql
 from core.health.signs import Nature, Rule, Sign
 from core.investigation.columns import ColumnLineage
@@ -65,7 +65,7 @@ class Suppliers:
         """The one direct input that a database's error names, as when it is gone or forbidden."""
         said = set(error.casefold().replace('"', " ").replace("'", " ").replace(".", " ").split())
         inputs = self.graph.nodes[urn].upstreams
-        named = [u for u in inputs if id_of(u).casefold().rpartition(".")[2] in said]
+        named = [u for u in inputs if table_name(u) in said]
         return named[0] if len(named) == 1 and "column" not in said else None
 
     def _is_unchanged(self, urn: Urn) -> bool:

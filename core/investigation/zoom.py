@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from enum import IntEnum
 
-from core.domain.assets import Asset, Conventions
 from core.domain.phrases import ago, counted, shortened
 from core.domain.urns import Urn, id_of
 from core.health.examination import examine
@@ -32,9 +30,9 @@ class Chunk:
     views: tuple[str, str, str]  # by resolution
 
 
-def chunk_of(asset: Asset, now: datetime, conventions: Conventions) -> Chunk:
-    signs = examine(Patient(asset, now, conventions)).signs
-    faults = [sign for sign in signs if sign.is_fault]
+def chunk_of(patient: Patient) -> Chunk:
+    asset, now, examined = patient.asset, patient.now, examine(patient)
+    signs, faults = examined.signs, examined.faults
     state = faults[0].summary if faults else "no fault seen"
     if asset.unread:
         state = "could not be read in full"

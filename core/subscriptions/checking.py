@@ -73,7 +73,7 @@ async def _steps(
 ) -> list[Step]:
     """All that one reader hears of one asset is one message."""
     asset = Asset.of(entity)
-    is_gone = (entity.removed or not entity.exists) and Part.CARD not in entity.unread
+    is_gone = not entity.is_live and Part.CARD not in entity.unread
     news: dict[str, Subscription] = {}
     looks = []
     for reminder, each in rows:

@@ -30,10 +30,9 @@ class Event:
 
 def faults(patient: Patient, only_delays: bool = False) -> Facts:
     """By rule and column, since a summary's figures change while the fault stays the same."""
-    signs = [sign for sign in examine(patient).signs if sign.is_fault]
     return {
         " ".join([sign.rule.name, *sign.columns]): sign.summary
-        for sign in signs
+        for sign in examine(patient).faults
         if sign.stops_data or not only_delays
     }
 

@@ -76,7 +76,7 @@ class _Tracer:
         self._logic, flow = logic, logic.flow
         self._sources: defaultdict[ColumnRef, set[ColumnRef]] = defaultdict(set)
         for asset in flow.assets.values():
-            for edge in asset.merged(lambda twin: twin.column_edges):
+            for edge in asset.column_edges:
                 ends = (edge.upstream, edge.downstream)
                 source, target = (ColumnRef(flow.main(e.urn), e.name.casefold()) for e in ends)
                 if source.urn != target.urn:

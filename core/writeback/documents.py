@@ -132,7 +132,7 @@ class Documents:
         cooled = [write.urn for write in weighed if isinstance(write, SetNumber)]
         urns = [urn for trail in trails for urn in (trail.upstream, trail.downstream)]
         entities = await turn.catalog.get(list(dict.fromkeys([*urns, *cooled]))) if urns else {}
-        names = _names([e for e in entities.values() if e.exists and not e.removed])
+        names = _names([e for e in entities.values() if e.is_live])
         refs = {urn: Ref(urn, name) for urn, name in names.items()}
         weights: dict[Urn, float | None] = {}
         lines: list[Line] = []

@@ -71,7 +71,7 @@ async def column_notes(turn: Turn, asset: Asset, name: str) -> Notes:
     notes = [f"Column {name} of {asset.name}{kind}."]
     sources = [
         edge.upstream
-        for edge in asset.merged(lambda twin: twin.column_edges)
+        for edge in asset.column_edges
         if edge.downstream.name.casefold() == name.casefold()
         and edge.upstream.urn not in asset.urns
     ][:3]

@@ -247,7 +247,7 @@ def _explains_undocumented_subject(investigation: Investigation) -> bool:
     subject = assets[report.subject.urn]
     if subject.description or subject.unread or report.suspects[0].asset.urn in subject.urns:
         return False
-    sources = set(subject.merged(lambda twin: twin.upstreams))
+    sources = set(subject.upstreams)
     return any(asset.description and sources & set(asset.urns) for asset in assets.values())
 
 

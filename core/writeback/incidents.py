@@ -19,7 +19,7 @@ _MOST_TITLE_CHARS = 150
 def active_incidents(asset: Asset) -> list[Incident]:
     if Part.SIGNALS in asset.unread:
         raise Refusal(f"I could not read the incidents of {asset.name}. Try again shortly.")
-    return [incident for incident in asset.merged(lambda t: t.incidents) if incident.active]
+    return [incident for incident in asset.incidents if incident.active]
 
 
 def raise_incident(

@@ -81,7 +81,7 @@ class _Document(WriteKind[SaveDocument]):
         return "\n".join(lines).strip() if write.published else ""
 
     def standing(self, write: SaveDocument, held: Entity) -> Write:
-        if held.exists and held.published and not held.removed:
+        if held.is_live and held.published:
             return SaveDocument(write.urn, held.name, held.description, held.related)
         return replace(write, published=False)
 

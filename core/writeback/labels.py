@@ -36,7 +36,7 @@ def held_by(asset: Asset, column: str = "") -> list[Entity]:
     """Its owners, tags, terms and domain, with no more than their names and emails."""
     if column:
         found = asset.column(column)
-        return [Entity(r.urn, r.name) for r in (*found.tags, *found.terms)] if found else []
+        return [Entity(r.urn, r.name) for r in found.labels] if found else []
     domains = [twin.domain for twin in asset.displayed_first if twin.domain][:1]
     owners = [Entity(owner.urn, owner.name, email=owner.email) for owner in asset.owners]
     return [*owners, *(Entity(ref.urn, ref.name) for ref in (*asset.labels, *domains))]
@@ -56,7 +56,7 @@ async def relabel(turn: Turn, request: ProposeLabels) -> Change:
     removed = [Ref(urn, names[urn]) for urn in removing if urn not in adding]
     place.check([*added, *removed])
     for ref in added:
-        is_gone = not known[ref.urn].exists or known[ref.urn].removed
+        is_gone = not known[ref.urn].is_live
         if is_gone and kind_of(ref.urn) is not Kind.TAG:
             raise Refusal(f"{ref.name} is not in DataHub, so I cannot add it.")
     if any(kind_of(ref.urn) is Kind.DOMAIN for ref in added):

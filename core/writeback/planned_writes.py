@@ -72,7 +72,7 @@ def value_of(write: Write) -> str:
 def observed(write: Write, entity: Entity) -> str | None:
     """The present value of what this write sets; None if its entity or column is gone."""
     kind = kind_of_write(write)
-    if not entity.exists or entity.removed:
+    if not entity.is_live:
         return "" if kind.creates else None
     held = _holder(write, entity)
     return value_of(kind.standing(write, held)) if held else None

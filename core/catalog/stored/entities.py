@@ -45,7 +45,7 @@ def lineage_of(
 ) -> Lineage:
     """`reached` is nearest first, and may hold what is deleted or was never ingested."""
     deleted = {urn: e for urn, e in nodes.items() if e.removed and urn not in starts}
-    kept = {u: e for u, e in nodes.items() if u in starts or (e.exists and not e.removed)}
+    kept = {u: e for u, e in nodes.items() if u in starts or (e.is_live)}
     up, down = (tuple(u for u in reached.get(way, ()) if u in kept) for way in Direction)
     return Lineage(kept, up, down, {way: n for way, n in omitted.items() if n > 0}, unread, deleted)
 

@@ -8,7 +8,7 @@ from core.health.signs import LONG_STANDING, Nature, Patient, Rule, Sign, Weight
 
 
 def _find(patient: Patient) -> Iterator[Sign]:
-    for incident in {i.urn: i for i in patient.asset.merged(lambda twin: twin.incidents)}.values():
+    for incident in patient.asset.incidents:
         title, touched = quoted(incident.title), incident.updated or incident.opened
         is_old = touched is not None and patient.now - touched > LONG_STANDING
         if not incident.active:
