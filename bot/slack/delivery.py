@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from pydantic import TypeAdapter
-
 from bot.slack.api import SlackRefusal
 from bot.slack.approvals import Approvals
 from bot.slack.audiences import audience_of
@@ -33,6 +31,7 @@ from core.domain.layout import (
 from core.domain.report import Report
 from core.domain.requests import ThinkHarder
 from core.domain.thread import ThreadContext
+from core.store.codec import from_json, to_json
 from core.store.jobs import Job, Jobs
 from core.store.reminders import Reminders
 
@@ -54,13 +53,6 @@ class Outcome:
     context: ThreadContext | None = (
         None  # what follow-ups to a shared answer or a notice start from
     )
-
-
-_OUTCOME = TypeAdapter(Outcome)
-
-
-def dumped(outcome: Outcome) -> str:
-    return _OUTCOME.dump_json(outcome).decode()
 
 
 def doubt_since(job: Job) -> int | None:
@@ -97,10 +89,10 @@ class Delivery:
         return Outcome(message, True, closed if picture else cards, "", shared, under)
 
     async def save(self, job: Job, outcome: Outcome) -> None:
-        await self._jobs.save_result(job, dumped(outcome))
+        await self._jobs.save_result(job, to_json(outcome))
 
     def saved(self, job: Job) -> Outcome | None:
-        return _OUTCOME.validate_json(job.result) if job.result else None
+        return from_json(Outcome, job.result) if job.result else None
 
     async def notify(self, job: Job, request: Request, slot: Slot) -> None:
         """Tells what a reminder found. A channel that is gone is not told again."""
@@ -161,7 +153,7 @@ class Delivery:
                 asked.key, await audience_of(self._poster.directory, thread)
             )
             await self._open_thread(job, thread, outcome.shared)
-        await self._jobs.amend_result(asked, dumped(replace(outcome, is_shared=True)))
+        await self._jobs.amend_result(asked, to_json(replace(outcome, is_shared=True)))
 
     async def _open_thread(self, job: Job, thread: Place, shared: Outcome) -> None:
         if shared.context:

@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from pydantic import TypeAdapter
-
 from core.domain.layout import Action
+from core.store.codec import from_json, to_json
 from core.store.jobs import Job, Jobs
 
 
@@ -93,17 +92,14 @@ class Request:
         return self.place.key
 
 
-_REQUEST = TypeAdapter(Request)
-
-
 async def enqueue(jobs: Jobs, key: str, request: Request, lane: str = "") -> bool:
     kind, payload, can_wait = request.kind.value, payload_of(request), request.kind is Kind.ALERT
     return await jobs.add(key, kind, payload, lane or key, request.user, can_wait)
 
 
 def payload_of(request: Request) -> str:
-    return _REQUEST.dump_json(request, exclude_defaults=True).decode()
+    return to_json(request, exclude_defaults=True)
 
 
 def request_of(job: Job) -> Request:
-    return _REQUEST.validate_json(job.payload)
+    return from_json(Request, job.payload)

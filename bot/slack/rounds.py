@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from bot.slack.delivery import Outcome, dumped
+from bot.slack.delivery import Outcome
 from bot.slack.posting import Poster
 from bot.slack.requests import Kind, Place, Request, payload_of
 from bot.wiring import Check
@@ -14,6 +14,7 @@ from core.catalog.load import in_background
 from core.domain.conversation import Question
 from core.domain.errors import MyceliumError
 from core.domain.thread import ThreadContext
+from core.store.codec import to_json
 from core.store.database import Transaction
 from core.store.jobs import Jobs
 from core.store.reminders import Reminder, Reminders, Step
@@ -78,5 +79,5 @@ class Rounds:
             about = ThreadContext(ref.urn, ref.name) if (ref := notice.subject) else None
             outcome = Outcome(message, cards=notice.proposals, context=about)
             user = place.channel if place.is_person else ""  # who may have become a guest since
-            rendered.append((Request(Kind.NOTICE, user, place), dumped(outcome)))
+            rendered.append((Request(Kind.NOTICE, user, place), to_json(outcome)))
         return rendered

@@ -5,9 +5,6 @@ import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
@@ -25,6 +22,7 @@ from core.investigation.investigator import rediagnose
 from core.investigation.tuning import CLOCK_SLACK, ONE_BATCH
 from core.memory.findings import digest_of
 from core.memory.handlers import Memory
+from core.store.codec import from_json, to_json
 from core.store.reminders import Notice, Reminder, Reminders, Step, backed_off
 from core.store.threads import Threads
 from core.turn import Turn
@@ -40,13 +38,8 @@ log = logging.getLogger(__name__)
 Entities = Mapping[Urn, Entity]
 
 
-@cache
-def _codec() -> TypeAdapter[Followed]:
-    return TypeAdapter(Followed)
-
-
 def _dumped(followed: Followed) -> str:
-    return _codec().dump_json(followed, exclude_defaults=True).decode()
+    return to_json(followed, exclude_defaults=True)
 
 
 @dataclass(frozen=True)
@@ -79,7 +72,7 @@ class Follower:
 
     async def check(self, turn: Turn, due: Sequence[Reminder]) -> list[Step]:
         """One shared glance at the paths; all the grounds only of those where something stirred."""
-        rows = [(each, _codec().validate_json(each.state)) for each in due]
+        rows = [(each, from_json(Followed, each.state)) for each in due]
         try:
             seen = await _read(turn, (urn for _, f in rows for urn in f.watched), _GLANCE)
             prints = await asyncio.to_thread(lambda: [_print(turn, f, seen) for _, f in rows])

@@ -3,14 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from core.domain.audience import EVERYONE, Audience
 from core.domain.clock import from_millis, to_millis
 from core.domain.report import Report
 from core.store.audiences import heard_by
+from core.store.codec import from_json, to_json
 from core.store.database import Database
 from core.turn import Turn
 
@@ -27,17 +25,12 @@ def report_id(question_key: str) -> str:
     return hashlib.sha256(question_key.encode()).hexdigest()[:16]
 
 
-@cache
-def _codec() -> TypeAdapter[Report]:
-    return TypeAdapter(Report)
-
-
 @dataclass(frozen=True)
 class Reports:
     db: Database
 
     async def save(self, turn: Turn, report: Report) -> None:
-        question, body = turn.question, _codec().dump_json(report, exclude_defaults=True).decode()
+        question, body = turn.question, to_json(report, exclude_defaults=True)
         where = [question.thread, question.permalink, turn.audience.key]
         await self.db.execute(
             "INSERT INTO reports (id, body, thread, permalink, audience, created_at)"
@@ -47,7 +40,7 @@ class Reports:
 
     async def load(self, report_id: str) -> Report | None:
         row = await self.db.one("SELECT body FROM reports WHERE id = ?", [report_id])
-        return _codec().validate_json(row["body"]) if row else None
+        return from_json(Report, row["body"]) if row else None
 
     async def recent(self, limit: int, audience: Audience = EVERYONE) -> list[SavedReport]:
         heard, who = heard_by(audience)
@@ -57,9 +50,7 @@ class Reports:
         )
         return [
             SavedReport(
-                _codec().validate_json(row["body"]),
-                row["permalink"],
-                from_millis(row["created_at"]),
+                from_json(Report, row["body"]), row["permalink"], from_millis(row["created_at"])
             )
             for row in rows
         ]

@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import TypeAdapter
-
 from core.domain.clock import to_millis
 from core.domain.conversation import Question
 from core.domain.phrases import shortened
 from core.domain.thread import ThreadContext
+from core.store.codec import from_json, to_json
 from core.store.database import Database
-
-_CONTEXT = TypeAdapter(ThreadContext)
 
 
 @dataclass(frozen=True)
@@ -21,14 +18,14 @@ class Threads:
     async def load(self, thread: str) -> ThreadContext | None:
         """None where the bot has never spoken."""
         row = await self.db.one("SELECT context FROM threads WHERE thread = ?", [thread])
-        return _CONTEXT.validate_json(row["context"]) if row else None
+        return from_json(ThreadContext, row["context"]) if row else None
 
     async def save(self, thread: str, context: ThreadContext, now: datetime) -> None:
         await self.db.execute(
             "INSERT INTO threads (thread, context, updated_at) VALUES (?, ?, ?)"
             " ON CONFLICT (thread) DO UPDATE"
             " SET context = excluded.context, updated_at = excluded.updated_at",
-            [thread, _CONTEXT.dump_json(context).decode(), to_millis(now)],
+            [thread, to_json(context), to_millis(now)],
         )
 
     async def note_unanswered(self, question: Question, asker_id: str, now: datetime) -> None:

@@ -1,15 +1,13 @@
 """Proposals in the database. Every change of one is audited in the same transaction."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
-
-from pydantic import TypeAdapter
 
 from core.domain.audience import Audience
 from core.domain.clock import to_millis
 from core.domain.people import Person
 from core.store.audiences import heard_by
+from core.store.codec import from_json, to_json
 from core.store.database import Database, Transaction, loosely, placeholders
 from core.turn import Turn
 from core.writeback import audit
@@ -17,12 +15,6 @@ from core.writeback.planned_writes import Step, value_of
 from core.writeback.proposal import MYCELIUM, Content, Mark, Proposal, State, Status, derived_id
 
 _Column = Literal["id", "state", "target", "topic", "source", "made_by_key", "changed_by_key"]
-
-
-@cache
-def _formats() -> tuple[TypeAdapter[Content], TypeAdapter[Status]]:
-    # Built on use: a lookup should not pay for it.
-    return TypeAdapter(Content), TypeAdapter(Status)
 
 
 @dataclass(frozen=True)
@@ -39,11 +31,8 @@ class Proposals:
             f" AND {heard} ORDER BY created_at, id",
             [*values, *who],
         )
-        content, status = _formats()
         return [
-            Proposal(
-                r["id"], content.validate_json(r["content"]), status.validate_json(r["status"])
-            )
+            Proposal(r["id"], from_json(Content, r["content"]), from_json(Status, r["status"]))
             for r in rows
         ]
 
@@ -70,9 +59,8 @@ class Proposals:
         status = Status(
             State.OPEN, (Mark.PENDING,) * len(change.steps), content.requester, turn.now
         )
-        as_content, as_status = _formats()
-        row: list[str | int] = [proposal_id, as_content.dump_json(content).decode()]
-        row += [as_status.dump_json(status).decode(), State.OPEN.value, change.target]
+        row: list[str | int] = [proposal_id, to_json(content)]
+        row += [to_json(status), State.OPEN.value, change.target]
         row += [change.topic, change.source, key, key, to_millis(turn.now)]
         # What a person asks for is meant for whoever may approve it, wherever they are.
         row += [turn.audience.key if content.requester == MYCELIUM else ""]
@@ -93,7 +81,7 @@ class Proposals:
         self, turn: Turn, proposal: Proposal, event: str = "", step: Step | None = None
     ) -> Proposal:
         """Stores its status. The caller holds the write-back lock."""
-        status = _formats()[1].dump_json(proposal.status).decode()
+        status = to_json(proposal.status)
 
         def work(tx: Transaction) -> None:
             tx.execute(
@@ -108,15 +96,14 @@ class Proposals:
 
     async def blank(self, turn: Turn, proposal: Proposal) -> None:
         """The one change of a proposal's content. The caller holds the write-back lock."""
-        as_content, as_status = _formats()
-        row = [as_content.dump_json(proposal.content), as_status.dump_json(proposal.status)]
+        row = [to_json(proposal.content), to_json(proposal.status)]
 
         def work(tx: Transaction) -> None:
             tx.execute(
                 "UPDATE proposals SET content = ?, status = ?, state = ?, changed_by_key = ?"
                 " WHERE id = ?",
                 [
-                    *(each.decode() for each in row),
+                    *row,
                     proposal.state.value,
                     turn.question.key,
                     proposal.id,
