@@ -12,7 +12,7 @@ from bot.slack.posting import Message, Posted, Poster
 from bot.slack.requests import Kind, Place, Request, payload_of
 from core.domain.clock import from_millis, to_millis
 from core.domain.entities import Ref
-from core.domain.layout import Layout, Link, Strong, joined, link, paragraph
+from core.domain.layout import Layout, Link, Strong, first_of, link, paragraph
 from core.domain.phrases import counted, timestamp
 from core.domain.report import Report
 from core.store.database import Row, Transaction
@@ -119,8 +119,7 @@ class Storms:
         if not rows:
             return True
         count = await self.poster.render(self._count(place, rows))
-        added = [{k: v for k, v in block.items() if k != "block_id"} for block in count.blocks]
-        blocks = [*report.blocks[:2], *added, *report.blocks[2:]]  # under the verdict
+        blocks = [*report.blocks[:2], *count.blocks, *report.blocks[2:]]  # under the verdict
         plain = f"{count.plain}\n{report.plain}"
         try:
             await self.poster.update(posted, replace(report, blocks=blocks, plain=plain))
@@ -132,12 +131,11 @@ class Storms:
 
     def _count(self, place: Place, rows: Sequence[Row]) -> Layout:
         assets = list(dict.fromkeys(Ref(row["asset"], row["name"]) for row in rows))
-        more = f" and {len(assets) - _ASSETS_SHOWN:,} more" if len(assets) > _ASSETS_SHOWN else ""
         alerts = counted(len({row["thread_ts"] for row in rows}), "more alert")
         latest = self.poster.permalink(Place(place.channel), rows[-1]["thread_ts"])
         when = timestamp(from_millis(max(row["seen_at"] for row in rows)))
-        names = joined(map(link, assets[:_ASSETS_SHOWN]))
-        said = (Strong(f"{alerts} with this origin"), ", on ", *names, f"{more}. ")
+        names = first_of([*map(link, assets)], _ASSETS_SHOWN)
+        said = (Strong(f"{alerts} with this origin"), ", on ", *names, ". ")
         return (paragraph(*said, Link("The latest", latest), f" came at {when}."),)
 
     def _end_storms(self, tx: Transaction, channel: str) -> None:

@@ -11,7 +11,18 @@ from core.catalog.protocol import CatalogError
 from core.domain.conversation import Answer, Route
 from core.domain.entities import Ref
 from core.domain.errors import Gone
-from core.domain.layout import Block, Buttons, Code, EntityLink, Line, joined, link, note, spans_in
+from core.domain.layout import (
+    Block,
+    Buttons,
+    Code,
+    EntityLink,
+    Line,
+    first_of,
+    joined,
+    link,
+    note,
+    spans_in,
+)
 from core.domain.phrases import ago, counted
 from core.domain.urns import kind_of
 from core.llm.protocol import ModelError
@@ -62,5 +73,4 @@ def _caveats(said: Checked, toolbox: Toolbox) -> Iterator[Block]:
 
 def _sources(cited: Sequence[Ref]) -> Line:
     shown = list({ref.name: ref for ref in reversed(cited[:_CITED])}.values())[::-1]
-    more = f" and {len(cited) - len(shown)} more" if len(cited) > len(shown) else ""
-    return (" from ", *joined(map(link, shown)), more) if cited else ()
+    return (" from ", *first_of([*map(link, shown)], _CITED, len(cited))) if cited else ()

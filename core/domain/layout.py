@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -143,6 +143,12 @@ def joined(items: Iterable[Span | Line], separator: str = ", ") -> Line:
         line += [separator] if line else []
         line += item if isinstance(item, tuple) else [item]
     return tuple(line)
+
+
+def first_of(items: Sequence[Span | Line], room: int, total: int = 0) -> Line:
+    """Such as "a, b and 4 more". Give the `total` where `items` is itself only a part."""
+    hidden = max(total, len(items)) - len(items[:room])
+    return (*joined(items[:room]), *([f" and {hidden:,} more"] if hidden else []))
 
 
 def text_of(line: Line) -> str:

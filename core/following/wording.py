@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from core.domain.entities import Ref
-from core.domain.layout import Block, Bullets, Layout, Line, Strong, joined, link, note, paragraph
+from core.domain.layout import (
+    Block,
+    Bullets,
+    Layout,
+    Line,
+    Strong,
+    first_of,
+    link,
+    note,
+    paragraph,
+)
 from core.domain.phrases import duration, timestamp
 from core.domain.report import Event
 from core.domain.urns import Kind, kind_of
@@ -153,5 +163,4 @@ def _rest(still_faulty: Sequence[Ref]) -> Layout:
 
 
 def _links(refs: Sequence[Ref]) -> Line:
-    more = f" and {len(refs) - _SHOWN:,} more." if len(refs) > _SHOWN else "."
-    return (*joined(map(link, refs[:_SHOWN])), more)
+    return (*first_of([*map(link, refs)], _SHOWN), ".")

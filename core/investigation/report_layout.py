@@ -21,6 +21,7 @@ from core.domain.layout import (
     Preformatted,
     Span,
     Strong,
+    first_of,
     joined,
     link,
     note,
@@ -77,10 +78,10 @@ def details(report: Report) -> Layout:
     if report.impact.total > _ON_SCREEN:
         rest = [placed(ref, report) for ref in report.impact.assets[_ON_SCREEN:][:_IN_FULL]]
         total = report.impact.total - _ON_SCREEN
-        blocks.append(paragraph(Strong("Also reaches: "), *_some(rest, _IN_FULL, total)))
+        blocks.append(paragraph(Strong("Also reaches: "), *first_of(rest, _IN_FULL, total)))
     if len(books := report.runbooks) > 1:
         links = [runbook_link(book) for book in books[1:]]
-        blocks.append(paragraph(Strong("Other runbooks: "), *_some(links, _IN_FULL, len(links))))
+        blocks.append(paragraph(Strong("Other runbooks: "), *first_of(links, _IN_FULL)))
     if len(report.timeline) > (_EVENTS_ON_SCREEN if _is_history(report) else 0):
         blocks.append(timeline_block(report, _IN_FULL))
     if report.ruled_out:
@@ -288,17 +289,18 @@ def _blast_radius(report: Report, limit: int) -> Line:
         known = "nothing is recorded" if impact.is_complete else "I could not read what lies"
         return (title, f"{known} downstream of ", *sources, ".")
     names = [placed(ref, report) for ref in impact.assets[:limit]]
-    return (title, f"{reach_of(report)} below ", *sources, ": ", *_some(names, limit, impact.total))
+    return (
+        title,
+        f"{reach_of(report)} below ",
+        *sources,
+        ": ",
+        *first_of(names, limit, impact.total),
+    )
 
 
 def runbook_link(book: Runbook) -> Span:
     title = re.sub(r"(?i)^runbook\s*[:-]\s*(?=\S)", "", book.title)
     return EntityLink(title, book.urn) if book.urn else Link(title, book.url)
-
-
-def _some(items: Sequence[Span | Line], limit: int, total: int) -> Line:
-    more = total - min(limit, len(items))
-    return (*joined(items[:limit]), *([f" and {more:,} more"] if more else []))
 
 
 def _buttons(report: Report) -> Buttons:

@@ -10,6 +10,7 @@ from core.domain.layout import (
     Note,
     Quote,
     Strong,
+    first_of,
     joined,
     link,
     note,
@@ -88,13 +89,12 @@ def affected(report: Report) -> Layout:
         (link(ref), f" ({Asset.of(Entity(ref.urn, ref.name)).sort})")
         for ref in impact.assets[:_SHOWN]
     )
-    owners = joined(link(owner) for owner in impact.owners[:_SHOWN])
-    more = f" and {len(impact.owners) - _SHOWN} more" if len(impact.owners) > _SHOWN else ""
+    owners = first_of([*map(link, impact.owners)], _SHOWN)
     verb = "feed" if len(impact.sources) > 1 else "feeds"
     return (
         paragraph(*sources, f" {verb} {reach_of(report)}."),
         Bullets(assets, total=impact.total),
-        paragraph(Strong("Their owners: "), *(owners or ["none are recorded"]), more),
+        paragraph(Strong("Their owners: "), *(owners or ["none are recorded"])),
         _as_of(report),
     )
 

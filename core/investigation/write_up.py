@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.catalog.flow import reach
 from core.domain.entities import Part
-from core.domain.phrases import counted, timestamp
+from core.domain.phrases import counted, listed, timestamp
 from core.domain.report import (
     Catch,
     Concern,
@@ -295,10 +295,8 @@ def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
 
 
 def _some(diagnosis: Diagnosis, urns: Sequence[Urn]) -> str:
-    nodes = [diagnosis.graph.nodes[urn] for urn in urns[:2]]
-    names = [f"{node.asset.name} ({node.sort})" for node in nodes]
-    rest = len(urns) - len(names)
-    return f"{', '.join(names)} and {rest:,} more" if rest else " and ".join(names)
+    nodes = (diagnosis.graph.nodes[urn] for urn in urns)
+    return listed([f"{node.asset.name} ({node.sort})" for node in nodes], 2)
 
 
 def _nodes(diagnosis: Diagnosis) -> tuple[Node, ...]:
