@@ -33,6 +33,8 @@ class MeteredCatalog:
     async def get(
         self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
     ) -> dict[Urn, Entity]:
+        if not urns:
+            return {}
         self.cost.catalog_requests += 1
         with keeping(self.notes):
             return await self.inner.get(urns, parts, budget)

@@ -54,7 +54,7 @@ class Turn:
     ) -> list[Asset]:
         """In one request, or none. Raises `Gone`. What a `budget` leaves out is `unread`."""
         short = [u for u in urns if u not in self.seen or not self.seen[u][1] >= frozenset(parts)]
-        for urn, entity in (await self.catalog.get(short, parts, budget) if short else {}).items():
+        for urn, entity in (await self.catalog.get(short, parts, budget)).items():
             if not entity.exists:
                 raise Gone(f"{entity.name} is no longer in DataHub.")
             deferred = {Part.SIGNALS} if entity.is_deferred else set()

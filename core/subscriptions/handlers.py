@@ -272,7 +272,7 @@ async def _obstacle(
         why = (
             "is only as fresh as what it reads" if asset.is_view else "has no update time recorded"
         )
-        sources = (await turn.catalog.get(asset.upstreams[:5])).values() if asset.upstreams else ()
+        sources = (await turn.catalog.get(asset.upstreams[:5])).values()
         offers = tuple(
             request.model_copy(update={"asset": s.urn}).button(f"Watch {s.name}")
             for s in map(Asset.of, sources)

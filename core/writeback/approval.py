@@ -293,7 +293,7 @@ async def _assets(turn: Turn, proposals: list[Proposal]) -> list[Asset | None]:
     """Their assets, read afresh: someone who has stopped being an owner can no longer approve."""
     refs = [proposal.change.asset for proposal in proposals]
     urns = list(dict.fromkeys(ref.urn for ref in refs if ref))
-    entities = await turn.catalog.get(urns) if urns else {}
+    entities = await turn.catalog.get(urns)
     return [Asset.of(entities[ref.urn]) if ref else None for ref in refs]
 
 

@@ -61,7 +61,7 @@ async def glossary_notes(turn: Turn, asset: Asset, column: str) -> list[str]:
     columns = [c for c in asset.columns if column.casefold() in ("", c.name.casefold())]
     terms = [*asset.merged(lambda twin: twin.terms), *(t for c in columns for t in c.terms)]
     urns = list(dict.fromkeys(term.urn for term in terms))[:_MOST_NAMES]
-    defined = (await turn.catalog.get(urns)).values() if urns else ()
+    defined = (await turn.catalog.get(urns)).values()
     return [f"Term {t.name}: {sentence(t.description)}" for t in defined if t.description]
 
 
@@ -76,7 +76,7 @@ async def column_notes(turn: Turn, asset: Asset, name: str) -> Notes:
         and edge.upstream.urn not in asset.urns
     ][:3]
     urns = list(dict.fromkeys(source.urn for source in sources))
-    entities = await turn.catalog.get(urns, [Part.SCHEMA]) if urns else {}
+    entities = await turn.catalog.get(urns, [Part.SCHEMA])
     for source in sources:
         table = Asset.of(entities[source.urn])
         origin = table.column(source.name)
