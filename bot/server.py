@@ -73,8 +73,8 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
         jobs = Jobs(services.db, clock)
         metrics = Metrics(services.assistant, jobs)
         measured = replace(services, assistant=metrics.assistant)
-        worker = Worker(jobs, SlackHandler(measured, api, directory, jobs, metrics.ask))
         poster = Poster(api, directory, settings.datahub_frontend_url)
+        worker = Worker(jobs, SlackHandler(measured, poster, jobs, metrics.ask))
         rounds = Rounds(services.assistant, services.checks, poster, jobs, worker.wake)
         app = bolt_app(settings, api, Intake(services, poster, jobs, worker.wake))
         events = http_events(app) if secret(settings.slack_signing_secret) else None

@@ -197,8 +197,8 @@ class Tools:
         if not answer.proposals:
             raise InputError(to_text(answer.body))
         ways = f"run `mycelium approve {answer.proposals[0].id}` in their own terminal"
-        if settings.mycelium_proposal_channel:
-            await request_approval(settings, self.services.db, answer)
+        if channel := settings.mycelium_proposal_channel:
+            await request_approval(channel, self.services.db, answer)
             ways = f"approve it in Slack, or {ways}"
         return f"Nothing is written yet. A person must {ways}.\n{to_text(whole_layout(answer))}"
 

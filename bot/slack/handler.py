@@ -9,14 +9,13 @@ from dataclasses import replace
 from functools import partial
 
 from bot.slack.access import Access
-from bot.slack.api import SlackApi, SlackAway, SlackError
+from bot.slack.api import SlackAway, SlackError
 from bot.slack.audiences import audience_of, settle_rooms
 from bot.slack.cards import Cards
 from bot.slack.commands import COMMAND_LIST, Commands
 from bot.slack.delivery import Delivery, Outcome, doubt_since
 from bot.slack.home import Home
 from bot.slack.pane import Pane
-from bot.slack.people import SlackDirectory
 from bot.slack.posting import Poster, Slot
 from bot.slack.previews import show_previews
 from bot.slack.reactions import match_later
@@ -46,14 +45,13 @@ class SlackHandler:
     def __init__(
         self,
         services: Services,
-        api: SlackApi,
-        directory: SlackDirectory,
+        poster: Poster,
         jobs: Jobs,
         ask: Callable[[Question], Awaitable[Answer]],
     ) -> None:
+        api, directory = poster.api, poster.directory
         self._assistant, self._directory, self._jobs = services.assistant, directory, jobs
-        self._ask = ask
-        self._poster = Poster(api, directory, services.settings.datahub_frontend_url)
+        self._poster, self._ask, self._cards = poster, ask, Cards(services.db)
         self._access = Access(services.settings, directory, jobs)
         self._commands = Commands(services, directory, jobs)
         self._delivery = Delivery(services, self._poster, jobs)
@@ -64,9 +62,8 @@ class SlackHandler:
             services.assistant.ask,
             lambda: tally(jobs.clock()),
         )
-        self._threads = ThreadReader(api, directory, Cards(services.db))
+        self._threads = ThreadReader(api, directory, self._cards)
         self._pane = Pane(api, services.assistant)
-        self._cards = Cards(services.db)
         self._storms = Storms(self._poster, self._delivery, jobs)
         self._slow_work = asyncio.Semaphore(_SLOW_AT_ONCE)
         self._give_up_seconds = services.settings.give_up_seconds

@@ -65,7 +65,5 @@ class Home:
 
     async def _publish(self, user: str, *parts: Layout) -> None:
         blocks = [block for part in parts for block in self.poster.blocks(part)[:_BLOCKS_A_PART]]
-        for block in blocks:
-            block.pop("block_id", None)  # unique within each part only
         view = {"type": "home", "blocks": blocks}
         await self.poster.api.call("views.publish", user_id=user, view=view)

@@ -12,7 +12,6 @@ Trail = dict[Model, str]
 
 @dataclass(frozen=True)
 class Join:
-    maker: Model
     pairs: tuple[tuple[Trail, Trail], ...]  # for each equality: the earlier side, the joined side
 
 
@@ -37,7 +36,7 @@ def joins_in(project: Project, model: Model) -> Iterator[Join]:
                         (_trail(project, place, sides[0]), _trail(project, place, sides[1]))
                     )
             if pairs:
-                yield Join(model, tuple(pairs))
+                yield Join(tuple(pairs))
 
 
 def _trail(project: Project, place: Place, side: Term) -> Trail:

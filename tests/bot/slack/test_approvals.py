@@ -1,6 +1,5 @@
 import pytest
 
-from bot.settings import Settings, SettingsError
 from bot.slack.proposals import request_approval
 from core.domain.conversation import Question
 from core.domain.requests import ProposeDescription
@@ -134,9 +133,7 @@ async def test_an_agents_proposal_waits_in_the_proposal_channel(site):
     subject = await find_subject(turn, "stores")
     request = ProposeDescription(asset=subject.asset.urn, text=WRITTEN)
     answer = await services.assistant.handle(turn, request)
-    with pytest.raises(SettingsError, match="MYCELIUM_PROPOSAL_CHANNEL"):
-        await request_approval(Settings(), services.db, answer)
-    await request_approval(services.settings, services.db, answer)
+    await request_approval(channel, services.db, answer)
     await site.settle()
     [card] = site.slack.state.visible(channel)
     await site.slack.click(site.owner, card, "Approve")
