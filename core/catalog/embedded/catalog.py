@@ -16,12 +16,11 @@ from typing import TypeVar
 import msgspec
 
 from core.catalog.embedded.dbt_target import DbtTarget
-from core.catalog.embedded.index import LINKED_ASPECTS
 from core.catalog.embedded.journal import Journal
 from core.catalog.embedded.loading import Loader
 from core.catalog.embedded.reading import Reader
 from core.catalog.embedded.recent import RecentReads
-from core.catalog.embedded.records import InvalidRecord, Json, to_json
+from core.catalog.embedded.records import InvalidRecord, Json
 from core.catalog.embedded.search import search
 from core.catalog.embedded.sources import Numbered, Source, find_source
 from core.catalog.embedded.store import FORMAT, Store
@@ -142,22 +141,6 @@ class EmbeddedCatalog:
         with self._store() as store:
             rows = store.db.execute("SELECT aspect, json FROM aspects WHERE urn = ?", (urn,))
             return {aspect: msgspec.json.decode(text) for aspect, text in rows}
-
-    def series(self, urn: Urn, aspect: str) -> list[Json]:
-        """Newest first."""
-        sql = "SELECT json FROM series WHERE urn = ? AND aspect = ? ORDER BY at DESC, identity DESC"
-        with self._store() as store:
-            return [msgspec.json.decode(text) for (text,) in store.db.execute(sql, (urn, aspect))]
-
-    def referrers(self, urn: Urn, aspect: str) -> list[Urn]:
-        """The entities whose `aspect` names this URN."""
-        sql = "SELECT urn AS item FROM aspects WHERE aspect = ?1 AND instr(json, ?2)"
-        args = [aspect, to_json(urn)]
-        if aspect in LINKED_ASPECTS and not urn.startswith("urn:li:schemaField:"):
-            sql += " AND urn IN (SELECT urn FROM links WHERE target = ?3)"
-            args.append(urn)
-        with self._store() as store:
-            return sorted(store.column(sql, *args))
 
     def _import(self, source: Source | DbtTarget, progress: Progress | None) -> None:
         from filelock import FileLock

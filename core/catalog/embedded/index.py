@@ -17,11 +17,6 @@ SEARCHABLE = tuple(kind for kind in Kind if kind not in (Kind.OTHER, Kind.INCIDE
 # An entity's id, modulo KIND_SLOTS, is its kind, so that a search can filter on ids alone.
 KIND_SLOTS = 32
 KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
-# The aspects from which links are made.
-_LINKED = """upstreamLineage dataJobInputOutput chartInfo dashboardInfo assertionInfo incidentInfo
-documentInfo dataProductProperties querySubjects dataProcessInstanceRelationships groupMembership
-nativeGroupMembership"""
-LINKED_ASPECTS = frozenset(_LINKED.split())
 
 
 @lru_cache(maxsize=8192)

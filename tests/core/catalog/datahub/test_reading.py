@@ -20,13 +20,13 @@ SHARED_CATALOGUES = [
 ]
 
 
-def without_cloud_extras(catalog, entity):
-    has_usage = catalog.series(entity.urn, f"{entity.kind}UsageStatistics")
+def without_cloud_extras(storage, entity):
+    has_usage = storage.series(entity.urn, f"{entity.kind}UsageStatistics")
     return replace(
         entity,
         usage=entity.usage if has_usage else None,
         profiles=tuple(profile for profile in entity.profiles if profile.at),
-        twins=tuple(without_cloud_extras(catalog, twin) for twin in entity.twins),
+        twins=tuple(without_cloud_extras(storage, twin) for twin in entity.twins),
     )
 
 
@@ -44,11 +44,11 @@ async def test_whole_entities_are_equal_on_both_backends(open_catalog, request, 
         gms.is_vast = is_vast
         urns = sorted(urn for urn in gms.stored.urns if kind_of(urn) is not Kind.OTHER)
         found = await gms.connect(deadline=120).get(urns, list(Part))
-    assert len(urns) > 50
-    # On a vast server, usage is read for only a few assets at a time.
-    comparable = without_usage if is_vast else lambda entity: entity
-    for urn, expected in (await catalog.get(urns, list(Part))).items():
-        assert comparable(found[urn]) == comparable(without_cloud_extras(catalog, expected))
+        assert len(urns) > 50
+        # On a vast server, usage is read for only a few assets at a time.
+        comparable = without_usage if is_vast else lambda entity: entity
+        for urn, expected in (await catalog.get(urns, list(Part))).items():
+            assert comparable(found[urn]) == comparable(without_cloud_extras(gms.storage, expected))
 
 
 @pytest.mark.parametrize("is_cloud", [False, True])

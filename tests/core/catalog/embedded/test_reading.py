@@ -179,7 +179,6 @@ async def test_the_alarm_follows_the_latest_result_and_open_incidents(shop):
         assert (await shop.search([Query(failing=True)]))[0].total == alarmed
     (check,) = (await read(shop)).assertions
     assert (check.columns, [r.status for r in check.results]) == (("id",), ["SUCCESS", "FAILURE"])
-    assert shop.referrers(ORDERS, "assertionInfo") == [check.urn]
 
 
 async def test_columns_have_lineage_propagated_text_and_history(shop):
