@@ -249,8 +249,7 @@ async def _model(settings: Settings) -> _Checks:
     with tempfile.TemporaryDirectory() as folder:
         spare = {"database_url": None, "mycelium_data_dir": Path(folder)}
         settings = settings.model_copy(update=spare | {"mycelium_llm_daily_calls": 1})
-        db = await open_database(settings)
-        try:
+        async with await open_database(settings) as db:
             if not (model := open_model(settings, db, system_clock)):
                 yield _note("No model is set. Every fact is still there, in plainer words.")
                 return
@@ -262,8 +261,6 @@ async def _model(settings: Settings) -> _Checks:
                 ) from None
             finally:
                 await model.close()
-        finally:
-            await db.close()
     yield _ok(f"{model.name} answers with this key.")
 
 
@@ -283,8 +280,7 @@ async def _database(settings: Settings) -> _Checks:
 
 
 async def _postgres_migrations(settings: Settings) -> set[str]:
-    db = connect_database(settings)
-    try:
+    async with connect_database(settings) as db:
         [state] = await db.all(
             "SELECT to_regclass('migrations') AS started, "
             "has_schema_privilege(current_schema(), 'CREATE') AS may_create"
@@ -293,8 +289,6 @@ async def _postgres_migrations(settings: Settings) -> set[str]:
             raise StoreError("The user in DATABASE_URL cannot make tables. Grant it CREATE.")
         rows = await db.all("SELECT name FROM migrations") if state["started"] else []
         return {row["name"] for row in rows}
-    finally:
-        await db.close()
 
 
 def _sqlite_migrations(path: Path) -> set[str]:

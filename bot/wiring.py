@@ -58,8 +58,7 @@ async def open_services(
     progress: Progress | None = None,
 ) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        db = await open_database(settings)
-        stack.push_async_callback(db.close)
+        db = await stack.enter_async_context(await open_database(settings))
         if model := open_model(settings, db, clock):
             stack.push_async_callback(model.close)
         catalog = await open_catalog(settings, progress)

@@ -50,11 +50,8 @@ def command(since: datetime | None, limit: int | None, output: str) -> None:
 
 
 async def _read(settings: Settings, since: datetime | None, limit: int | None) -> list[Entry]:
-    db = await open_database(settings)
-    try:
+    async with await open_database(settings) as db:
         return await read_log(db, since, limit)
-    finally:
-        await db.close()
 
 
 def _row(entry: Entry) -> dict[str, str]:

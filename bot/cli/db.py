@@ -104,10 +104,7 @@ def _spare_copy(file: Path, folder: Path) -> SqliteDatabase:
 
 def _copy(source: Database, target: Database) -> str:
     async def run() -> int:
-        try:
+        async with source, target:
             return await copy_state(source, target)
-        finally:
-            await source.close()
-            await target.close()
 
     return counted(asyncio.run(run()), "row")

@@ -60,10 +60,7 @@ def retry(ids: tuple[int, ...], everything: bool) -> None:
 
 def _with_jobs(work: Callable[[Jobs], Awaitable[T]]) -> T:
     async def run() -> T:
-        db = await open_database(load_settings())
-        try:
+        async with await open_database(load_settings()) as db:
             return await work(Jobs(db))
-        finally:
-            await db.close()
 
     return asyncio.run(run())

@@ -160,14 +160,11 @@ def _export() -> None:
         return records(ledger, ledger.page(after))
 
     async def export() -> None:
-        db = await open_database(load_settings())
-        try:
+        async with await open_database(load_settings()) as db:
             last = ""
             while page := await with_ledger(db, partial(read_page, after=last), OPERATOR):
                 click.echo("\n".join(map(json.dumps, page)))
                 last = str(page[-1]["id"])
-        finally:
-            await db.close()
 
     asyncio.run(export())
 
@@ -184,11 +181,8 @@ def _print(read: Callable[[Ledger], Layout]) -> None:
     settings = load_settings()
 
     async def run() -> Layout:
-        db = await open_database(settings)
-        try:
+        async with await open_database(settings) as db:
             return await with_ledger(db, read, OPERATOR)
-        finally:
-            await db.close()
 
     show(asyncio.run(run()), settings)
 

@@ -22,10 +22,7 @@ def command() -> None:
 
 
 async def _show() -> None:
-    db = await open_database(load_settings())
-    try:
+    async with await open_database(load_settings()) as db:
         tally, depth = await Record(db).tally(system_clock()), await Jobs(db).depth()
-    finally:
-        await db.close()
     click.echo(f"Diagnoses: {tally}")
     click.echo(f"Queue: {counted(depth['ready'], 'job')} waiting, {depth['dead']:,} failed")
