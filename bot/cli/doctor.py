@@ -22,7 +22,8 @@ def command(deep: bool) -> None:
       mycelium doctor --deep
       MYCELIUM_WRITEBACK_ENABLED=true mycelium doctor
     """
-    from bot.doctor import Verdict, examine, examine_deeply
+    from bot.doctor.checks import Verdict
+    from bot.doctor.examining import examine, examine_deeply
 
     areas = asyncio.run((examine_deeply if deep else examine)(load_settings()))
     for area, checks in areas.items():

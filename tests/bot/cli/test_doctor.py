@@ -9,7 +9,7 @@ import graphql
 import pytest
 import yaml
 
-from bot.coverage import SAMPLE_SIZE
+from bot.doctor.coverage import SAMPLE_SIZE
 from bot.sandbox.workspace import Workspace
 from bot.settings import Settings
 from bot.wiring import open_database, sqlite_path

@@ -1,10 +1,10 @@
 """`mycelium doctor --deep`: runs each kind of read, and words the result with no name in it."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
+from bot.doctor.checks import Check, Checks, fail, ok
 from core.catalog.datahub.catalog import DataHubCatalog
 from core.catalog.datahub.checkup import index_reads
 from core.catalog.protocol import Catalog, CatalogError
@@ -32,22 +32,10 @@ _PARTS = {
 _WHOLES = (Kind.GROUP, Kind.FLOW, Kind.DASHBOARD, Kind.DATA_PRODUCT)
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    read: str
-    worked: bool
-    ms: float
-    detail: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.read:<28}{self.ms:>7,.0f} ms  {self.detail}"
-
-
 _Result = tuple[bool, str]
 
 
-async def probe(catalog: DataHubCatalog) -> AsyncIterator[Outcome]:
+async def probe(catalog: DataHubCatalog) -> Checks:
     """A read that fails does not stop the others."""
     sample: list[Entity] = []
 
@@ -78,13 +66,14 @@ async def _counted(read: Callable[[], Awaitable[int]]) -> _Result:
     return True, f"{await read()} read"
 
 
-async def _timed(name: str, read: Callable[[], Awaitable[_Result]]) -> Outcome:
+async def _timed(name: str, read: Callable[[], Awaitable[_Result]]) -> Check:
     started = time.perf_counter()
     try:
         worked, detail = await read()
     except CatalogError as error:  # its message can quote a host, a URN or the server's own words
         worked, detail = False, error.summary
-    return Outcome(name, worked, (time.perf_counter() - started) * 1000, detail)
+    ms = (time.perf_counter() - started) * 1000
+    return (ok if worked else fail)(f"{name:<28}{ms:>7,.0f} ms  {detail}")
 
 
 async def _read(catalog: Catalog, urns: Sequence[Urn], part: Part) -> _Result:

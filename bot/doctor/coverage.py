@@ -1,8 +1,8 @@
 """What share of a catalogue's tables have each signal that an investigation reads."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from bot.doctor.checks import Check, note, ok
 from core.catalog.protocol import Catalog
 from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Part, Query
@@ -13,17 +13,11 @@ from core.health.coverage import LINEAGE, OWNERS, PROFILES, RUNS, TESTS, Signal
 SAMPLE_SIZE = 100  # datasets; their signals are the dearest thing that DataHub is asked for
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    is_gap: bool = False
-
-
-async def measure(catalog: Catalog) -> list[Line]:
+async def measure(catalog: Catalog) -> list[Check]:
     query = Query((Kind.DATASET,), limit=SAMPLE_SIZE)
     [hits] = await catalog.search([query], [Part.UPSTREAMS, Part.SIGNALS])
     if not (assets := distinct_assets(hits.entities)):
-        return [Line("The catalogue has no datasets. Ingest some.", is_gap=True)]
+        return [note("The catalogue has no datasets. Ingest some.")]
     size = len(hits.entities)
     sample = (
         f"the first {size} of the {hits.total:,} datasets that search returns"
@@ -31,7 +25,7 @@ async def measure(catalog: Catalog) -> list[Line]:
         else "every dataset"
     )
     heading = f"Coverage is of {sample}: {counted(len(assets), 'table')}, with twins counted once."
-    return [Line(heading), *_shares(assets, await _feeding(catalog, assets))]
+    return [ok(heading), *_shares(assets, await _feeding(catalog, assets))]
 
 
 async def _feeding(catalog: Catalog, assets: Sequence[Asset]) -> set[Urn]:
@@ -42,7 +36,7 @@ async def _feeding(catalog: Catalog, assets: Sequence[Asset]) -> set[Urn]:
     return above.union(*(job.upstreams for job in found.values()))
 
 
-def _shares(assets: Sequence[Asset], feeding: set[Urn]) -> Iterator[Line]:
+def _shares(assets: Sequence[Asset], feeding: set[Urn]) -> Iterator[Check]:
     stored = [asset for asset in assets if not asset.is_view]  # a view has no loads or profiles
     for signal, part, judged in (
         (LINEAGE, Part.UPSTREAMS, assets),
@@ -61,11 +55,11 @@ def _shares(assets: Sequence[Asset], feeding: set[Urn]) -> Iterator[Line]:
             yield _share(signal, having, len(read), len(judged) - len(read), aside)
 
 
-def _share(signal: Signal, having: int, read: int, unread: int, aside: str) -> Line:
+def _share(signal: Signal, having: int, read: int, unread: int, aside: str) -> Check:
     share = f"{100 * having // read}% ({having} of {read}{aside})" if read else "unknown"
     text = f"Tables with {signal.name}: {share}."
     if unread:
         text += f" {counted(unread, 'table')} could not be read."
     if having < read:
         text += f" {signal.remedy}"
-    return Line(text, is_gap=having < read or unread > 0)
+    return note(text) if having < read or unread else ok(text)
