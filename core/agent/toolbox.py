@@ -13,13 +13,13 @@ from core.agent.results import Result, lines_of, windowed
 from core.agent.survey import survey
 from core.agent.symptoms import findings, leaf
 from core.agent.tools import (
+    FILTERS,
     OFFERS,
+    OTHER_ASSET,
     Offer,
     Survey,
     Zoom,
     fields_of,
-    holds_urn,
-    holds_urns,
     intents,
 )
 from core.catalog.protocol import CatalogError
@@ -126,7 +126,7 @@ class Toolbox:
             raise InputError("There is no such tool.")
         if call.arguments is None:
             raise InputError("The arguments were not a JSON object.")
-        if strange := arguments.keys() - fields_of(offer).keys() - _Window.model_fields.keys():
+        if strange := arguments.keys() - {*fields_of(offer), *_Window.model_fields}:
             raise InputError(f"It takes {', '.join(fields_of(offer))}; not {min(strange)[:40]}.")
         names = _listed(arguments.get("asset", []))
         if len(names) > offer.most_assets:
@@ -150,17 +150,17 @@ class Toolbox:
 
     async def _with_urns(self, offer: Offer, arguments: Mapping[str, Any]) -> dict[str, Any]:
         given = {}
-        for name, line in fields_of(offer).items():
+        for name in fields_of(offer):
             if name == "asset" or name not in arguments:
                 continue
-            given[name] = arguments[name]
-            if holds_urn(line) or holds_urns(line):
-                wanted = _listed(given[name])[: _MOST_FILTERS if holds_urns(line) else 1]
-                given[name] = "\n".join(
-                    [await self._urn(each, holds_urns(line)) for each in wanted]
-                )
-            elif isinstance(given[name], list) and line.startswith("str"):
-                given[name] = " ".join(_listed(given[name]))
+            given[name] = value = arguments[name]
+            if name in FILTERS:
+                wanted = _listed(value)[:_MOST_FILTERS]
+                given[name] = "\n".join([await self._urn(each, True) for each in wanted])
+            elif name == OTHER_ASSET:
+                given[name] = "".join([await self._urn(each, False) for each in _listed(value)[:1]])
+            elif isinstance(value, list) and offer.request.model_fields[name].annotation is str:
+                given[name] = " ".join(_listed(value))
         return given
 
     async def _urn(self, name: str, is_filter: bool) -> Urn:

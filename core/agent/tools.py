@@ -1,13 +1,10 @@
 """The model's tools, generated from the requests and the lookups' recipes."""
 
-import inspect
-import re
 from dataclasses import dataclass
 from functools import cache
-from pkgutil import resolve_name
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from core.domain.requests import Intent, Investigate, ListAssets, Lookup, ProposeDescription
 from core.domain.urns import Urn
@@ -15,6 +12,7 @@ from core.investigation.zoom import MAX_LEAVES
 from core.llm.protocol import Tool
 from core.lookups.recipes import recipes
 from core.lookups.sheet import Recipe
+from core.lookups.traits import TRAITS
 
 Fact = Literal["owners", "labels", "columns", "tests", "health", "sources", "about", "usage"]
 
@@ -24,10 +22,16 @@ class Survey(BaseModel):
     and dashboard."""
 
     asset: Urn = ""
-    along: Literal["upstream", "downstream"] | None = None  # list all that lies that way instead
-    hops: int = 0  # how far along; 1 for direct neighbours
-    is_shared: bool = False  # only what lies along from every one of the assets
-    show: tuple[Fact, ...] = ("owners",)  # columns and tests are counts; labels include columns'
+    along: Literal["upstream", "downstream"] | None = Field(
+        default=None, description="list all that lies that way instead"
+    )
+    hops: int = Field(default=0, description="how far along; 1 for direct neighbours")
+    is_shared: bool = Field(
+        default=False, description="only what lies along from every one of the assets"
+    )
+    show: tuple[Fact, ...] = Field(
+        default=("owners",), description="columns and tests are counts; labels include columns'"
+    )
 
 
 class Zoom(BaseModel):
@@ -52,6 +56,11 @@ OFFERS = {
     "zoom": Offer(Zoom, most_assets=MAX_LEAVES),
     "propose_description": Offer(ProposeDescription, ("manner", "remark"), writes=True),
 }
+# A model gives names in these fields, where the request holds URNs.
+OTHER_ASSET, FILTERS = "other", ("having", "lacking")
+_HINTS = dict.fromkeys(FILTERS, "the names of tags, terms, domains and owners") | {
+    "traits": f"names in ({' '.join(TRAITS)}), with spaces between them"
+}
 _WINDOW = {
     "find": {
         "type": "string",
@@ -72,33 +81,21 @@ def intents() -> dict[str, Recipe]:
     return {name: recipe for name, recipe in recipes().items() if name not in _FOR_PEOPLE}
 
 
-@cache
-def fields_of(offer: Offer) -> dict[str, str]:
-    """Each field that a model may set, with its line of source."""
-    source = inspect.getsource(offer.request)
-    lines = dict(re.findall(r"(?m)^    (\w+): (.*)$", source))
-    lines["lacking"] = lines.get("having", "")  # of the same form
+def fields_of(offer: Offer) -> list[str]:
+    """Those that a model may set."""
     fields = offer.request.model_fields.items()
-    return {n: lines[n] for n, info in fields if not info.exclude and n not in offer.hidden}
-
-
-def holds_urn(line: str) -> bool:
-    return line.startswith("Urn")
-
-
-def holds_urns(line: str) -> bool:
-    return "URNs" in line
+    return [name for name, info in fields if not info.exclude and name not in offer.hidden]
 
 
 def _tool(name: str, offer: Offer) -> Tool:
     schema = offer.request.model_json_schema(by_alias=False)
     schema = {**schema.get("$defs", {}).get(offer.request.__name__, {}), **schema}
     properties = {}
-    for field, line in fields_of(offer).items():
-        is_list = holds_urns(line) or (field == "asset" and offer.most_assets > 1)
+    for field in fields_of(offer):
+        is_list = field in FILTERS or (field == "asset" and offer.most_assets > 1)
         shape = _NAMES if is_list else _plain(schema["properties"][field], schema.get("$defs", {}))
-        comment = _described(line)
-        properties[field] = shape | ({"description": comment} if comment else {})
+        hint = _HINTS.get(field) or offer.request.model_fields[field].description
+        properties[field] = shape | ({"description": hint} if hint else {})
     about = " ".join(schema["description"].split())
     if offer.request is Lookup:
         properties["intent"] = {"type": "string", "enum": list(map(str, intents()))}
@@ -107,16 +104,6 @@ def _tool(name: str, offer: Offer) -> Tool:
         properties |= _WINDOW
     required = [field for field in schema.get("required", ()) if field in properties]
     return Tool(name, about, {"type": "object", "properties": properties, "required": required})
-
-
-def _described(line: str) -> str:
-    """A field's comment. Where it points to a table of names in the code, those are spelled out."""
-    comment = line.partition("  # ")[2].replace("URN", "name").replace(", a line each", "")
-    return re.sub(
-        r"`([a-z_.]+\.[A-Z_]+)`",
-        lambda path: f"({' '.join(resolve_name(f'core.{path[1]}'))})",
-        comment,
-    )
 
 
 def _meaning(recipe: Recipe) -> str:

@@ -1,7 +1,7 @@
 """Everything that can be asked of Mycelium. Words, buttons and tools all become these.
 
 An `asset` is a URN. A field that is `_unsent` is known only while a message is being answered.
-A model reads the docstrings and the fields' comments of the requests that are its tools.
+A model reads the docstrings and the fields' descriptions of the requests that are its tools.
 """
 
 from contextlib import suppress
@@ -93,10 +93,12 @@ class Lookup(Request):
     wire = "ask.lookup"
     intent: str
     asset: Urn = ""
-    column: str = ""  # as typed or corrected; the asset may turn out not to have it
+    column: str = Field(
+        default="", description="as typed or corrected; the asset may turn out not to have it"
+    )
     other: Urn = ""
-    topic: str = ""  # beside an asset, words that may narrow the answer
-    kind: Kind | None = None  # of what is searched for
+    topic: str = Field(default="", description="beside an asset, words that may narrow the answer")
+    kind: Kind | None = Field(default=None, description="of what is searched for")
     expanded: bool = False
     phrase: str = _unsent("")  # the topic as it was typed, with its small words
     is_paged: bool = _unsent(False)  # its reader takes a long text a page at a time
@@ -116,10 +118,10 @@ class ListAssets(Request):
     having: str = ""  # the URNs of tags, terms, domains and owners, a line each
     lacking: str = ""
     traits: str = ""  # names in `lookups.traits.TRAITS`, with spaces between them
-    without: str = ""  # those that it must lack
+    without: str = Field(default="", description="those that it must lack")
     platform: str = ""
-    place: str = ""  # a schema or a database
-    topic: str = ""  # words of its name
+    place: str = Field(default="", description="a schema or a database")
+    topic: str = Field(default="", description="words of its name")
     failing: bool = False
     rank: Literal["", "columns", "tests", "use", "readers", "inputs", "rows", "changed"] = ""
     fewest: bool = False
