@@ -51,7 +51,9 @@ def appeal_in(message: str) -> Appeal | None:
     words = _with_names_in_line(read_words(message))
     for start, end in _bounds(words):
         before, own, rest = words[:start], words[start:end], words[end:]
-        clause = clause_of((*own, *rest)) or _hinted(own, rest)
+        clause = clause_of((*own, *rest))
+        if not clause or holds(own, "enough"):
+            clause = _hinted(own, rest)
         if not clause or is_only_told(before):
             continue
         if is_next_step(before, clause) or is_taken_back(clause.words):

@@ -50,5 +50,5 @@ def _acts_on(words: Words, verb: Word, noun: Word) -> bool:
     between = words[first_one + 1 : last]
     is_plain = any(w.is_name and w.text.isalpha() and w.text.islower() for w in between[-3:])
     is_passive = noun.start < verb.start
-    is_done = verb.has("done", "resolved") and holds(between[-2:], "be")
+    is_done = verb.has("done", "resolved") and holds((*between[-2:], words[0]), "be", "question")
     return is_done if is_passive else not is_plain

@@ -39,6 +39,7 @@ async def test_each_wording_proposes_exactly_what_was_meant(make_assistant, samp
     [
         ("don't tag daily_revenue as PII yet, legal is still reviewing it", "lookup"),
         ("who changed the description of daily_revenue last?", "lookup"),
+        ("was the PII tag ever removed from daily_revenue?", "lookup"),
         ("I raised an incident on daily_revenue this morning already, just fyi", "lookup"),
         ("we removed Kenji Morita from daily_revenue last month, right?", "lookup"),
         ("no need to add an owner to daily_revenue, we're deleting it", "lookup"),
