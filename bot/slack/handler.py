@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +17,7 @@ from bot.slack.home import Home
 from bot.slack.pane import Pane
 from bot.slack.posting import Poster, Slot
 from bot.slack.previews import show_previews
+from bot.slack.progress import Progress
 from bot.slack.reactions import match_later
 from bot.slack.requests import Kind, Request, request_of
 from bot.slack.storms import Storms
@@ -32,9 +32,6 @@ from core.domain.thread import ThreadContext
 from core.store.database import LockBusy, StoreError
 from core.store.jobs import Job, Jobs
 
-PROGRESS_AFTER_SECONDS = 1.0
-PRIVATE_PROGRESS_AFTER_SECONDS = 8.0  # Slack lets nothing take such a line's place
-UPDATE_SECONDS = 4.0  # all progress messages share Slack's 50 updates a minute
 _SLOW_AT_ONCE = 8
 _HISTORY_SECONDS = 2.0
 _WAITED_FOR = (Kind.MESSAGE, Kind.COMMAND, Kind.ACTION, Kind.EDIT, Kind.SHARE, Kind.SHORTCUT)
@@ -154,57 +151,19 @@ class SlackHandler:
         question = await self._question(job, request)
         if isinstance(question, Answer):
             return question
-        wait = PRIVATE_PROGRESS_AFTER_SECONDS if request.is_private else PROGRESS_AFTER_SECONDS
-        answered, due = asyncio.Event(), time.monotonic() + wait
-        progress: list[asyncio.Task[None]] = []
-
-        doing = "Looking into it…"
-
-        async def is_still_working(seconds: float) -> bool:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(answered.wait(), seconds)
-            return not answered.is_set()
-
-        async def show_progress() -> None:
-            if not await is_still_working(due - time.monotonic()):
-                return
-            is_shown = await self._post_progress(job, request, slot, said := doing)
-            while is_shown and not request.is_private and await is_still_working(UPDATE_SECONDS):
-                if doing != said:
-                    await self._post_progress(job, request, slot, said := doing)
-
-        async with AsyncExitStack() as held:
-
-            def begin_progress() -> None:
-                step_aside()
-                progress.append(asyncio.create_task(show_progress()))
-
-            async def on_slow_work() -> None:
-                if not progress:
-                    begin_progress()
-                    await held.enter_async_context(self._slow_work)
-
-            async def on_progress(text: str) -> None:
-                nonlocal doing
-                doing = text
-                await held.aclose()  # waiting for a model keeps no investigation waiting
-                if not progress:
-                    begin_progress()
-
-            question = replace(question, on_slow_work=on_slow_work, on_progress=on_progress)
-            try:
-                async with asyncio.timeout(self._give_up_seconds):
-                    answer = await self._ask_in_thread(request, question)
-                if request.kind is Kind.ALERT and answer.route is Route.ERROR:
-                    # Nobody is there to ask again, so the job must.
-                    raise CatalogError("DataHub could not be read, so the alert has to wait.")
-            except InputError as error:
-                answer = reply(Route.ERROR, str(error))
-            finally:
-                answered.set()
-                await held.aclose()
-                # Never cancelled: a post that is cut off may land all the same.
-                await asyncio.gather(*progress)
+        post = partial(self._post_progress, job, request, slot)
+        try:
+            async with (
+                Progress(post, request.is_private, self._slow_work) as progress,
+                asyncio.timeout(self._give_up_seconds),
+            ):
+                answer = await self._ask_in_thread(request, progress.following(question))
+        except InputError as error:
+            answer = reply(Route.ERROR, str(error))
+        else:
+            if request.kind is Kind.ALERT and answer.route is Route.ERROR:
+                # Nobody is there to ask again, so the job must.
+                raise CatalogError("DataHub could not be read, so the alert has to wait.")
         if request.kind is Kind.ALERT and answer.route is not Route.INVESTIGATION:
             answer = SILENCE  # nobody asked
         elif request.kind is Kind.COMMAND and question.text == "help":

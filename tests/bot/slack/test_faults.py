@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli import jobs as jobs_cli
-from bot.slack import api, handler
+from bot.slack import api, progress
 from core.domain.clock import system_clock
 from core.domain.errors import InputError
 from core.memory.handlers import Memory
@@ -88,7 +88,7 @@ async def test_a_report_stands_without_its_picture(live):
 
 
 async def test_a_command_is_one_message_where_a_mention_would_show_progress(live, monkeypatch):
-    monkeypatch.setattr(handler, "PROGRESS_AFTER_SECONDS", 0)
+    monkeypatch.setattr(progress, "PROGRESS_AFTER_SECONDS", 0)
     await live.slack.command(live.asker, "triage revenue is stale")
     await live.settle()
     [report] = live.slack.ephemerals(live.asker)
@@ -103,18 +103,18 @@ async def test_slow_work_shows_progress_and_holds_up_no_lookup(live, monkeypatch
         return await investigate(*args)
 
     monkeypatch.setattr(Memory, "investigate", slowly)
-    monkeypatch.setattr(handler, "PROGRESS_AFTER_SECONDS", 0)
+    monkeypatch.setattr(progress, "PROGRESS_AFTER_SECONDS", 0)
     monkeypatch.setattr("bot.worker._SEATS", 1)
     slack = live.slack
     slow = await slack.mention(live.asker, "why is revenue stale?")
-    [progress] = await slack.until(lambda: slack.replies(slow))
-    assert "Looking into it" in progress.words
+    [line] = await slack.until(lambda: slack.replies(slow))
+    assert "Looking into it" in line.words
     quick = await slack.mention(live.asker, OWNERS)
     await slack.until(lambda: slack.replies(quick))
     resume.set()
     await live.settle()
     report, ping, *_ = slack.replies(slow)
-    assert report is progress and "Not determined" in report.words
+    assert report is line and "Not determined" in report.words
     assert f"<@{live.upstream_owner}>" in ping.words
 
 

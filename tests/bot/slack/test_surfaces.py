@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from bot.sandbox.state import words_in
-from bot.slack import handler
+from bot.slack import progress
 from core.memory.handlers import Memory
 from core.store.jobs import Jobs
 from tests.support.deployment import PAYMENTS, ROOT, STORES, deployment
@@ -33,7 +33,7 @@ def slow(monkeypatch):
         return await investigate(*args)
 
     monkeypatch.setattr(Memory, "investigate", slowly)
-    monkeypatch.setattr(handler, "PROGRESS_AFTER_SECONDS", 0)
+    monkeypatch.setattr(progress, "PROGRESS_AFTER_SECONDS", 0)
     return resume
 
 

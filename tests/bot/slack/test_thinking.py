@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.slack import handler
+from bot.slack import handler, progress
 from tests.support.deployment import deployment
 from tests.support.provider import serve_provider
 
@@ -34,8 +34,8 @@ async def test_think_harder_gives_the_model_the_thread(keyed):
 
 async def test_a_slow_model_shows_progress_and_holds_up_nothing(keyed, monkeypatch):
     live, provider = keyed
-    monkeypatch.setattr(handler, "PROGRESS_AFTER_SECONDS", 0)
-    monkeypatch.setattr(handler, "UPDATE_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "PROGRESS_AFTER_SECONDS", 0)
+    monkeypatch.setattr(progress, "UPDATE_SECONDS", 0.01)
     slack, provider.ending, provider.text = live.slack, "silent", "`stores` geht es gut."
     slow = await slack.mention(live.asker, "Wie läuft es mit stores?")
     await slack.until(lambda: any("Thinking" in each.words for each in slack.replies(slow)))
