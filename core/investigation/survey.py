@@ -9,6 +9,7 @@ from core.catalog.flow import reach
 from core.domain.assets import Asset
 from core.domain.report import Case, Concern
 from core.domain.urns import Kind, Urn
+from core.health.coverage import BlindSpot, blind_spot
 from core.health.examination import Examination
 from core.health.rules import late, run
 from core.health.signs import Lead, Nature, Sign, Weight, strongest_first
@@ -54,6 +55,10 @@ class Survey:
     @cached_property
     def column_lineage(self) -> ColumnLineage:
         return ColumnLineage(self.graph, self._assets)
+
+    @property
+    def blind_spot(self) -> BlindSpot | None:
+        return blind_spot([*self._assets.values()], self.case.concern is Concern.STALE)
 
     def is_healthy(self, urn: Urn) -> bool:
         """Only on evidence: neither silence nor a failed read is health."""

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from core.catalog.flow import reach
-from core.domain.entities import Part
-from core.domain.phrases import counted, listed, timestamp
+from core.domain.phrases import counted
 from core.domain.report import (
     Catch,
     Concern,
@@ -18,15 +17,16 @@ from core.domain.report import (
     RuledOut,
     Suspect,
 )
-from core.domain.urns import Kind, Urn
+from core.domain.urns import Urn
 from core.health.changes import history
-from core.health.coverage import BlindSpot, blind_spot
-from core.health.rules import dates, deprecated, growth, late, run
-from core.health.signs import RECENT, Lead, Nature, Sign
+from core.health.rules import dates, growth, late, run
+from core.health.signs import RECENT, Nature, Sign
 from core.investigation import advice, tuning
 from core.investigation.diagnosis import Diagnosis
+from core.investigation.doubts import not_determined
 from core.investigation.impact import severity
 from core.investigation.report_store import report_id
+from core.investigation.verdict import verdict_of
 from core.turn import Turn
 
 LINEAGE_UNREAD = "The upstream lineage could not be read in full, so a cause may be out of sight."
@@ -38,17 +38,15 @@ def write_up(
     case, graph, readings = diagnosis.case, diagnosis.graph, diagnosis.readings
     suspects = tuple(_suspect(diagnosis, urn) for urn in diagnosis.origins)
     is_blind = any(reading.is_unread for reading in readings.values()) or LINEAGE_UNREAD in gaps
-    # The first of these stands on the first screen.
-    is_whole = len(readings) > upstream_total
-    doubts = (*_unseen(diagnosis), *gaps) if is_whole else (*gaps, *_unseen(diagnosis))
     level, rule = severity(suspects, impact, is_blind)
+    timeline = _timeline(diagnosis)
     report = Report(
         id=report_id(turn.question.key),
         subject=graph.ref(graph.subject),
         concern=case.concern,
         column=case.column,
         as_of=diagnosis.now,
-        verdict=_verdict(diagnosis, suspects, upstream_total, is_blind),
+        verdict=verdict_of(diagnosis, suspects, upstream_total, is_blind, bool(timeline)),
         severity=level,
         suspects=suspects,
         checked=tuple(urn for reading in readings.values() for urn in reading.asset.urns),
@@ -57,14 +55,10 @@ def write_up(
         ruled_out=tuple(_ruled_out(diagnosis)),
         impact=impact,
         contacts=advice.contacts(diagnosis, turn.conventions),
-        timeline=_timeline(diagnosis),
+        timeline=timeline,
         runbooks=advice.runbooks(diagnosis),
         next_steps=advice.next_steps(diagnosis),
-        not_determined=(
-            *_unread(diagnosis),
-            *doubts,
-            *_unknown(diagnosis, impact),
-        ),
+        not_determined=not_determined(diagnosis, impact, upstream_total, gaps),
         graph=_nodes(diagnosis),
         upstream_total=upstream_total,
         lineage_gaps=tuple(gaps),
@@ -125,69 +119,6 @@ def _without_echoes(signs: Sequence[Sign]) -> list[Sign]:
     return [s for n, s in enumerate(signs) if not any(echoes(s, other) for other in signs[:n])]
 
 
-def _blind_spot(diagnosis: Diagnosis) -> BlindSpot | None:
-    assets = [reading.asset for reading in diagnosis.readings.values()]
-    return blind_spot(assets, is_about_time=diagnosis.case.concern is Concern.STALE)
-
-
-def _verdict(
-    diagnosis: Diagnosis, suspects: Sequence[Suspect], upstream: int, is_blind: bool
-) -> str:
-    graph = diagnosis.graph
-    name, is_trust = graph.ref(graph.subject).name, diagnosis.case.concern is Concern.TRUST
-    if not suspects:
-        visited = len(diagnosis.readings) - 1
-        share = f"{visited:,} of " if visited < upstream else ""
-        checked = name + (f" and {share}{counted(upstream, 'upstream asset')}" if upstream else "")
-        other = "other " if diagnosis.case.excluded else ""
-        if is_trust and (note := diagnosis.readings[graph.subject].asset.deprecation) is not None:
-            return f"Do not rely on {name}: it is deprecated. {note}".strip()
-        if is_blind:
-            return f"No {other}cause was found, but I could not read all of the evidence on {name}."
-        if diagnosis.case.concern is Concern.CHANGED and _timeline(diagnosis):
-            return f"No {other}cause was found in {checked}; the timeline shows what changed."
-        if (spot := _blind_spot(diagnosis)) and spot.is_total:
-            doubt = f"I cannot tell whether {name} is {spot.question}: {spot.lack}."
-            return f"{doubt} No {other}cause was found in {checked}."
-        if not any(map(diagnosis.is_healthy, diagnosis.readings)):
-            return f"No {other}cause was found in {checked}, but nothing shows good health either."
-        if is_trust and not any(map(diagnosis.shows_fault, diagnosis.readings)):
-            return f"No cause for doubt was found: I checked {checked}."
-        return f"No {other}cause was found: I checked {checked}.{_standing(diagnosis)}"
-    first, hops = suspects[0], len(suspects[0].path) - 1
-    place = f"{first.asset.name} itself"
-    if hops:
-        place = f"{first.asset.name} ({first.sort}, {counted(hops, 'hop')} upstream)"
-    finding = f"{place}, which {first.evidence[0].summary}"
-    if first.is_weak and diagnosis.case.concern is Concern.CHANGED:
-        return f"The change that matters most is in {finding}. I saw no firm effect of it."
-    if first.is_weak:
-        opening = f"Use {name} with care" if is_trust else "No firm cause was found"
-        return f"{opening}: the best lead is {finding}."
-    if is_trust:
-        return f"Do not rely on {name} for now: a fault begins at {finding}."
-    return f"The fault most likely began at {finding}."
-
-
-def _standing(diagnosis: Diagnosis) -> str:
-    """With no cause to name, what the subject shows that may have prompted the question."""
-    subject = diagnosis.graph.subject
-    name, timing = diagnosis.graph.ref(subject).name, diagnosis.readings[subject].timing
-    if diagnosis.shows_fault(subject):
-        return "" if diagnosis.case.excluded else f" {name} {diagnosis.signs[subject][0].summary}."
-    if diagnosis.case.concern is Concern.STALE and timing.is_late is False and timing.last_written:
-        last = timestamp(timing.last_written)
-        return f" {name} is on time ({timing.expected}), and was last updated at {last}."
-    own = (f" {name} {s.summary}." for s in diagnosis.signs[subject] if s.at and not s.is_symptom)
-    leads = (
-        f" {diagnosis.graph.ref(urn).name} {sign.summary}, with no effect that I can see."
-        for urn, signs in diagnosis.signs.items()
-        for sign in signs
-        if sign.lead > Lead.FAINT
-    )
-    return next(own, "") or next(leads, "")
-
-
 def _ruled_out(diagnosis: Diagnosis) -> Iterator[RuledOut]:
     """Faults that were set aside, then context, then the healthy; each nearest first."""
     graph, set_aside = diagnosis.graph, diagnosis.set_aside
@@ -234,69 +165,6 @@ def _timeline(diagnosis: Diagnosis) -> tuple[Event, ...]:
         changes = history(reading.asset, diagnosis.now)
         events |= {Event(at, graph.ref(urn), words) for at, words in changes}
     return tuple(sorted(events, key=lambda event: (event.at, event.asset.urn, event.summary)))
-
-
-def _unread(diagnosis: Diagnosis) -> Iterator[str]:
-    parts: dict[Part, list[Urn]] = {}
-    for urn, reading in diagnosis.readings.items():
-        for part in sorted(reading.asset.unread):
-            parts.setdefault(part, []).append(urn)
-    for part, urns in parts.items():
-        what = "details" if part is Part.CARD else part.value
-        yield f"The {what} of {_some(diagnosis, urns)} could not be read."
-
-
-def _unseen(diagnosis: Diagnosis) -> Iterator[str]:
-    if not diagnosis.origins and (spot := _blind_spot(diagnosis)):
-        yield f"Whether the data is {spot.question}: {spot.lack}. {spot.remedy}"
-
-
-def _unknown(diagnosis: Diagnosis, impact: Impact) -> Iterator[str]:
-    graph, column = diagnosis.graph, diagnosis.case.column
-    subject = diagnosis.readings[graph.subject].asset
-    if column and subject.columns and not subject.column(column):
-        yield f"{subject.name} has no column called {column} in DataHub."
-    elif diagnosis.column_trace and not diagnosis.column_trace.is_recorded:
-        yield f"No column lineage is recorded for {column}, so I followed whole tables."
-    silent = [
-        urn
-        for urn, reading in diagnosis.readings.items()
-        if reading.asset.kind in (Kind.DATASET, Kind.JOB) and not reading.asset.is_view
-        if not (reading.reassurance or reading.is_unread or diagnosis.shows_fault(urn))
-        if not (reading.timing.is_overdue or reading.timing.may_be_resting)
-        if not reading.timing.unknown_since
-    ]
-    unheard = {u: at for u, r in diagnosis.readings.items() if (at := r.timing.unknown_since)}
-    if unheard:
-        yield (
-            f"Whether {_some(diagnosis, list(unheard))} loaded after"
-            f" {timestamp(min(unheard.values()))}: DataHub learns of writes only when it ingests."
-        )
-    if silent:
-        yield f"The health of {_some(diagnosis, silent)}: too little is recorded to judge."
-    if diagnosis.origins and not diagnosis.is_unbroken(first := diagnosis.origins[0]):
-        yield (
-            f"Whether the fault in {graph.ref(first).name} has reached {subject.name}: lineage"
-            " links them, but not every asset on the way shows it."
-        )
-    if not impact.is_complete:
-        yield "The whole blast radius: the downstream lineage could not be read in full."
-    if not diagnosis.origins:
-        yield "Whether the values are right: I read metadata, never the rows."
-        return
-    name = graph.ref(diagnosis.origins[0]).name
-    rule = diagnosis.chief_sign(diagnosis.origins[0]).rule
-    if rule is deprecated.RULE:
-        yield "Whether its replacement is ready: I read metadata, never the rows."
-    elif rule.nature is Nature.CHANGE:
-        yield f"Who changed {name}, and why: only the change is recorded."
-    else:
-        yield f"Why {name} went wrong: I read metadata, never the rows."
-
-
-def _some(diagnosis: Diagnosis, urns: Sequence[Urn]) -> str:
-    nodes = (diagnosis.graph.nodes[urn] for urn in urns)
-    return listed([f"{node.asset.name} ({node.sort})" for node in nodes], 2)
 
 
 def _nodes(diagnosis: Diagnosis) -> tuple[Node, ...]:
