@@ -1,6 +1,5 @@
-"""Subscribing, listing and stopping."""
+"""Subscribing to an asset's events, or to a digest."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
 from zoneinfo import available_timezones
@@ -11,17 +10,14 @@ from core.domain.entities import Part
 from core.domain.errors import InputError
 from core.domain.layout import (
     Block,
-    Bullets,
     Button,
     Buttons,
-    Code,
     Layout,
     Line,
-    link,
     note,
     paragraph,
 )
-from core.domain.phrases import ago, counted, duration
+from core.domain.phrases import ago, duration
 from core.domain.requests import (
     ListSubscriptions,
     Subscribe,
@@ -34,24 +30,13 @@ from core.store.reminders import Reminders
 from core.subscriptions.checking import WAITED, next_look, noted
 from core.subscriptions.digests import query_of, stopping
 from core.subscriptions.events import EVENTS, HEALTH_PARTS, faults, in_words
+from core.subscriptions.holdings import held_by, list_subscriptions, unsubscribe
 from core.subscriptions.rows import DIGEST, EVERY_DAY, SUBSCRIPTION, Digest, Reader, Subscription
 from core.turn import Turn
 
 MAX_ASSETS, MAX_DIGESTS = 25, 5  # for a person or a channel
 MAX_ROWS = 5000  # of each kind, in a deployment
 _MORNING = time(9)
-_BUTTONS = 10
-_EXAMPLES = ("tell me when <table> is fresh", "send this channel a morning digest of <domain>")
-
-
-@dataclass(frozen=True)
-class _Held:
-    """One line of a person's or a channel's list."""
-
-    keys: dict[str, str]  # the reminders' events, by their keys
-    line: Line
-    name: str
-    stop: Unsubscribe
 
 
 @dataclass(frozen=True)
@@ -64,9 +49,9 @@ class Subscriptions:
             if not turn.question.asker:
                 raise InputError("Subscriptions need somewhere to write to. Ask me in Slack.")
             if isinstance(request, ListSubscriptions):
-                return await self._list(turn, request.whose)
+                return await list_subscriptions(self.reminders, turn, request.whose)
             if isinstance(request, Unsubscribe):
-                return await self._stop(turn, request)
+                return await unsubscribe(self.reminders, turn, request)
             async with self.reminders.db.exclusive("subscriptions"):  # so that limits hold
                 if isinstance(request, Subscribe):
                     return await self._subscribe(turn, request)
@@ -96,7 +81,11 @@ class Subscriptions:
         audience, reader = self._reader(
             turn, request.for_channel, is_awaited and not request.directly
         )
-        held = {each.stop.asset for each in await self._held(audience) if not each.stop.events}
+        held = {
+            each.stop.asset
+            for each in await held_by(self.reminders, audience)
+            if not each.stop.events
+        }
         if len(held | set(urns)) > MAX_ASSETS:
             raise InputError(f"That is over {MAX_ASSETS} assets. Unsubscribe from one first.")
         await self._check_room(SUBSCRIPTION)
@@ -176,84 +165,6 @@ class Subscriptions:
     async def _check_room(self, kind: str) -> None:
         if await self.reminders.count(kind) >= MAX_ROWS:
             raise InputError(f"This workspace has reached {MAX_ROWS:,} {kind}s. Stop some first.")
-
-    async def _held(self, audience: str) -> list[_Held]:
-        by_asset: dict[str, dict[str, Subscription]] = defaultdict(dict)
-        for reminder in await self.reminders.of(SUBSCRIPTION, audience):
-            row = Subscription.model_validate_json(reminder.state)
-            by_asset[row.asset.urn][reminder.key] = row
-        held = []
-        for rows in by_asset.values():
-            first, *_ = rows.values()
-            words = [in_words([row.event for row in rows.values() if not row.column])]
-            words += [f"changes its column {row.column}" for row in rows.values() if row.column]
-            line: Line = (link(first.asset), f": when it {' or '.join(filter(None, words))}")
-            stop = Unsubscribe(asset=first.asset.urn, whose=first.reader.whose)
-            held.append(
-                _Held({k: row.event for k, row in rows.items()}, line, first.asset.name, stop)
-            )
-        for reminder in await self.reminders.of(DIGEST, audience):
-            digest = Digest.model_validate_json(reminder.state)
-            name = f"digest of {digest.scope.name if digest.scope else 'the catalogue'}"
-            line = ("A digest of ", *digest.subject, f", {digest.schedule}")
-            held.append(_Held({reminder.key: DIGEST}, line, name, stopping(digest)))
-        return held
-
-    async def _lists(self, turn: Turn, whose: str) -> dict[str, list[_Held]]:
-        question = turn.question
-        assert question.asker
-        audiences = {"me": question.asker.id, "channel": question.channel}
-        return {
-            name: await self._held(audience)
-            for name, audience in audiences.items()
-            if audience and whose in ("", name)
-        }
-
-    async def _list(self, turn: Turn, whose: str, opening: str = "") -> Answer:
-        lists = await self._lists(turn, whose)
-        body: list[Block] = [paragraph(opening)] if opening else []
-        for name, held in lists.items():
-            if held:
-                title = "Your subscriptions" if name == "me" else "This channel's subscriptions"
-                body.append(Bullets(tuple(each.line for each in held), title))
-                stops = [each.stop.button(f"Stop: {each.name}") for each in held[:_BUTTONS]]
-                body.append(Buttons(tuple(stops)))
-        if not any(lists.values()):
-            nobody = "This channel has" if whose == "channel" else "You have"
-            tries = " Try ", Code(_EXAMPLES[0]), " or ", Code(_EXAMPLES[1]), "."
-            body = [paragraph(f"{nobody} no subscriptions.", *tries)]
-        return Answer(Route.SUBSCRIPTION, tuple(body), private=whose != "channel" or bool(opening))
-
-    async def _stop(self, turn: Turn, request: Unsubscribe) -> Answer:
-        """One's own come first: a channel's are stopped only where none of those is meant."""
-        events = set(request.events.split())
-        lists = await self._lists(turn, request.whose or ("me" if request.everything else ""))
-        for whose, held in lists.items():
-            meant = [
-                (each, keys)
-                for each in held
-                if request.asset in ("", each.stop.asset)
-                if (keys := [k for k, event in each.keys.items() if not events or event in events])
-            ]
-            if len(meant) > 1 and not (request.asset or request.everything):
-                return await self._list(turn, request.whose, "Which one shall I stop?")
-            if meant:
-                for key in (key for _, keys in meant for key in keys):
-                    await self.reminders.remove(key)
-                return _stopped(meant, whose)
-        return await self._list(turn, "", "I found no such subscription, and stopped nothing.")
-
-
-def _stopped(meant: list[tuple[_Held, list[str]]], whose: str) -> Answer:
-    (first, keys), *others = meant
-    what = counted(len(meant), "subscription") if others else first.name
-    told = "this channel" if whose == "channel" else "you"
-    text = f"I have stopped telling {told} about {what}."
-    if others or first.stop.events:
-        text = f"I have stopped {what if others else f'the {what}'} for {told}."
-    elif rest := [event for key, event in first.keys.items() if key not in keys]:
-        text = f"From now on I will tell {told} only when {what} {in_words(rest)}."
-    return reply(Route.SUBSCRIPTION, text, private=whose == "me")
 
 
 async def _obstacle(
