@@ -28,11 +28,11 @@ from core.memory.handlers import Memory
 from core.memory.wording import Objection
 from core.turn import Turn
 from core.writeback.cards import card_of, confirmation, showable, standing, titled
-from core.writeback.descriptions import owner_names
 from core.writeback.erasing import blanked, quotes
 from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State, derived_id
 from core.writeback.revising import renewed, reworded
 from core.writeback.store import Proposals
+from core.writeback.targets import owner_names
 from core.writeback.writer import Run
 
 _UNFINISHED = (State.APPLYING, State.UNDOING)

@@ -13,10 +13,10 @@ from core.sql.formulas import shown
 from core.sql.jinja import STAND_IN
 from core.sql.project import Cell
 from core.turn import Turn
-from core.writeback.descriptions import MAX_TEXT, describe, owner_names
+from core.writeback.descriptions import MAX_TEXT, describe
 from core.writeback.planned_writes import Step
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.targets import check_read, read_asset
+from core.writeback.targets import check_read, owner_names, read_asset
 
 _MOST_COLUMNS = 50  # each is a write, a read and a line of the card
 _MOST_CHARS = 7000

@@ -10,10 +10,10 @@ from core.domain.requests import ProposeDeprecation
 from core.domain.urns import Kind
 from core.domain.writes import SetDeprecation
 from core.turn import Turn
-from core.writeback.descriptions import checked_text, owner_names
+from core.writeback.descriptions import checked_text
 from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.targets import DATA_ASSETS, check_read, read_asset
+from core.writeback.targets import DATA_ASSETS, check_read, owner_names, read_asset
 
 _MOST_WALKED = 500
 _MOST_OWNERS = 15

@@ -1,15 +1,13 @@
 """Changes to the description of an asset or a column."""
 
-from dataclasses import replace
-
 from core.domain.assets import Asset
 from core.domain.dictation import tidy
-from core.domain.entities import Entity, Part
+from core.domain.entities import Part
 from core.domain.urns import Kind
 from core.domain.writes import SetDescription
 from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.targets import check_read, no_column
+from core.writeback.targets import check_read, no_column, owner_names, with_twins
 
 MAX_TEXT = 3000  # all that Slack's edit box holds
 _UNDESCRIBABLE = (Kind.USER, Kind.GROUP, Kind.DOCUMENT, Kind.INCIDENT, Kind.OTHER)
@@ -56,16 +54,3 @@ def describe(asset: Asset, column: str, text: str, remark: str = "") -> Change:
         remark,
         topic=target,
     )
-
-
-def owner_names(asset: Asset) -> tuple[str, ...]:
-    """The owners who can be recognised in Slack: groups, and people with an email."""
-    return tuple(
-        f"members of {owner.name}" if owner.is_group else owner.name
-        for owner in asset.owners
-        if owner.is_group or owner.email
-    )
-
-
-def with_twins(twin: Entity, asset: Asset) -> Entity:
-    return replace(twin, twins=tuple(other for other in asset.twins if other is not twin))

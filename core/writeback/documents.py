@@ -30,9 +30,9 @@ from core.memory.findings import Finding
 from core.memory.handlers import Memory
 from core.memory.sharing import without_provenance
 from core.turn import Turn
-from core.writeback.descriptions import owner_names
 from core.writeback.planned_writes import observed, plan, read_targets
 from core.writeback.proposal import Change, Proposal, Refusal, derived_id
+from core.writeback.targets import owner_names
 
 HOT_PATHS = "urn:li:document:mycelium-hot-paths"
 _TAG = "urn:li:tag:mycelium-investigated"

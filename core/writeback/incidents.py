@@ -8,9 +8,10 @@ from core.domain.phrases import counted, quoted, shortened, words_of
 from core.domain.urns import Kind
 from core.domain.writes import Priority, RaiseIncident, SetIncidentState
 from core.turn import Turn
-from core.writeback.descriptions import checked_text, owner_names
+from core.writeback.descriptions import checked_text
 from core.writeback.planned_writes import plan
 from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.targets import owner_names
 
 _WITH_INCIDENTS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW)
 _MOST_TITLE_CHARS = 150

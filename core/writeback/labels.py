@@ -10,10 +10,16 @@ from core.domain.requests import ProposeLabels
 from core.domain.urns import Kind, Urn, id_of, kind_of, ownership_type
 from core.domain.writes import SetDomain, SetOwner, SetTag, SetTerm, Write
 from core.turn import Turn
-from core.writeback.descriptions import owner_names, with_twins
 from core.writeback.planned_writes import Step, plan
 from core.writeback.proposal import Change, Refusal, derived_id
-from core.writeback.targets import DATA_ASSETS, check_read, no_column, read_asset
+from core.writeback.targets import (
+    DATA_ASSETS,
+    check_read,
+    no_column,
+    owner_names,
+    read_asset,
+    with_twins,
+)
 
 SORTS = {
     Kind.USER: "owner",

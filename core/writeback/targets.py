@@ -1,9 +1,10 @@
 """The asset that a change is for."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from core.domain.assets import Asset
-from core.domain.entities import Part
+from core.domain.entities import Entity, Part
 from core.domain.errors import Gone
 from core.domain.urns import Kind, Urn, id_of
 from core.turn import Turn
@@ -29,3 +30,16 @@ def check_read(asset: Asset, *parts: Part) -> None:
 
 def no_column(asset: Asset, column: str) -> Refusal:
     return Refusal(f"{asset.name} has no column {column}. Ask me for its columns.")
+
+
+def owner_names(asset: Asset) -> tuple[str, ...]:
+    """The owners who can be recognised in Slack: groups, and people with an email."""
+    return tuple(
+        f"members of {owner.name}" if owner.is_group else owner.name
+        for owner in asset.owners
+        if owner.is_group or owner.email
+    )
+
+
+def with_twins(twin: Entity, asset: Asset) -> Entity:
+    return replace(twin, twins=tuple(other for other in asset.twins if other is not twin))
