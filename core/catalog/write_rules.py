@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.catalog.protocol import CatalogRefusal, WriteConflict
+from core.catalog.stored.entities import ONE_TEXT
+from core.catalog.stored.slots import EDIT_ASPECTS, INFO_ASPECTS
 from core.domain.entities import Column, Entity
 from core.domain.urns import Kind, Urn, id_of, is_urn, kind_of
 from core.domain.writes import (
@@ -20,19 +22,8 @@ from core.domain.writes import (
 
 CREATES: dict[type, Kind] = {SaveDocument: Kind.DOCUMENT, RaiseIncident: Kind.INCIDENT}
 _PRIORITIES = ("critical", "high", "medium", "low")  # stored by their place here
-DESCRIBED_IN = {
-    Kind.DATASET: "editableDatasetProperties",
-    Kind.DASHBOARD: "editableDashboardProperties",
-    Kind.CHART: "editableChartProperties",
-    Kind.JOB: "editableDataJobProperties",
-    Kind.FLOW: "editableDataFlowProperties",
-    Kind.CONTAINER: "editableContainerProperties",
-    Kind.ML_MODEL: "editableMlModelProperties",
-    Kind.GROUP: "corpGroupEditableInfo",
-    Kind.TERM: "glossaryTermInfo",
-    Kind.TAG: "tagProperties",
-    Kind.DOMAIN: "domainProperties",
-    Kind.DATA_PRODUCT: "dataProductProperties",
+DESCRIBED_IN = {kind: INFO_ASPECTS[kind] for kind in ONE_TEXT} | {
+    Kind(kind): aspect for kind, aspect in EDIT_ASPECTS.items() if kind != Kind.USER
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 Clock = Callable[[], datetime]
-_LATEST = 221 * 10**12  # the year 9000; anything later is in another unit
+LATEST_MILLIS = 221 * 10**12  # the year 9000; anything later is in another unit
 
 
 def system_clock() -> datetime:
@@ -21,4 +21,4 @@ def from_millis(millis: float) -> datetime:
 
 def moment(millis: int | None) -> datetime | None:
     """DataHub writes 0 for "unknown"."""
-    return from_millis(millis) if millis and 0 < millis < _LATEST else None
+    return from_millis(millis) if millis and 0 < millis < LATEST_MILLIS else None

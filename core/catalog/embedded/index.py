@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 from core.catalog.embedded.store import Store, json_list
-from core.catalog.stored.naming import description_of, links_of, name_of, platform_for
+from core.catalog.stored.naming import description_of, is_live, links_of, name_of, platform_for
 from core.catalog.stored.shapes import Aspects
 from core.domain.entities import DbtNode
 from core.domain.urns import Kind, Urn, column_name, id_of, kind_of
@@ -53,16 +53,13 @@ def index_entities(store: Store, urns: Sequence[Urn], replace: bool = True) -> N
     for place, urn in enumerate(present, first):
         held, kind = aspects.get(urn) or Aspects(), kind_of(urn)
         number = place * KIND_SLOTS + KIND_CODES[kind]
-        published = kind is not Kind.DOCUMENT or held.info.state.state == "PUBLISHED"
-        live = published and not held.status.removed
+        live = is_live(urn, held)
         cloud = held.usage_features.queries if held.usage_features else 0
         uses = float(sum(event.total_sql_queries or 0 for event in usage[urn]) or cloud or 0)
         platform = platform_for(urn, held).casefold()
         entities.append((number, urn, kind.value, platform, live, uses))
-        if held.assertion_info and (
-            test := held.assertion_info.custom_properties.get("dbt_unique_id")
-        ):
-            names.append((number, "check", DbtNode(str(test)).name.casefold(), 0))
+        if held.assertion_info and (test := held.assertion_info.dbt_name):
+            names.append((number, "check", test.casefold(), 0))
         links.extend((urn, role, to) for role, targets in links_of(urn, held) for to in targets)
         if live and kind in SEARCHABLE:
             name, key = name_of(urn, held), id_of(urn)

@@ -8,12 +8,11 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from core.catalog.stored.assertions import AssertionInfo
+from core.domain.clock import LATEST_MILLIS
 from core.domain.urns import Urn
 
-# Up to the year 9000: a later date is in another unit, and Python could not hold it.
-_LATEST = 221 * 10**12
-Millis = Annotated[int, Meta(ge=0, le=_LATEST)]
-_Moment = Annotated[int, Meta(ge=-(2**63), le=_LATEST)]  # some tools write year 1 for "never"
+Millis = Annotated[int, Meta(ge=0, le=LATEST_MILLIS)]
+_Moment = Annotated[int, Meta(ge=-(2**63), le=LATEST_MILLIS)]  # some tools write year 1 for "never"
 
 
 class _Shape(Struct, rename="camel", frozen=True, gc=False):
@@ -69,7 +68,6 @@ class Info(_Shape):
     entities: tuple[Urn, ...] = ()
     related_assets: tuple[_Related, ...] = ()
     assets: tuple[_Edge, ...] = ()
-    members: tuple[Urn, ...] = ()
     inputs: tuple[Urn | dict[str, Urn], ...] = ()
     input_edges: tuple[_Edge, ...] = ()
     charts: tuple[Urn, ...] = ()
