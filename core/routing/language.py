@@ -92,11 +92,11 @@ class Language:
     @cached_property
     def _uses(self) -> dict[str, Counter[str]]:
         """Each label's words outside spans, and under "" all words."""
-        texts = defaultdict[str, list[str]](list)
-        for _, label, text in corpus("questions.txt"):
-            texts[""].append(text)
-            texts[label].append(SPAN.sub(" ", text))
-        return {label: Counter(words_of(" ".join(each))) for label, each in texts.items()}
+        uses = defaultdict[str, Counter[str]](Counter)
+        for _, label, text in corpus("questions.txt"):  # a list of every word would cost 12 MB
+            uses[""].update(words_of(text))
+            uses[label].update(words_of(SPAN.sub(" ", text)))
+        return uses
 
     def belongs(self, word: str, labels: Iterable[str]) -> bool:
         """Whether it is a word with which these things are asked, or one that asks nothing."""

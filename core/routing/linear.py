@@ -10,6 +10,7 @@ from typing import Any
 
 Weights = dict[str, Any]  # NumPy's arrays, which are imported only once they are needed
 _UNIT = "_unit"
+_SLOPES = "slopes"  # large, and read a few rows at a time, so it stays in bytes
 
 
 def hashed(grams: Iterable[str]) -> list[int]:
@@ -22,7 +23,8 @@ def log_odds(weights: Weights, hashes: list[int]) -> Any:
     known = weights["hashes"]
     rows = np.searchsorted(known, np.array(hashes, np.uint32)).clip(max=len(known) - 1)
     rows = rows[known[rows] == hashes]
-    return weights["slopes"][rows].sum(axis=0) / np.sqrt(len(hashes)) + weights["bias"]
+    slopes = weights[_SLOPES][rows] * weights.get(_SLOPES + _UNIT, 1)
+    return slopes.sum(axis=0) / np.sqrt(len(hashes)) + weights["bias"]
 
 
 def chances(scores: Any) -> Any:
@@ -53,4 +55,5 @@ def weights_of(model: str) -> Weights:
     import numpy as np
 
     with np.load(_path_of(model)) as file:
-        return {n: file[n] * file[n + _UNIT] if n + _UNIT in file else file[n] for n in file}
+        scaled = {n for n in file if n + _UNIT in file} - {_SLOPES}
+        return {n: file[n] * file[n + _UNIT] if n in scaled else file[n] for n in file}
