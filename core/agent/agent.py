@@ -14,6 +14,7 @@ from core.agent.results import Result, fitted
 from core.agent.symptoms import findings
 from core.agent.toolbox import Toolbox
 from core.domain.conversation import Answer, Route, reply
+from core.domain.digests import digest_of
 from core.domain.layout import (
     Code,
     Folded,
@@ -32,7 +33,6 @@ from core.investigation.investigator import Investigator
 from core.llm import failures
 from core.llm.protocol import ModelError, tool_call
 from core.memory.answers import KeptAnswer, KeptAnswers
-from core.memory.findings import digest_of
 from core.memory.handlers import Memory
 from core.turn import Turn
 from core.writeback.handlers import WriteBack

@@ -24,6 +24,7 @@ from core.agent.tools import (
 )
 from core.catalog.protocol import CatalogError
 from core.domain.conversation import Answer, Cost, ProposalCard, Question, Route, reply
+from core.domain.digests import digest_of
 from core.domain.entities import Ref
 from core.domain.errors import Gone, InputError
 from core.domain.layout import Layout, note
@@ -38,7 +39,6 @@ from core.llm.protocol import ToolCall, sound
 from core.lookups.answering import answer_lookups
 from core.lookups.listing import list_assets
 from core.memory.answers import Read
-from core.memory.findings import digest_of
 from core.memory.handlers import Memory
 from core.metering import MeteredCatalog
 from core.routing.reading import Subject

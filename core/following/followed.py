@@ -5,10 +5,10 @@ from datetime import datetime
 from enum import StrEnum
 
 from core.domain.audience import EVERYONE, Audience
+from core.domain.digests import digest_of
 from core.domain.entities import Ref
 from core.domain.report import Report, Suspect
 from core.domain.urns import Urn
-from core.memory.findings import digest_of
 
 
 class Outcome(StrEnum):

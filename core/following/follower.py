@@ -9,6 +9,7 @@ from datetime import timedelta
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Question
+from core.domain.digests import digest_of
 from core.domain.entities import Entity, Part, Ref
 from core.domain.report import Case, Investigation, Report
 from core.domain.urns import Kind, Urn, kind_of
@@ -20,7 +21,6 @@ from core.health.examination import EVIDENCE_PARTS, Examination, examine
 from core.health.rules import deprecated, rating
 from core.investigation.investigator import rediagnose
 from core.investigation.tuning import CLOCK_SLACK, ONE_BATCH
-from core.memory.findings import digest_of
 from core.memory.handlers import Memory
 from core.store.codec import from_json, to_json
 from core.store.reminders import Notice, Reminder, Reminders, Step, backed_off

@@ -1,11 +1,11 @@
 """Reports as they were given, kept for follow-ups, feedback and write-back."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 
 from core.domain.audience import EVERYONE, Audience
 from core.domain.clock import from_millis, to_millis
+from core.domain.digests import derived_id
 from core.domain.report import Report
 from core.store.audiences import heard_by
 from core.store.codec import from_json, to_json
@@ -22,7 +22,7 @@ class SavedReport:
 
 def report_id(question_key: str) -> str:
     """The same on every retry of one request."""
-    return hashlib.sha256(question_key.encode()).hexdigest()[:16]
+    return derived_id(question_key)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """What memory holds. A `Finding` is stored as JSON, so a new field needs a default."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-import msgspec
-
+from core.domain.digests import digest_of
 from core.domain.entities import Ref
 from core.domain.people import Person
 from core.domain.urns import Urn
@@ -160,10 +158,6 @@ class Freshness:
     @property
     def is_fresh(self) -> bool:
         return self.finding.state is State.LIVE and not self.changes and not self.unchecked
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
 
 
 def finding_id(*parts: str) -> str:

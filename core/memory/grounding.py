@@ -9,10 +9,11 @@ from hashlib import sha256
 from cachetools import LRUCache
 
 from core.domain.assets import Asset, Conventions
+from core.domain.digests import digest_of
 from core.domain.entities import Column, Entity, Part, Result
 from core.domain.phrases import shortened, timestamp
 from core.domain.urns import Urn, id_of
-from core.memory.findings import Finding, SourceKind, digest_of
+from core.memory.findings import Finding, SourceKind
 from core.sql.comparing import without_comments
 
 GROUND_PARTS = frozenset({Part.SCHEMA, Part.UPSTREAMS, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.SQL})

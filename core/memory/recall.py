@@ -9,6 +9,7 @@ from functools import partial
 
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
+from core.domain.digests import digest_of
 from core.domain.layout import Bullets, Layout, Line, Link, note, paragraph
 from core.domain.phrases import ago, counted, shortened, timestamp
 from core.domain.report import Case, Evidence, Investigation, Report
@@ -20,16 +21,7 @@ from core.investigation.investigator import Investigator
 from core.investigation.report_store import Reports
 from core.investigation.write_up import LINEAGE_UNREAD
 from core.memory.facts import Known, checked, known_about, remarks
-from core.memory.findings import (
-    Finding,
-    FindingKind,
-    Freshness,
-    Outcome,
-    Source,
-    SourceKind,
-    State,
-    digest_of,
-)
+from core.memory.findings import Finding, FindingKind, Freshness, Outcome, Source, SourceKind, State
 from core.memory.grounding import Grounds, grounds_of, hashed
 from core.memory.ledger import Ledger, with_ledger
 from core.memory.rechecking import PrimedCatalog, judge, retire_drifted

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
+from core.domain.digests import digest_of
 from core.domain.errors import InputError
 from core.domain.phrases import shortened
 from core.domain.urns import Urn, is_urn
@@ -23,7 +24,6 @@ from core.memory.findings import (
     Source,
     SourceKind,
     State,
-    digest_of,
     finding_id,
 )
 from core.memory.grounding import GROUND_PARTS, Facet, Ground, Grounds, bearing, hashed

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from core.domain.clock import from_millis, to_millis
+from core.domain.digests import digest_of
 from core.domain.layout import Layout, Link, joined, note
 from core.domain.phrases import ago
 from core.domain.report import Report
-from core.memory.findings import digest_of
 from core.store.audiences import heard_by
 from core.store.database import Row, Transaction
 from core.turn import Turn

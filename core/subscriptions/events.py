@@ -1,11 +1,11 @@
 """What can be subscribed to. Each event notes a few facts of an asset, and compares two notes."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from core.domain.clock import from_millis
+from core.domain.digests import derived_id
 from core.domain.entities import Part, SchemaChange
 from core.domain.phrases import listed, quoted, timestamp
 from core.domain.report import Concern
@@ -90,13 +90,9 @@ def _schema_news(before: Facts, after: Facts) -> Iterator[str]:
         yield f"has a changed schema: {listed(words, 10)}"
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
 def _sql(patient: Patient) -> Facts:
     sql = without_comments(patient.asset.defining_twin.view_sql)
-    return {"sql": _digest(sql)} if sql else {}
+    return {"sql": derived_id(sql)} if sql else {}
 
 
 def _sql_news(before: Facts, after: Facts) -> Iterator[str]:
@@ -116,7 +112,7 @@ def _owner_news(before: Facts, after: Facts) -> Iterator[str]:
 
 def _description(patient: Patient) -> Facts:
     text = " ".join(patient.asset.description.split())
-    return {_digest(text): quoted(text, 200)} if text else {}
+    return {derived_id(text): quoted(text, 200)} if text else {}
 
 
 def _description_news(before: Facts, after: Facts) -> Iterator[str]:

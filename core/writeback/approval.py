@@ -9,6 +9,7 @@ from core.approvers import ApprovalPolicy
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, Route, reply
+from core.domain.digests import derived_id
 from core.domain.entities import Owner
 from core.domain.layout import (
     Bullets,
@@ -29,7 +30,7 @@ from core.memory.wording import Objection
 from core.turn import Turn
 from core.writeback.cards import card_of, confirmation, showable, standing, titled
 from core.writeback.erasing import blanked, quotes
-from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State, derived_id
+from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State
 from core.writeback.revising import renewed, reworded
 from core.writeback.store import Proposals
 from core.writeback.targets import owner_names

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from core.domain.assets import Asset
+from core.domain.digests import derived_id
 from core.domain.entities import ColumnRef, Direction, Part
 from core.domain.phrases import counted, listed
 from core.domain.requests import Intent, Lookup, ProposeColumnDescriptions
@@ -15,7 +16,7 @@ from core.sql.project import Cell
 from core.turn import Turn
 from core.writeback.descriptions import MAX_TEXT, describe
 from core.writeback.planned_writes import Step
-from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.proposal import Change, Refusal
 from core.writeback.targets import check_read, owner_names, read_asset
 
 _MOST_COLUMNS = 50  # each is a write, a read and a line of the card

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from core.catalog.flow import Flow
 from core.domain.assets import Asset
+from core.domain.digests import derived_id
 from core.domain.entities import Direction
 from core.domain.phrases import counted, listed, quoted
 from core.domain.requests import ProposeDeprecation
@@ -12,7 +13,7 @@ from core.domain.writes import SetDeprecation
 from core.turn import Turn
 from core.writeback.descriptions import checked_text
 from core.writeback.planned_writes import plan
-from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.proposal import Change, Refusal
 from core.writeback.targets import DATA_ASSETS, check_read, owner_names, read_asset
 
 _MOST_WALKED = 500

@@ -2,11 +2,12 @@
 
 from core.domain.assets import Asset
 from core.domain.dictation import tidy
+from core.domain.digests import derived_id
 from core.domain.entities import Part
 from core.domain.urns import Kind
 from core.domain.writes import SetDescription
 from core.writeback.planned_writes import plan
-from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.proposal import Change, Refusal
 from core.writeback.targets import check_read, no_column, owner_names, with_twins
 
 MAX_TEXT = 3000  # all that Slack's edit box holds

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from core.domain.assets import Asset
 from core.domain.conversation import Utterance
 from core.domain.dictation import tidy
+from core.domain.digests import derived_id
 from core.domain.entities import Entity, Ref
 from core.domain.layout import (
     Bullets,
@@ -31,7 +32,7 @@ from core.memory.handlers import Memory
 from core.memory.sharing import without_provenance
 from core.turn import Turn
 from core.writeback.planned_writes import observed, plan, read_targets
-from core.writeback.proposal import Change, Proposal, Refusal, derived_id
+from core.writeback.proposal import Change, Proposal, Refusal
 from core.writeback.targets import owner_names
 
 HOT_PATHS = "urn:li:document:mycelium-hot-paths"

@@ -9,6 +9,7 @@ from core.approvers import ApprovalPolicy
 from core.catalog.protocol import CatalogError
 from core.domain.assets import Asset
 from core.domain.conversation import Answer, ProposalCard, Route, reply
+from core.domain.digests import derived_id
 from core.domain.entities import Incident
 from core.domain.layout import Layout, Span
 from core.domain.people import Person
@@ -26,7 +27,7 @@ from core.writeback.changes import Changes
 from core.writeback.descriptions import description_target
 from core.writeback.documents import Documents, report_topic
 from core.writeback.incidents import resolve_incident
-from core.writeback.proposal import MYCELIUM, Change, Content, Proposal, Refusal, State, derived_id
+from core.writeback.proposal import MYCELIUM, Change, Content, Proposal, Refusal, State
 from core.writeback.store import Proposals
 
 OFF = (

@@ -2,6 +2,7 @@
 
 from core.domain.assets import Asset
 from core.domain.dictation import unquoted
+from core.domain.digests import derived_id
 from core.domain.entities import Entity, Incident, Part
 from core.domain.layout import link
 from core.domain.phrases import counted, quoted, shortened, words_of
@@ -10,7 +11,7 @@ from core.domain.writes import Priority, RaiseIncident, SetIncidentState
 from core.turn import Turn
 from core.writeback.descriptions import checked_text
 from core.writeback.planned_writes import plan
-from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.proposal import Change, Refusal
 from core.writeback.targets import owner_names
 
 _WITH_INCIDENTS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from core.domain.assets import Asset
+from core.domain.digests import derived_id
 from core.domain.entities import Entity, Part, Ref
 from core.domain.phrases import listed, shortened
 from core.domain.requests import ProposeLabels
@@ -11,7 +12,7 @@ from core.domain.urns import Kind, Urn, id_of, kind_of, ownership_type
 from core.domain.writes import SetDomain, SetOwner, SetTag, SetTerm, Write
 from core.turn import Turn
 from core.writeback.planned_writes import Step, plan
-from core.writeback.proposal import Change, Refusal, derived_id
+from core.writeback.proposal import Change, Refusal
 from core.writeback.targets import (
     DATA_ASSETS,
     check_read,

@@ -1,6 +1,5 @@
 """A proposal: content that only an erasure changes, and a status that moves."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -122,8 +121,3 @@ class Proposal:
     def marked(self, index: int, mark: Mark) -> "Proposal":
         marks = (*self.status.marks[:index], mark, *self.status.marks[index + 1 :])
         return replace(self, status=replace(self.status, marks=marks))
-
-
-def derived_id(*parts: str) -> str:
-    """The same for every retry of a request, so that what it makes is made once."""
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from core.domain.audience import Audience
 from core.domain.clock import to_millis
+from core.domain.digests import derived_id
 from core.domain.people import Person
 from core.store.audiences import heard_by
 from core.store.codec import from_json, to_json
@@ -12,7 +13,7 @@ from core.store.database import Database, Transaction, loosely, placeholders
 from core.turn import Turn
 from core.writeback import audit
 from core.writeback.planned_writes import Step, value_of
-from core.writeback.proposal import MYCELIUM, Content, Mark, Proposal, State, Status, derived_id
+from core.writeback.proposal import MYCELIUM, Content, Mark, Proposal, State, Status
 
 _Column = Literal["id", "state", "target", "topic", "source", "made_by_key", "changed_by_key"]
 
