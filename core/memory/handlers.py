@@ -43,6 +43,7 @@ from core.memory.findings import (
 from core.memory.grounding import GROUND_PARTS, grounds_of
 from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.memory.own_words import Eraser, own_words
+from core.memory.own_writes import absorb
 from core.memory.review import Reviews
 from core.memory.sharing import provenance_block
 from core.memory.teaching import Teaching, checked_claim, learn, new_finding
@@ -155,7 +156,7 @@ class Memory:
 
     async def absorb_write(self, turn: Turn, changes: Sequence[Write]) -> None:
         """Our own write, or its undo, is not drift."""
-        await rechecking.absorb(self._db, turn.catalog, changes)
+        await absorb(self._db, turn.catalog, changes)
 
     async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
         """The newest findings about an asset, held ones last, each hashed again."""

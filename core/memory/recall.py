@@ -24,7 +24,8 @@ from core.memory.facts import Known, checked, known_about, remarks
 from core.memory.findings import Finding, FindingKind, Freshness, Outcome, Source, SourceKind, State
 from core.memory.grounding import Grounds, grounds_of, hashed
 from core.memory.ledger import Ledger, with_ledger
-from core.memory.rechecking import PrimedCatalog, judge, retire_drifted
+from core.memory.primed import PrimedCatalog
+from core.memory.rechecking import judge, retire_drifted
 from core.memory.resolver import resolve_report
 from core.memory.sharing import pick_up
 from core.memory.sightings import judgements, note_sighting, recurrence, voters

@@ -1,38 +1,20 @@
 """Hashes findings' grounds again, and says what has changed."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 
 from core.catalog.protocol import Catalog
 from core.domain.audience import EVERYONE
 from core.domain.clock import to_millis
-from core.domain.entities import Entity, Part
-from core.domain.urns import Urn, column_name
-from core.domain.writes import (
-    RaiseIncident,
-    SetDeprecation,
-    SetDescription,
-    SetIncidentState,
-    SetOwner,
-    Write,
-)
-from core.health.examination import EVIDENCE_PARTS
 from core.memory.findings import Drift, Finding, FindingKind, Freshness, State
 from core.memory.grounding import (
     GROUND_PARTS,
-    Facet,
-    Ground,
     Grounds,
     bearing,
     describe,
-    description_key,
     differing,
-    digest_state,
-    ground,
     hashed,
-    incident_entry,
 )
 from core.memory.ledger import OPERATOR, Ledger, with_ledger
 from core.store.database import Database
@@ -46,33 +28,6 @@ _ENDINGS = {
     State.REJECTED: "the finding was marked as wrong",
     State.FORGOTTEN: "the finding was withdrawn",
 }
-
-
-class PrimedCatalog:
-    """Serves `get` from what this turn has already read, and passes every other call on."""
-
-    def __init__(self, inner: Catalog) -> None:
-        self.inner = inner
-        self.entities: dict[Urn, Entity] = {}  # read with EVIDENCE_PARTS
-        self.search = inner.search
-        self.lineage = inner.lineage
-        self.write = inner.write
-        self.has_documents = inner.has_documents
-
-    @property
-    def as_of(self) -> datetime | None:
-        return self.inner.as_of
-
-    async def get(
-        self, urns: Sequence[Urn], parts: Collection[Part] = (), budget: int | None = None
-    ) -> dict[Urn, Entity]:
-        held = self.entities if set(parts) <= set(EVIDENCE_PARTS) else {}
-        missing = [urn for urn in urns if urn not in held]
-        read = await self.inner.get(missing, parts, budget) if missing else {}
-        return {urn: read.get(urn) or held[urn] for urn in urns}
-
-    async def close(self) -> None:
-        """The catalogue outlives the turn."""
 
 
 def judge(ledger: Ledger, finding: Finding, then: Grounds, now: Grounds) -> Freshness:
@@ -161,60 +116,3 @@ def recent_drifts(ledger: Ledger, now: datetime) -> list[Drift]:
             changes = finding.changes or (f"{finding.subject.name}: {ending}",)
             drifts.append(Drift(finding.id, report_id, changes, finding.subject.urn))
     return drifts
-
-
-@dataclass(frozen=True)
-class _Patch:
-    urn: Urn
-    facet: Facet
-    key: str
-    entry: tuple[str, str] | None
-
-
-async def absorb(db: Database, catalog: Catalog, changes: Sequence[Write]) -> None:
-    """Updates stored hashes for the bot's own writes, so that only others' edits show as drift."""
-    urns = [c.urn for c in changes if isinstance(c, SetIncidentState) or _entry_of(c)]
-    entities = await catalog.get(urns, {Part.SCHEMA, Part.SIGNALS}) if urns else {}
-    for patch in [patch for change in changes for patch in _patches(change, entities)]:
-        await with_ledger(db, partial(_apply, patch=patch), OPERATOR)
-
-
-def _entry_of(change: Write) -> tuple[Facet, str] | None:
-    """Documents, links, labels, domains and path weights are in no facet."""
-    match change:
-        case SetDescription():
-            return Facet.DESCRIPTION, description_key(column_name(change.column))
-        case SetOwner():
-            return Facet.OWNERSHIP, change.owner
-        case SetDeprecation():
-            return Facet.HEALTH, "deprecation"
-    return None
-
-
-def _patches(change: Write, entities: Mapping[Urn, Entity]) -> list[_Patch]:
-    if isinstance(change, RaiseIncident):
-        return [_Patch(change.asset, Facet.HEALTH, change.urn, incident_entry(change.title))]
-    if isinstance(change, SetIncidentState):
-        incident = entities[change.urn]
-        entry = incident_entry(incident.name) if change.active else None
-        return [_Patch(urn, Facet.HEALTH, change.urn, entry) for urn in incident.related]
-    if not (written := _entry_of(change)):
-        return []
-    facet, key = written
-    state = ground(entities[change.urn]).states.get(facet)
-    return [] if state is None else [_Patch(change.urn, facet, key, state.get(key))]
-
-
-def _apply(ledger: Ledger, patch: _Patch) -> None:
-    where = "state IN (?, ?) AND id IN (SELECT finding FROM grounds WHERE urn = ?) ORDER BY subject"
-    for finding in ledger.select(where, [State.LIVE, State.HELD, patch.urn]):
-        ledger.lock(finding.subject.urn)
-        grounds = ledger.grounds([finding.id])[finding.id]
-        old = grounds.get(patch.urn)
-        if not old or not (digest := old.digests.get(patch.facet)):
-            continue
-        state = {k: v for k, v in ledger.states([digest])[digest].items() if k != patch.key}
-        state |= {patch.key: patch.entry} if patch.entry else {}
-        digests = {**old.digests, patch.facet: digest_state(state)}
-        grounds[patch.urn] = Ground(old.urn, old.name, digests, {patch.facet: state})
-        ledger.set_grounds(finding.id, grounds)
