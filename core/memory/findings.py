@@ -142,7 +142,6 @@ class Drift:
     finding_id: str
     report_id: str
     changes: tuple[str, ...]
-    subject: Urn
 
 
 @dataclass(frozen=True, slots=True)

@@ -143,7 +143,7 @@ def _details(
 
 
 def _existence(entity: Entity) -> FacetState:
-    return {"exists": ("yes", "")} if entity.exists and not entity.removed else {}
+    return {"exists": ("yes", "")} if entity.is_live else {}
 
 
 def _collect(entries: Iterable[tuple[str, str, str]]) -> FacetState:

@@ -54,6 +54,7 @@ from core.turn import Turn
 
 _MAX_AGENT_GROUNDS = 50
 _MAX_FACTS_CHECKED = 40
+_MAX_RECALLED = 20
 
 
 class Memory:
@@ -98,14 +99,14 @@ class Memory:
         told = await facts.remarks(self._db, turn, known, relevant)
         return replace(answer, body=above_buttons(answer.body, told))
 
-    async def verify(self, turn: Turn, progress: rechecking.Progress | None = None) -> list[Drift]:
+    async def verify(self, turn: Turn) -> list[Drift]:
         """Re-checks everything. A drift is returned for a week, so that no correction is lost."""
-        doubtful = await self.recheck_all(turn, progress)
+        doubtful = await self.recheck_all(turn)
         drifts = await with_ledger(
             self._db, lambda ledger: rechecking.recent_drifts(ledger, turn.now), OPERATOR
         )
         return drifts + [
-            Drift(result.finding.id, "", result.changes, result.finding.subject.urn)
+            Drift(result.finding.id, "", result.changes)
             for result in doubtful
             if result.changes and result.finding.is_taught
         ]
@@ -158,10 +159,10 @@ class Memory:
         """Our own write, or its undo, is not drift."""
         await absorb(self._db, turn.catalog, changes)
 
-    async def recall(self, turn: Turn, asset: Asset, limit: int = 20) -> list[Freshness]:
+    async def recall(self, turn: Turn, asset: Asset) -> list[Freshness]:
         """The newest findings about an asset, held ones last, each hashed again."""
         known = await facts.known_about(self._db, turn, asset.urns)
-        return await self._recall.check(turn, known, [*known.live, *known.held][:limit])
+        return await self._recall.check(turn, known, [*known.live, *known.held][:_MAX_RECALLED])
 
     async def persist(self, turn: Turn, agent: str, claim: str, urns: Sequence[Urn]) -> Outcome:
         """An agent's claim about the first URN, resting on all of them. Raises `InputError`."""
@@ -170,7 +171,7 @@ class Memory:
             raise InputError(f"Give 1 to {_MAX_AGENT_GROUNDS} URNs that the claim rests on.")
         entities = await turn.catalog.get(list(filter(is_urn, urns)), GROUND_PARTS)
         for urn in urns:
-            if urn not in entities or not entities[urn].exists or entities[urn].removed:
+            if urn not in entities or not entities[urn].is_live:
                 raise InputError(f"{urn[:300]} is not in the catalogue. Search for its URN first.")
         assets = distinct_assets(entities[urn] for urn in urns)
         source = Source(SourceKind.AGENT, agent, agent)

@@ -184,7 +184,7 @@ class Recall:
 
         await with_ledger(self.db, record)
         preface = _remembered(turn, check, len(result.assets))
-        return replace(result, from_memory=True, preface=(*preface, *result.preface))
+        return replace(result, from_memory=True, preface=preface)
 
     async def _forage(self, turn: Turn, case: Case, check: Freshness | None) -> Investigation:
         if check and check.finding.topic != _topic(case):
@@ -218,7 +218,7 @@ class Recall:
             return outcome
 
         preface = _investigated(turn, await with_ledger(self.db, record, turn.audience), check)
-        return replace(result, preface=(*preface, *result.preface))
+        return replace(result, preface=preface)
 
     async def _remarks(self, turn: Turn, case: Case, result: Investigation) -> Layout:
         report = result.report

@@ -114,5 +114,5 @@ def recent_drifts(ledger: Ledger, now: datetime) -> list[Drift]:
         ending = _ENDINGS[finding.state] + (f" by “{successor.claim}”" if successor else "")
         for report_id in [row["report"] for row in shown] or [""]:
             changes = finding.changes or (f"{finding.subject.name}: {ending}",)
-            drifts.append(Drift(finding.id, report_id, changes, finding.subject.urn))
+            drifts.append(Drift(finding.id, report_id, changes))
     return drifts

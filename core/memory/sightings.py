@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from core.domain.clock import from_millis, to_millis
 from core.domain.digests import digest_of
-from core.domain.layout import Layout, Link, joined, note
+from core.domain.layout import Layout, Link, first_of, note
 from core.domain.phrases import ago
 from core.domain.report import Report
 from core.store.audiences import heard_by
@@ -79,15 +79,15 @@ def recurrence(tx: Transaction, turn: Turn, report: Report) -> Layout:
     )
     elsewhere = (row for row in rows if row["permalink"] and row["thread"] != turn.question.thread)
     threads = list({row["thread"]: row for row in elsewhere}.values())
-    links = joined(
+    earlier = [
         Link(f"thread {number} ({ago(from_millis(row['seen_at']), turn.now)})", row["permalink"])
-        for number, row in enumerate(threads[:_LINKS_SHOWN], 1)
-    )
-    more = f" and {len(threads) - _LINKS_SHOWN} more." if len(threads) > _LINKS_SHOWN else "."
+        for number, row in enumerate(threads, 1)
+    ]
+    links = first_of(earlier, _LINKS_SHOWN)
     if (outbreaks := _outbreaks(report, rows)) > 1:
         count = f"{_nth(outbreaks)} time in 30 days that {report.subject.name} has had a fault."
-        return (note(count, *((" Earlier: ", *links, more) if links else ())),)
-    return (note("The same fault was asked about in ", *links, more),) if links else ()
+        return (note(count, *((" Earlier: ", *links, ".") if links else ())),)
+    return (note("The same fault was asked about in ", *links, "."),) if links else ()
 
 
 def voters(tx: Transaction, turn: Turn, report: Report, is_right: bool) -> list[str]:

@@ -2,18 +2,17 @@
 
 import asyncio
 import re
-from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.approvers import ApprovalPolicy
+from core.catalog.flow import shortest_paths
 from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Answer, Route, reply
 from core.domain.errors import InputError
 from core.domain.layout import (
     Buttons,
     Code,
-    EntityLink,
     Layout,
     Quote,
     joined,
@@ -127,9 +126,7 @@ class Teaching:
         if len(path) > 1 and outcome.operation not in (Operation.HOLD, Operation.NOOP):
             if not is_retry:
                 await self.trails.reinforce([step.urn for step in path], turn.now, confirmed=True)
-            body += (
-                note("Next time I will check ", EntityLink(path[0].name, path[0].urn), " first."),
-            )
+            body += (note("Next time I will check ", link(path[0]), " first."),)
         return _lesson(turn, outcome, body)
 
     async def forget(self, turn: Turn, person: Person, request: Forget) -> Answer:
@@ -232,13 +229,10 @@ def _privacy(turn: Turn, finding: Finding) -> Layout:
 
 def _path_from_named(named: Sequence[Urn], subject: Asset, assets: Sequence[Asset]) -> list[Asset]:
     """From the upstream asset that was named first, down to the subject."""
-    by_urn: Mapping[Urn, Asset] = {urn: asset for asset in assets for urn in asset.urns}
-    paths = {subject.urn: [subject]}
-    queue = deque([subject])
-    while queue:
-        below = queue.popleft()
-        for urn in below.merged(lambda twin: twin.upstreams):
-            if (above := by_urn.get(urn)) and above.urn not in paths:
-                paths[above.urn] = [above, *paths[below.urn]]
-                queue.append(above)
-    return min((paths[urn] for urn in named if urn in paths), key=lambda p: len(p) == 1, default=[])
+    by_urn = {urn: asset for asset in (*assets, subject) for urn in asset.urns}
+    above = shortest_paths(
+        subject.urn, lambda at: (by_urn[up].urn for up in by_urn[at].upstreams if up in by_urn)
+    )
+    itself = (subject.urn,) if subject.urn in named else ()
+    path = next((above[urn] for urn in named if urn in above), itself)
+    return [by_urn[urn] for urn in reversed(path)]

@@ -254,10 +254,11 @@ async def test_drift_found_overnight_is_still_named_in_the_next_answer(make_chat
     chat.catalog.ingest(m.schema(RAW, [("id", "INT", "The key.")]))
     steps = []
 
-    drifts = await chat.memory.verify(chat.turn(), lambda *step: steps.append(step))
+    await chat.memory.recheck_all(chat.turn(), lambda *step: steps.append(step))
+    drifts = await chat.memory.verify(chat.turn())
 
-    assert [(d.report_id, d.subject, d.changes) for d in drifts] == [
-        (report.id, REVENUE, ("raw_payments: column amount is gone",))
+    assert [(d.report_id, d.changes) for d in drifts] == [
+        (report.id, ("raw_payments: column amount is gone",))
     ]
     assert steps == [(2, 2)]
     assert await chat.memory.verify(chat.turn()) == drifts  # a crash loses no correction
