@@ -28,7 +28,8 @@ from core.memory.findings import Finding
 from core.memory.handlers import Memory
 from core.memory.wording import Objection
 from core.turn import Turn
-from core.writeback.cards import card_of, confirmation, showable, standing, titled
+from core.writeback.cards import card_of, confirmation, standing, titled
+from core.writeback.contents import showable
 from core.writeback.erasing import blanked, quotes
 from core.writeback.proposal import MYCELIUM, Proposal, Refusal, State
 from core.writeback.revising import renewed, reworded

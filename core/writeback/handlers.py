@@ -22,8 +22,9 @@ from core.memory.handlers import Memory
 from core.store.database import Database
 from core.turn import Turn
 from core.writeback.approval import Decisions
-from core.writeback.cards import card_of, exact_text, showable
+from core.writeback.cards import card_of
 from core.writeback.changes import Changes
+from core.writeback.contents import exact_text, showable
 from core.writeback.descriptions import description_target
 from core.writeback.documents import Documents, report_topic
 from core.writeback.incidents import resolve_incident
