@@ -39,7 +39,7 @@ class Intake:
         self._approvals = Approvals(services, poster)
         self._threads = services.assistant.threads
         self._cards, self._watches = Cards(services.db), Watches(services.db)
-        self._stored: LRUCache[str, bool] = LRUCache(256)  # spares a mention's twin the store
+        self._stored: LRUCache[str, bool] = LRUCache(256)  # a mention comes as two events
         settings = services.settings
         self._reactions = {
             _emoji(settings.mycelium_approve_emoji): "proposal.approve",

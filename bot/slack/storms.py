@@ -41,7 +41,10 @@ class Storms:
         return bool(await self.jobs.db.one(sql, [place.channel, place.thread_ts]))
 
     async def fold(self, alert: Request, assets: Sequence[Ref], report: Report | None) -> bool:
-        """Whether an earlier report covers this alert. Without a report, only if that is plain."""
+        """Whether an earlier report covers this alert.
+
+        Asked before its `report` is made, that is so only if its assets were just investigated.
+        """
         channel, own = alert.place.channel, self.poster.permalink(alert.place, alert.ts)
 
         def join(tx: Transaction) -> int:

@@ -174,7 +174,7 @@ class Agent:
 
 
 def _key(audience: str, opening: Sequence[str]) -> str:
-    """Of every word that people gave, so a kept answer tells nobody what they did not supply."""
+    """Hashes all that people typed, so an answer is reused only for those who typed the same."""
     return digest_of([prompt.SYSTEM, audience, *opening])
 
 

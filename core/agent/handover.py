@@ -97,7 +97,7 @@ def _is_involved(turn: Turn, requests: Sequence[Request]) -> bool:
 
 
 def _is_unsettled(report: Report) -> bool:
-    """It found no cause, or only the table at which a test or a build fails."""
+    """Whether it found no cause, or only the table at which a test or a build fails."""
     if not report.suspects:
         return report.concern in (Concern.WRONG, Concern.STALE)
     first = report.suspects[0]
@@ -108,7 +108,7 @@ def _is_unsettled(report: Report) -> bool:
 def with_think_harder(
     turn: Turn, requests: Sequence[Request], answer: Answer, kept: str = ""
 ) -> Answer:
-    """In a row of its own, which is left out when a private answer is shared."""
+    """Adds the button in a row of its own, which is left out when a private answer is shared."""
     is_answer = answer.route in (Route.LOOKUP, Route.INVESTIGATION, Route.NOT_FOUND, Route.CLARIFY)
     if not (turn.question.thread and is_answer and answer.body):
         return answer

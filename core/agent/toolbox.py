@@ -102,7 +102,7 @@ class Toolbox:
         return tuple(lines_of(layout, self.names))
 
     def learn(self, turn: Turn) -> None:
-        """The full names and the columns of what was read are real, shown or not."""
+        """Admits the URNs and columns of all that was read as evidence, shown or not."""
         for asset, _ in turn.seen.values():
             known = self.evidence.columns.setdefault(asset.name.casefold(), set())
             columns = {column.name.casefold() for column in asset.columns} - known
@@ -112,7 +112,7 @@ class Toolbox:
             self.turn.seen.setdefault(asset.urn, (asset, frozenset()))
 
     def _shown(self, title: str, answer: Answer, arguments: Mapping[str, Any]) -> Result:
-        """A name does not become real because the model asked about it."""
+        """Admits it as evidence, less the names that it only echoes from the model's call."""
         sought = arguments.values()
         echoed = [str(name) for each in sought for name in _listed(each)]
         is_borne_out = arguments.get("intent") in (Intent.COLUMN, Intent.COLUMN_SEARCH) and (

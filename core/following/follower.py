@@ -71,7 +71,7 @@ class Follower:
             await self.reminders.add(key, FOLLOW, reader, _dumped(followed), turn.now, due)
 
     async def check(self, turn: Turn, due: Sequence[Reminder]) -> list[Step]:
-        """One shared glance at the paths; all the grounds only of those where something stirred."""
+        """Reads every path's signals together, and all the evidence only where they changed."""
         rows = [(each, from_json(Followed, each.state)) for each in due]
         try:
             seen = await _read(turn, (urn for _, f in rows for urn in f.watched), _GLANCE)

@@ -71,7 +71,7 @@ class Look:
         return replace(now, outcome=self._outcome(now), starts=was.starts | ill)
 
     def fault(self, urn: Urn) -> Sign | None:
-        """A load that catches up is odd too, so of slight signs only the old ones count."""
+        """Its present fault. A slight sign counts only if old: a catch-up load looks odd too."""
         known = self.followed.starts.get(urn, Start()).signs
         signs = _trouble(self.grounds, urn)
         return next((s for s in signs if _is_firm(s) or _kind_of(s) in known), None)
@@ -123,7 +123,7 @@ class Look:
         ]
 
     def _subject_at(self, origin_at: datetime | None) -> datetime | None:
-        """A view or a chart is as good as the last table before it."""
+        """When the subject recovered. For a view or a chart, when the last table above it did."""
         if not (tables := self.followed.tables):
             return origin_at
         starts, last = self.followed.starts, tables[-1]
@@ -189,7 +189,7 @@ def _trouble(grounds: Grounds, urn: Urn) -> list[Sign]:
 
 
 def _is_firm(sign: Sign) -> bool:
-    """A change is one only while something still bears it out."""
+    """A strong sign. One that was only promoted from a lead counts only if it is a change."""
     return sign.weight is Weight.STRONG and (not sign.lead or sign.rule.nature is Nature.CHANGE)
 
 

@@ -40,7 +40,7 @@ def excuse(results: Sequence[Result], now: datetime, fine: Sequence[str] = ("SUC
 
 
 def is_standing_warning(results: Sequence[Result], now: datetime) -> bool:
-    """With no pass on record, a warning is one that its team has chosen to live with."""
+    """Whether its team lives with this warning: it has never passed, or is chronic or flaky."""
     return len(spell(results)) == len(results) or bool(excuse(results, now))
 
 

@@ -52,7 +52,7 @@ class Leads:
         return ((urn, sign) for urn, signs in self.signs.items() for sign in signs)
 
     def _quiet_day(self) -> list[_Found]:
-        """Sources that all dip together, and show nothing else, had a slow day."""
+        """The dips to be ignored: where all sources dip together and no more, it was a slow day."""
         dips = [(u, s) for u, s in self._found() if _is_swing(s) and s.trend < 0]
         last = max((sign.began for _, sign in dips if sign.began), default=None)
         dips = [(u, s) for u, s in dips if last and s.began and last - s.began <= tuning.TOGETHER]
@@ -155,7 +155,7 @@ class Leads:
         return any(bool(others) if s.is_symptom else _is_swing(s) for s in echoes)
 
     def _is_cleared(self, lead: _Found) -> bool:
-        """An edit is, where a table has since been rebuilt whole from it and looks as before."""
+        """Whether a table has been rebuilt whole since this edit, and looks as before."""
         origin, sign = lead
         types = (self.assets[origin].column(name) for name in sign.columns)
         if not all(each and type_family(each.type) in ("integer", "decimal") for each in types):

@@ -1,4 +1,4 @@
-"""A model fails on what it was given. Unchanged SQL leads back to who gave it."""
+"""Where a model fails although its SQL is unchanged, blames the source of its input."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

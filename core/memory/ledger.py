@@ -35,7 +35,7 @@ class Ledger:
     reader: Audience | None
 
     def beside(self, finding: Finding) -> "Ledger":
-        """What all who can see this finding can see, and so what it may be compared with."""
+        """Reads as this finding's audience, so it is compared with nothing hidden from them."""
         return Ledger(self.tx, Audience(finding.audience))
 
     def lock(self, subject: Urn) -> None:

@@ -74,7 +74,7 @@ class Jobs:
         delay: timedelta | None = None,
     ) -> bool:
         tx.lock(f"lane:{lane}")  # so that a lane's ids become visible in their order
-        if not can_wait:  # nor can what stands before it
+        if not can_wait:  # it must wait for its lane, so the jobs ahead of it become urgent too
             sql = "UPDATE jobs SET can_wait = 0 WHERE lane = ? AND state = 'ready' AND can_wait = 1"
             tx.execute(sql, [lane])
         times = [self._millis(delay) if delay else 0, self._millis()]

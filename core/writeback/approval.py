@@ -246,7 +246,10 @@ class Decisions:
     async def _would_own(
         self, turn: Turn, proposal: Proposal, person: Person, verb: str, asset: Asset | None
     ) -> bool:
-        """By name, or through a team if they are no owner yet. An undo may restore an owner."""
+        """Whether approving or undoing it would make this person an owner.
+
+        Being named always counts. Being in a named team counts only if they are no owner yet.
+        """
         steps = proposal.change.steps if verb in ("approve", "undo") else ()
         writes = [step.undo if verb == "undo" else step.write for step in steps]
         urns = [write.owner for write in writes if isinstance(write, SetOwner) and write.roles]
