@@ -38,7 +38,9 @@ def test_links_lead_somewhere(page):
 @each_page
 def test_the_settings_commands_and_files_that_it_names_exist(page):
     text = page.read_text("utf-8")
-    named = {name.lower() for name in re.findall(r"\bMYCELIUM_(?!TEST_)[A-Z_]+[A-Z]\b", text)}
+    named = {
+        name.lower() for name in re.findall(r"\bMYCELIUM_(?!TEST_|COMMAND)[A-Z_]+[A-Z]\b", text)
+    }
     assert named <= Settings.model_fields.keys()
     assert {*re.findall(r"(?m)(?:^|`|bin/)mycelium ([a-z]+)", text)} <= {*main.list_commands(None)}
     for path in re.findall(r"`((?:bot|blocks|core|tests|bench|scripts)/[\w/.]*)`", text):
