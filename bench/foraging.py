@@ -16,15 +16,15 @@ from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.flow import Flow
 from core.domain.assets import Asset, Conventions
 from core.domain.conversation import Cost, Question
-from core.domain.entities import Assertion, Direction, Entity, Part, Result
+from core.domain.entities import Assertion, Direction, Entity, Hits, Part, Result
 from core.domain.report import Case, Concern
 from core.domain.thread import ThreadContext
-from core.health.examination import EVIDENCE_PARTS
+from core.health.examination import EVIDENCE_PARTS, examine
+from core.health.signs import Patient
 from core.investigation import tuning
 from core.investigation.diagnosis import Diagnosis
 from core.investigation.graph import Graph
 from core.investigation.investigator import Investigator
-from core.investigation.survey import Reading
 from core.investigation.trails import Trails
 from core.store.migrate import migrate
 from core.store.sqlite import SqliteDatabase
@@ -69,7 +69,17 @@ class StagedCatalog:
         self.evidence_read += len(urns) * (Part.SIGNALS in parts)
         return {urn: self.incident.changed.get(urn, self.entities[urn]) for urn in urns}
 
-    async def lineage(self, urns, directions):
+    async def search(self, queries, parts=()):
+        """Only for what is failing: no table here has a double."""
+        self.requests += 1
+        every = {**self.entities, **self.incident.changed}.values()
+        failing = [e for e in every if any(c.results[0].status == "FAILURE" for c in e.assertions)]
+        return [
+            Hits(tuple(failing[: q.limit]), len(failing)) if q.failing else Hits((), 0)
+            for q in queries
+        ]
+
+    async def lineage(self, urns, directions, parts=(), limit=0):
         self.requests += 1
         return self.shape if Direction.UPSTREAM in directions else replace(self.shape, upstream=())
 
@@ -105,7 +115,7 @@ def _incident(kind, origin, graph, entities, rng):
         if kind == "stall":
             return replace(entity, operations=entity.operations[2:])
         if kind == "alarm":
-            return replace(entity, assertions=(check,), alarmed=True)
+            return replace(entity, assertions=(check,))
         first, *rest = entity.profiles
         return replace(entity, profiles=(replace(first, rows=3000), *rest))
 
@@ -121,7 +131,7 @@ def _case(incident, graph, entities):
 
 def _breadth_first(incident, graph, entities):
     nearest = [incident.changed.get(urn, entities[urn]) for urn in list(graph.nodes)[:BUDGET]]
-    readings = {e.urn: Reading.of(Asset.of(e), NOW, Conventions()) for e in nearest}
+    readings = {e.urn: examine(Patient(Asset.of(e), NOW, Conventions())) for e in nearest}
     origins = Diagnosis(_case(incident, graph, entities), graph, readings, NOW).origins
     return origins[0] == incident.origin, BUDGET, 2 + tuning.MAX_WAVES
 
@@ -147,7 +157,7 @@ async def _read(folder, rng):
     catalog = EmbeddedCatalog.open(str(folder / "catalog.json"), folder, NOW)
     subject = records[0]["entityUrn"]
     shape = await catalog.lineage([subject], {Direction.UPSTREAM})
-    entities = await catalog.get(list(shape.nodes), EVIDENCE_PARTS | {Part.ALARM})
+    entities = await catalog.get(list(shape.nodes), EVIDENCE_PARTS)
     await catalog.close()
     return Graph.above(subject, Flow(shape)), entities, shape
 

@@ -160,7 +160,12 @@ class Traffic:
     async def _ask_the_model(self) -> None:
         name = _name(self._rng.choice(_ASKED), self._rng.randrange(STEPS))
         text = f"Wem gehört {name}? Frage {next(self._serial)}."  # so that no answer is reused
-        judge = partial(_one_answer, f"{name} gehört {_OWNERS['olga']}")
+
+        def judge(replies: list[Message]) -> Outcome:
+            """Without the model, the rules may guess at a report, with its picture and its ping."""
+            answers = [r for r in replies if r.words.strip() and "answer above" not in r.words]
+            return _one_answer(f"{name} gehört {_OWNERS['olga']}", answers)
+
         await self._mention("Questions for the model", text, judge)
 
     async def _subscribe(self) -> None:
@@ -179,7 +184,8 @@ class Traffic:
 
         def promises() -> list[Message]:
             private = (each for each in self._slack.ephemerals(asked.user) if name in each.words)
-            return [*self._slack.replies(asked), *private]
+            said = (*self._slack.replies(asked), *private)
+            return [each for each in said if "keep trying" not in each.words]
 
         def judge(_: list[Message]) -> Outcome:
             if any(map(_is_outage, promises()[:1])):
