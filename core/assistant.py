@@ -194,6 +194,9 @@ class Assistant:
         answer = replace(present(investigation), proposals=proposals)
         if request.otherwise and not report.suspects:
             explained = await answer_lookups(turn, [request.otherwise])
+            if request.is_guess:  # with no fault in sight, it was most likely a question of design
+                clear = note(f"I also looked for a fault in {report.subject.name}, and found none.")
+                return replace(explained, body=above_buttons(explained.body, (clear,)))
             said = tuple(block for block in explained.body if not isinstance(block, Buttons))
             answer = replace(answer, body=above_buttons(answer.body, said))
         return answer

@@ -16,7 +16,7 @@ from core.domain.layout import Note, Preformatted
 from core.llm.protocol import Model, Reply, Shape, Tool, ToolCall, tokens_sent
 
 _NAME = re.compile(r"\b[A-Za-z]\w*_\w*[A-Za-z0-9]\b(?![*_])", re.ASCII)
-_ALIAS = re.compile(r"(?i)(?:\bas|\)) +(\w+)")
+_ALIAS = re.compile(r"(?i)(?:\bas|\)(?! +as\b)) +(\w+)")
 
 
 @dataclass

@@ -30,8 +30,8 @@ _BUTTON_CHARS = 1400
 # The rules know each of these words, and so may be sure of a question that has a second step.
 _SECOND_STEP = re.compile(
     r"(?i)\w (?:that|which|whose) (?:are|is|has|have|do|does|\w+s|feed|read|use|depend)\b"
-    r"|\b(?:and|then) (?:who|which|what|how|why|where|when|is|are|do|does)\b"
-    r"|\b(?:both|each|most|least|fewest|only|but|except|than|among|also|differ\w*|explain"
+    r"|\b(?:and|then) (?:their|who|which|what|how|why|where|when|is|are|do|does)\b"
+    r"|\b(?:both|each|most|least|fewest|only|but|except|than|among|also|differ\w*|explain|walk"
     r"|(?:any|all|which|many) of|in common)\b|\?.*\?"
 )
 _ASKABLE = (Lookup, ListAssets, Investigate)

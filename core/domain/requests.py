@@ -140,6 +140,7 @@ class Investigate(Request):
     excluded: frozenset[Urn] = _unsent(frozenset())
     leads: tuple[Urn, ...] = _unsent(())
     failure: Failure | None = _unsent(None)
+    is_guess: bool = _unsent(False)  # that a fault was being reported
     others: tuple["Investigate", ...] = _unsent(())  # a log's further failures
     otherwise: Lookup | None = _unsent(None)  # what may explain it, where no cause is found
 

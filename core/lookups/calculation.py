@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from core.domain.entities import Direction, Part
+from core.catalog.flow import Flow
+from core.domain.entities import Direction, Lineage, Part
 from core.domain.layout import Code, Line, Preformatted, Strong, joined
+from core.domain.phrases import shortened
 from core.domain.requests import Intent
 from core.domain.urns import Kind
 from core.lookups.logic import Logic, fit, key_line, walk_sql
 from core.lookups.mentions import mentioned, say_mentions, topic_words
 from core.lookups.prose import one_line
 from core.lookups.ranking import columns_like
-from core.lookups.schema import column_name, described, known_column
+from core.lookups.schema import column, column_name, described, known_column
 from core.lookups.sheet import Recipe, Sheet, named
 from core.sql.formulas import Formula, formulas, places_on
 from core.sql.jinja import incremental_condition, merge_key, variables
@@ -41,6 +43,25 @@ async def calculation(sheet: Sheet) -> None:
 
 async def column_calculation(sheet: Sheet) -> None:
     await (await read_upstream(sheet)).write(_write_column)
+
+
+async def column_in_full(sheet: Sheet) -> None:
+    """With its expression, where the table's own SQL has one."""
+    await column(sheet)
+    asset = sheet.asset
+    if asset.defining_twin.view_sql and asset.column(sheet.column):
+        alone = Flow(Lineage({twin.urn: twin for twin in asset.twins}))
+        if text := await Logic(sheet, alone).ask(_own_expression):
+            sheet.say("Calculated as ", Code(shortened(text, 240)))
+            sheet.offer("How it is calculated", Intent.CALCULATION)
+
+
+def _own_expression(logic: Logic) -> str:
+    """Of each branch, where it is a union."""
+    model = logic.model(logic.sheet.asset)
+    trail = formulas(logic.project, Cell(model.place, logic.sheet.column.casefold()))
+    depth = 0 if trail[0].text else 1
+    return " or ".join(dict.fromkeys(f.text for f in trail if f.text and f.depth == depth))
 
 
 def _write_column(logic: Logic) -> None:
@@ -92,24 +113,24 @@ def _formula(logic: Logic, formula: Formula) -> Line:
 
 
 def _where(logic: Logic, formula: Formula) -> Line:
-    place, column = formula.made
+    place, made = formula.made
     line: Line = () if place.model.id == logic.own else (" in ", logic.name(place.model))
-    if column != formula.name:
-        line += (", under the name ", Code(column), *("," * (not formula.depth)))
+    if made != formula.name:
+        line += (", under the name ", Code(made), *("," * (not formula.depth)))
     keys = [term.text for term in place.step.group or ()] if place.step else []
     return (*line, " per ", *key_line(keys)) if 0 < len(keys) <= 4 else line
 
 
 def origin(logic: Logic, formula: Formula) -> Line:
     """Of a column that no expression makes."""
-    place, column = formula.made
+    place, made = formula.made
     if place.step and place.step.union:
         return f"is a {place.step.union.upper()} of several queries in ", logic.name(place.model)
     if place.step:
         return "comes into ", logic.name(place.model), " from a table that I cannot tell"
     tables = [*dict.fromkeys(cell.place.model for cell in formula.chain)][1:-1]
     is_cast = any(cell.term and cell.term.is_cast for cell in formula.chain)
-    line: Line = ("is ", Code(column), " in ", logic.name(place.model))
+    line: Line = ("is ", Code(made), " in ", logic.name(place.model))
     if not formula.depth:
         line = (f"is not calculated{', only cast' * is_cast}: it ", *line)
         line += (", by way of ", *joined(map(logic.name, tables[::-1]), " → ")) if tables else ()
@@ -120,9 +141,9 @@ def origin(logic: Logic, formula: Formula) -> Line:
 
 
 def _describe(sheet: Sheet) -> None:
-    column = sheet.asset.column(sheet.column)
-    if text := one_line(column.description if column else sheet.asset.description, 300):
-        sheet.say("Described as: " if column else "The table is described as: ", text)
+    found = sheet.asset.column(sheet.column)
+    if text := one_line(found.description if found else sheet.asset.description, 300):
+        sheet.say("Described as: " if found else "The table is described as: ", text)
 
 
 def _once(found: Sequence[Filter]) -> list[Filter]:

@@ -8,10 +8,11 @@ from core.domain.layout import Bullets, Code, Line, Strong, link
 from core.domain.phrases import counted, listed, quoted, words_of
 from core.domain.requests import Intent
 from core.domain.urns import Kind
+from core.lookups.calculation import column_in_full
 from core.lookups.knowledge import definition, mentioning_documents
 from core.lookups.prose import one_line
 from core.lookups.ranking import ColumnMatch, Match, Sought, find
-from core.lookups.schema import column, columns, described
+from core.lookups.schema import columns, described
 from core.lookups.sheet import ASSET_KINDS, SEARCHED, Recipe, Sheet, assets_in, by_use, named
 from core.lookups.standing import Layer, layer_of, merit, merits, plain_words
 from core.matching.terms import stem
@@ -40,7 +41,7 @@ async def search(sheet: Sheet) -> None:
         lacking = listed([quoted(word) for word in best.missed], 4)
         doubt = f", which does not mention {lacking}." if lacking else "."
         lead: Line = ("The nearest that I found to ", Code(topic), " is ")
-        if best.coverage < _PARTLY:
+        if best.coverage < _PARTLY or 2 * len(best.missed) > len(words_of(sought.detail)):
             lead = ("I found no table for ", Code(topic), ". The nearest is ")
         sheet.say(*lead, link(best.asset), doubt)
     near = [match for match in matches if match.score >= _NEARLY_AS_GOOD * best.score]
@@ -150,8 +151,8 @@ RECIPES = (
         Intent.COLUMN,
         "Column",
         columns,
-        (Part.SCHEMA, Part.COLUMN_LINEAGE, Part.SIGNALS),
-        column,
+        (Part.SCHEMA, Part.COLUMN_LINEAGE, Part.SIGNALS, Part.SQL),
+        column_in_full,
         column_search,
     ),
     Recipe(

@@ -10,7 +10,8 @@ from core.domain.entities import Direction, Part, Query
 from core.domain.layout import Code, Line, Preformatted, Strong, link
 from core.domain.phrases import words_of
 from core.domain.urns import Kind
-from core.lookups.links import Basis, Link, Links, identifies
+from core.lookups.keys import identifies
+from core.lookups.links import Basis, Link, Links
 from core.lookups.logic import Logic, key_line, walk_sql
 from core.lookups.sheet import Recipe, Sheet, named
 from core.lookups.standing import Layer, layer_of, merit

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from core.domain.assets import Asset
 from core.domain.entities import CheckKind, Direction, Part
 from core.domain.layout import Code, Line, Strong
+from core.domain.phrases import words_of
 from core.health.results import finished
 from core.lookups.logic import Logic, declared_key, key_line, tested_keys, walk_sql
+from core.lookups.mentions import is_alike
 from core.lookups.prose import one_line
-from core.lookups.schema import column_name, known_column
+from core.lookups.schema import column_name, described, known_column
 from core.lookups.sheet import Recipe, Sheet, named
 from core.sql.formulas import key_parts
 from core.sql.grain import Grains
 from core.sql.jinja import merge_key
 from core.sql.project import Cell
+
+_KEY_ENDINGS = ("id", "key", "sk", "code", "uuid")
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,19 @@ def _is_failing(asset: Asset, columns: tuple[str, ...]) -> bool:
     return any(r.status in ("FAILURE", "WARN") for c in same for r in [*finished(c.results)][:1])
 
 
+def identifies(column: str, asset: Asset) -> bool:
+    """Whether its name says that it is this table's own key."""
+    stem, name = key_stem(column), words_of(asset.name)
+    is_named = 0 < len(stem) <= len(name) and all(map(is_alike, stem[::-1], name[::-1]))
+    return is_named or column == "id"
+
+
+def key_stem(column: str) -> list[str]:
+    """Of `order_line_id`, "order" and "line"; nothing unless it is named as a key is."""
+    words = words_of(column)
+    return words[:-1] if words and words[-1] in _KEY_ENDINGS else []
+
+
 async def keys(sheet: Sheet) -> None:
     flow = await walk_sql(sheet, [sheet.asset], [Direction.UPSTREAM], Part.CHECKS)
     await Logic(sheet, flow).write(_write)
@@ -93,6 +110,8 @@ def _write(logic: Logic) -> None:
     else:
         in_sql = ", and its SQL shows none" if model.query else ""
         sheet.say(*named(asset), " has ", Strong("no key"), f" declared or tested{in_sql}.")
+        if likely := [c for c in asset.columns if identifies(c.name.casefold(), asset)]:
+            sheet.say("By its name alone, the likeliest is ", *described(likely[0], 160))
     if asset.description:
         sheet.say("It is described as: ", one_line(asset.description, 350))
     if not (found and found[0].is_sure):

@@ -7,15 +7,13 @@ from functools import cache
 
 from core.domain.assets import Asset
 from core.domain.layout import Line, link
-from core.domain.phrases import quoted, words_of
-from core.lookups.keys import keys_of
+from core.domain.phrases import quoted
+from core.lookups.keys import identifies, key_stem, keys_of
 from core.lookups.logic import Logic
-from core.lookups.mentions import is_alike
 from core.sql.joins import Join, Trail, joins_in, trail_of
 from core.sql.project import Cell, Model
 
 Pairs = tuple[tuple[str, str], ...]
-_KEY_ENDINGS = ("id", "key", "sk", "code", "uuid")
 
 
 class Basis(IntEnum):
@@ -128,29 +126,16 @@ class Links:
 
     def _shared_names(self, left: Asset, right: Asset) -> Pairs:
         shared = (name for name in self._trails(left.urn) if name in self._trails(right.urn))
-        return tuple((name, name) for name in shared if _stem(name))[:3]
+        return tuple((name, name) for name in shared if key_stem(name))[:3]
 
 
 def names_of(asset: Asset) -> set[str]:
     return {name.casefold() for name in (asset.name, asset.dbt.name if asset.dbt else "") if name}
 
 
-def _stem(column: str) -> list[str]:
-    """Of `order_line_id`, "order" and "line"; nothing unless it is named as a key is."""
-    words = words_of(column)
-    return words[:-1] if words and words[-1] in _KEY_ENDINGS else []
-
-
-def identifies(column: str, asset: Asset) -> bool:
-    """Whether its name says that it is this table's own key."""
-    stem, name = _stem(column), words_of(asset.name)
-    is_named = 0 < len(stem) <= len(name) and all(map(is_alike, stem[::-1], name[::-1]))
-    return is_named or column == "id"
-
-
 def _namesake(key: str, parent: Asset, columns: list[str]) -> str:
     """Every table has an `id`, so another refers to it by the table's name."""
     if key == "id":
         return next((c for c in columns if c != "id" and identifies(c, parent)), "")
-    prefixed = (c for c in columns if _stem(key) and c.endswith(f"_{key}"))
+    prefixed = (c for c in columns if key_stem(key) and c.endswith(f"_{key}"))
     return key if key in columns else next(prefixed, "")

@@ -47,6 +47,7 @@ class ColumnMatch:
     column: Column
     score: float
     coverage: float
+    is_idle: bool = False  # it has only the words that its table's name has, and others were typed
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,13 @@ class Match:
     columns: tuple[ColumnMatch, ...]  # the best first
     is_named: bool  # its name alone has the words
     is_called: bool  # and hardly any others
+    in_heading: float  # the share that its name and description have
 
     @property
     def is_sure(self) -> bool:
-        return self.coverage >= (0.7 if self.missed else 0.6)
+        """Words that are strewn over many columns may have nothing to do with each other."""
+        together = max([self.in_heading, *(each.coverage for each in self.columns)])
+        return not self.missed and self.coverage >= 0.6 and together >= 0.55
 
 
 async def find(
@@ -194,11 +198,13 @@ class _Ranker:
         elif sought.like:
             score += 0.15 * (layer_of(asset) is layer_of(sought.like))
         score += (0.1 if sought.is_origin else 0.75) * merit(asset)
-        missed = (word for word, each in zip(self._terms.words, fit, strict=True) if each < 0.3)
+        missed = (word for word, each in zip(self._terms.words, fit, strict=True) if each < 0.45)
         is_named = self._share(self._terms.in_name(asset.name)) > 0.7
         is_called = is_named and self._asked_share(name) > 0.9
         coverage = self._share(fit)
-        return Match(asset, score, coverage, tuple(missed), tuple(columns), is_named, is_called)
+        heading = map(max, self._terms.in_name(asset.name), self._terms.in_text(asset.description))
+        found = tuple(missed), tuple(columns)
+        return Match(asset, score, coverage, *found, is_named, is_called, self._share([*heading]))
 
     def _by_meaning(self, match: Match, is_scoured: bool = False) -> Match:
         asset = match.asset
@@ -218,17 +224,23 @@ class _Ranker:
             helped = [*map(max, own, (0.7 * each * (max(own) > 0.3) for each in table))]
             coverage = self._share(helped, self._is_detail)
             beyond_table = self._share([o * (1 - t) for o, t in zip(own, table, strict=True)])
+            is_idle = beyond_table < 0.05 and min(table, default=1) < 0.3 < max(table)
+            coverage /= 2 if is_idle else 1
             exactness = self._asked_share(words_of(column.name))
             score = coverage * (0.6 + 0.3 * exactness) + 0.1 * beyond_table
             score += 0.1 * coverage * bool(column.description)
-            return ColumnMatch(column, score, coverage)
+            return ColumnMatch(column, score, coverage, is_idle)
 
         return sorted(map(matched, _columns(asset)), key=lambda each: -each.score)
 
     def reread(self, columns: Sequence[ColumnMatch]) -> list[ColumnMatch]:
         texts = [(each.column.name, each.column.description) for each in columns]
         reread = (
-            ColumnMatch(each.column, each.score + 0.8 * closeness, max(each.coverage, closeness))
+            replace(
+                each,
+                score=each.score + 0.8 * closeness,
+                coverage=each.coverage if each.is_idle else max(each.coverage, closeness),
+            )
             for each, closeness in zip(columns, self._closeness(texts), strict=True)
         )
         return sorted(reread, key=lambda each: -each.score)

@@ -96,7 +96,7 @@ def _likeness(term: str, word: str, cosine: float, is_known: bool) -> float:
     if not is_known and len(term) > 3 and _is_slip(term, word):
         return _ALMOST
     short, long = sorted((term.removesuffix("s"), word), key=len)
-    is_shortened = len(short) > 2 and long.startswith(short) and cosine > _UNRELATED
+    is_shortened = 2 < len(short) < 6 and long.startswith(short) and cosine > _UNRELATED
     closeness = (cosine - _UNRELATED) / (_SYNONYMOUS - _UNRELATED)
     return _ALIKE * (1.0 if is_shortened else max(0.0, min(1.0, closeness)))
 

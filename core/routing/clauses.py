@@ -65,6 +65,7 @@ def _standing(slot: Slot) -> tuple[int, ...]:
     mention = slot.mention
     is_titled = mention.is_data and mention.is_exact and slot.kind is not None
     return (
+        not mention.name.text.endswith("__"),  # a package's prefix, which many tables share
         Weight.DELIBERATE if is_titled else mention.name.weight,
         mention.is_data,
         mention.is_exact,

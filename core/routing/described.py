@@ -15,7 +15,7 @@ from core.lookups.standing import is_dbt_source
 from core.routing.clauses import Clause
 from core.routing.finder import Finder
 from core.routing.fitting import MEANING
-from core.routing.language import language
+from core.routing.language import language, says
 from core.routing.mentions import DATA_KINDS, Mention
 from core.routing.names import Name, is_typo, key_of, title_of
 from core.routing.namesakes import narrowed
@@ -66,11 +66,14 @@ async def subject_in_words(
         tables = (
             span_at(finder.message.tokens, Role.TABLE, lead.start, lead.end) if is_untagged else []
         )
+    if says("passive_filter", clause.masked):  # in "are refunds counted in revenue?" it comes last
+        details.reverse()
     if not tables and not _wants_column(intent, clause, details):
         tables, details = details[:1], details[1:]
     measure = _measure(details) if _wants_column(intent, clause, details) else details
+    hints = () if clause.words & language().aspects["filtering"] else details[len(measure) :]
     sought = Sought(
-        table_words(tables or details[len(measure) :]),
+        table_words(tables or hints),
         sought_words(measure),
         is_origin=_is_origin(intent, clause),
     )

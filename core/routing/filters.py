@@ -35,7 +35,7 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[Request, set[str]] 
     is_sweeping = is_adrift and ask.label in (Intent.HEALTH, Intent.TESTS, *CONCERNS)
     if not (kind or is_more or is_sweeping or ask.label in _OF_MANY):
         return None
-    is_doubtful = ask.confidence < EVEN and not kind and (message.spans or message.has_subject)
+    is_doubtful = ask.confidence < EVEN and (message.spans or (message.has_subject and not kind))
     if (ask.label == LIST and is_doubtful) or (lead and lead.mention.is_data and lead.is_spelled):
         return None
     fields, used = _fields(turn, message)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.domain.report import Concern
 from core.domain.requests import Intent
+from core.domain.urns import Kind
 from core.lookups.recipes import recipes
 from core.routing.changes.talk import talk_in
 from core.routing.classifier import Ranking, Wording
@@ -154,7 +155,9 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     complaints = [ask for ask in inquiries if ask.confidence >= SURE]
     lookups = _lookups(asks, has_complaint=bool(complaints))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
-    if lookups and not wants_cause and not (complaints and all(map(_is_about_cause, lookups))):
+    least = max(UNHEDGED, whole.confidence - 0.05 if whole.label in CONCERNS else 0)
+    is_beside = all(_is_about_cause(ask) or ask.confidence < least for ask in lookups)
+    if lookups and not wants_cause and not (complaints and is_beside):
         return [_with_subject(ask, asks, message.whole) for ask in lookups]
     if complaints:
         # "X is late, what happened?" is about lateness: WRONG is the least specific concern.
@@ -181,7 +184,7 @@ def _is_about_cause(ask: Ask) -> bool:
     """After a complaint, "where does it come from?" and "who do I call?" ask about the fault."""
     is_calling = ask.label == Intent.OWNER and ask.clause.words & language().aspects["calling"]
     return (
-        bool(is_calling or ask.label in (Intent.UPSTREAM, Intent.FRESHNESS))
+        bool(is_calling or ask.label in (Intent.UPSTREAM, Intent.FRESHNESS, Intent.HEALTH))
         and not ask.clause.is_named
     )
 
@@ -212,6 +215,9 @@ def label(clause: Clause, rank: Rank) -> Ask:
         confidence = min(confidence / (1 - concerned), max(confidence, SURE))
     elif concerned >= confidence:
         best, confidence = next(other for other, _ in ranking if other in CONCERNS), concerned
+    has_tag = any(a.kind is Kind.TAG for mention in clause.mentions for a in mention.assets)
+    if best == Intent.SEARCH and has_tag and Intent.LABELLED in dict(ranking[:3]):
+        best = Intent.LABELLED
     if best == LIST and says("all_groupings", clause.masked) and len(words) < 6:
         best = Intent.GROUPING
     if (top := dict(ranking[:2])).keys() - _PART_OF_CALCULATION == {Intent.CALCULATION}:

@@ -39,7 +39,7 @@ def is_understood(ask: Ask, is_question: bool, is_expected: bool) -> bool:
         is_terse = is_expected and len(clause.masked.split()) <= 3 and ask.confidence >= EVEN
         return ask.is_lookup and (ask.is_clear or is_terse)  # otherwise most likely a remark
     if clause.is_named or clause.column or clause.refers_back:
-        return ask.confidence >= (LIKELY if is_asked or is_expected else SURE)
+        return ask.confidence >= (LIKELY if is_asked else EVEN if is_expected else SURE)
     is_in_our_terms = clause.words.issuperset(clause.masked.split()) and all(
         word in language().stop or word in language().cues for word in clause.words
     )

@@ -52,6 +52,8 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Pl
         pair = await plan_pair(turn, finder, ask.label, ask.clause, _need(ask))
         if isinstance(pair, Answer):
             return pair
+        if pair and pair[1:]:  # each column's words are no topic for the other
+            return [fitted(each, ask) for each in pair]
         if pair:
             return [fitted(await _with_topic(finder, each, ask.clause), ask) for each in pair]
         ask = replace(ask, label=OF_TWO[ask.label])

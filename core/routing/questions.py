@@ -45,6 +45,7 @@ from core.turn import Turn
 # Loosely asked under an alert, these are better answered by its report.
 _SYMPTOMS = (Intent.UPSTREAM, Intent.HEALTH, Intent.FRESHNESS, Intent.DESCRIPTION)
 _OF_NO_ASSET = (Intent.SEARCH, Intent.PREFERRED, Intent.COMPARE)
+_WITHIN = (Intent.CALCULATION, Intent.COLUMN, Intent.COLUMNS, Intent.COMPARE)
 
 
 async def read_alert(turn: Turn) -> Reading | Answer:
@@ -99,6 +100,10 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     plans: list[Plan] = []
     for each in (ask, *asks[1:]):
         planned = await plan(turn, finder, each, is_repeat)
+        if _is_no_name(turn, planned, each):
+            within = replace(each.clause, slots=(), words=each.clause.words | {"it"})
+            label = Intent.CALCULATION if each.label == Intent.CALCULATION else Intent.COLUMNS
+            planned = await plan(turn, finder, Ask(label, within, 0, (each.label,)), is_repeat)
         if not isinstance(planned, Answer):
             plans += [one for found in planned for one in _for_each_column(found, message)]
         elif each is ask or (
@@ -115,6 +120,13 @@ def _for_each_failure(turn: Turn, finder: Finder, ask: Ask, plans: list[Plan]) -
     if ask.clause.is_named or not (subject and failing) or subject.asset != failing[0].asset:
         return plans
     return [*plans, *(replace(plans[0], subject=each) for each in failing[1:MAX_ASKS])]
+
+
+def _is_no_name(turn: Turn, planned: list[Plan] | Answer, ask: Ask) -> bool:
+    """In a thread, prose that names nothing is about something in the thread's table."""
+    is_lost = isinstance(planned, Answer) and planned.route is Route.NOT_FOUND
+    is_prose = not ask.clause.is_named
+    return bool(is_lost and is_prose and turn.context.subject and ask.label in _WITHIN)
 
 
 def _best_guess(ask: Ask, otherwise: str = Intent.CARD) -> str:
@@ -267,18 +279,28 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Reading | Answer
     hedge = (*_remarks(subject), *hedge) if subject.used else hedge
     request = _investigation(turn, finder, subject, concern, text)
     if otherwise := await _otherwise(turn, finder, ask, subject):
-        request = request.model_copy(update={"otherwise": otherwise})
+        is_asked = "?" in text or any(says("request", c.masked) for c in finder.message.clauses)
+        changes = {"otherwise": otherwise, "is_guess": is_guess and is_asked}
+        request = request.model_copy(update=changes)
     return Reading((request,), hedge, is_guess=is_guess or subject.is_guess)
 
 
 async def _otherwise(turn: Turn, finder: Finder, ask: Ask, subject: Subject) -> Lookup | None:
     """Figures that look wrong are often right, and only made in another way than was thought."""
-    if ask.label != Concern.WRONG or finder.alert or subject.asset.kind is not Kind.DATASET:
+    if (
+        ask.label not in (Concern.WRONG, Concern.TRUST)
+        or finder.alert
+        or subject.asset.kind is not Kind.DATASET
+    ):
         return None
     clause = finder.message.whole
     tables = [slot for slot in clause.slots if slot.is_spelled and slot.mention.is_data]
     tagged = [span for span in clause.spans or () if span.role is Role.TABLE]
     intent = Intent.COMPARE if len(tables) + len(tagged) > 1 else Intent.CALCULATION
+    if Intent.COMPARE in ask.runners_up[:1] and len(clause.slots) > 1:
+        intent = Intent.COMPARE
+    elif ask.label == Concern.TRUST and (ask.is_clear or not subject.column):
+        return None
     if intent == Intent.CALCULATION and not (subject.asset.is_model or subject.asset.is_view):
         return None
     planned = await plan(turn, finder, Ask(intent, clause), is_repeat=False)
