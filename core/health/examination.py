@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Lock
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from core.domain.assets import Asset
 from core.domain.entities import Part
@@ -37,7 +37,7 @@ class Examination:
         return not self.asset.unread.isdisjoint({Part.CARD, Part.SIGNALS})
 
 
-_recent: LRUCache[Urn, tuple[Patient, Examination]] = LRUCache(250)
+_recent: TTLCache[Urn, tuple[Patient, Examination]] = TTLCache(250, 30)
 _recent_lock = Lock()
 
 
