@@ -50,7 +50,8 @@ async def column_in_full(sheet: Sheet) -> None:
     await column(sheet)
     asset = sheet.asset
     if asset.defining_twin.view_sql and asset.column(sheet.column):
-        alone = Flow(Lineage({twin.urn: twin for twin in asset.twins}))
+        read = max(asset.twins, key=lambda twin: len(twin.twins))  # it holds the others
+        alone = Flow(Lineage({read.urn: read}))
         if text := await Logic(sheet, alone).ask(_own_expression):
             sheet.say("Calculated as ", Code(shortened(text, 240)))
             sheet.offer("How it is calculated", Intent.CALCULATION)

@@ -27,6 +27,8 @@ async def description(sheet: Sheet) -> None:
             sheet.say(f"On {twin.platform} it says: {one_line(twin.description, 300)}")
     if asset.dbt and asset.dbt.materialization == "ephemeral":
         sheet.say("It is not in the warehouse: dbt inlines it into the models that read it.")
+    if asset.dbt and asset.dbt.type == "seed":
+        sheet.say("It is a dbt seed: a CSV file in the project.")
     if asset.kind is Kind.DATASET and asset.columns:
         sheet.say("Columns: ", *sheet.inline([Code(each.name) for each in asset.columns], 20))
     _at_a_glance(sheet)

@@ -28,6 +28,8 @@ async def search(sheet: Sheet) -> None:
     topic, kind = sheet.lookup.topic, sheet.lookup.kind
     sought, topic = Sought(detail=topic, phrase=sheet.lookup.phrase), sheet.lookup.phrase or topic
     found = await find(sheet.turn, sought, (kind,) if kind else _FINDABLE)
+    if kind and not any(match.is_sure for match in found):  # "for a dashboard" may be its purpose
+        found = await find(sheet.turn, sought, _FINDABLE)
     matches = [*_distinct(m for m in found if m.coverage >= _FAINT or _worth_showing(m))]
     if not matches:
         sheet.not_found("I found nothing in DataHub about ", Code(topic), ". Try other words.")

@@ -80,6 +80,8 @@ async def subject_in_words(
     kinds = (Kind.DATASET, *filter(None, [lead.kind if lead and lead.kind in DATA_KINDS else None]))
     if not (matches := await described(turn, sought, tuple(dict.fromkeys(kinds[::-1])))):
         return None
+    if intent == Intent.CALCULATION:  # a source has no logic to tell of
+        matches = [match for match in matches if not is_dbt_source(match.asset)] or matches
     subject = subject_of(matches, " ".join(filter(None, [sought.table, sought.detail])))
     is_table_meant = not tables and matches[0].is_called
     if not _wants_column(intent, clause, details) or is_table_meant:

@@ -45,6 +45,7 @@ def fitted(lookup: Plan, ask: Ask) -> Plan:
     guesses = [label for label in ask.runners_up if label in recipes()]
     if not subject:
         others = [guess for guess in guesses if guess in SEARCHES + BY_TOPIC and guess != intent]
+        others = others or [each for each in SEARCHES[:2] if each != intent]
         return replace(lookup, alternatives=tuple(others[:2]) if is_guess and lookup.topic else ())
     was_unknown = clause.lead and not clause.lead.mention.assets
     if subject.column and was_unknown and not ask.is_clear and intent not in OF_A_COLUMN:

@@ -173,6 +173,12 @@ async def _complete(
         return _about(lookup, await finder.settled(Slot(label), need))
     if intent == Intent.LABELLED and not (lead and lead.mention.assets):
         is_called_a_label = lead and lead.kind in LABELS
+        if (
+            spans
+            and not any(language().kinds.get(word) in LABELS for word in clause.words)
+            and len(topic.split()) > 1
+        ):
+            return replace(lookup, intent=Intent.SEARCH, topic=topic)
         return replace(
             lookup, topic=lead.mention.name.text if lead and is_called_a_label else clause.topic
         )

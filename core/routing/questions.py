@@ -85,7 +85,9 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
         ask = Ask(chosen or _best_guess(ask), ask.clause, 0, (ask.label, *ask.runners_up))
     elif is_vague:
         is_talk = ask.label in (HELP, CHATTER) and ask.is_clear
-        is_topic = ask.label == Intent.SEARCH and message.whole.topic
+        is_topic = ask.label not in (HELP, CHATTER, LIST) and (
+            ask.label == Intent.SEARCH or message.whole.lead
+        )
         if is_talk or not (is_topic or await finder.spans_of(message.whole)):
             return replies.help_answer(ask.label != HELP)
         ask = Ask(_best_guess(ask, Intent.SEARCH), message.whole, 0, (ask.label, *ask.runners_up))
@@ -100,10 +102,9 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     plans: list[Plan] = []
     for each in (ask, *asks[1:]):
         planned = await plan(turn, finder, each, is_repeat)
-        if _is_no_name(turn, planned, each):
-            within = replace(each.clause, slots=(), words=each.clause.words | {"it"})
-            label = Intent.CALCULATION if each.label == Intent.CALCULATION else Intent.COLUMNS
-            planned = await plan(turn, finder, Ask(label, within, 0, (each.label,)), is_repeat)
+        is_lost = isinstance(planned, Answer) and planned.route is Route.NOT_FOUND
+        if is_lost and (looser := _as_topic(turn, each)):
+            planned = await plan(turn, finder, looser, is_repeat)
         if not isinstance(planned, Answer):
             plans += [one for found in planned for one in _for_each_column(found, message)]
         elif each is ask or (
@@ -122,11 +123,16 @@ def _for_each_failure(turn: Turn, finder: Finder, ask: Ask, plans: list[Plan]) -
     return [*plans, *(replace(plans[0], subject=each) for each in failing[1:MAX_ASKS])]
 
 
-def _is_no_name(turn: Turn, planned: list[Plan] | Answer, ask: Ask) -> bool:
-    """In a thread, prose that names nothing is about something in the thread's table."""
-    is_lost = isinstance(planned, Answer) and planned.route is Route.NOT_FOUND
-    is_prose = not ask.clause.is_named
-    return bool(is_lost and is_prose and turn.context.subject and ask.label in _WITHIN)
+def _as_topic(turn: Turn, ask: Ask) -> Ask | None:
+    """Prose that names nothing is a topic: in the thread's table, or else anywhere."""
+    clause = replace(ask.clause, slots=())
+    if ask.clause.is_named:
+        return None
+    if turn.context.subject and ask.label in _WITHIN:
+        label = Intent.CALCULATION if ask.label == Intent.CALCULATION else Intent.COLUMNS
+        return Ask(label, replace(clause, words=clause.words | {"it"}), 0, (ask.label,))
+    is_wordy = len(clause.spans or ()) > 1 or len(clause.masked.split()) > 7
+    return Ask(Intent.SEARCH, clause, 0, (ask.label,)) if is_wordy else None
 
 
 def _best_guess(ask: Ask, otherwise: str = Intent.CARD) -> str:

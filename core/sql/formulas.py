@@ -25,7 +25,8 @@ class Formula:
 
     @property
     def text(self) -> str:
-        return shown(self.made.term) if self.made.term else ""
+        text = shown(self.made.term) if self.made.term else ""
+        return "" if text.casefold() == self.made.column else text  # a copy whose trail is lost
 
     @property
     def renames(self) -> list[Cell]:

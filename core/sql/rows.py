@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from core.sql.outline import Form, Step, Term
 from core.sql.project import Cell, Place, Project
 
+_ALWAYS = ("true", "1 = 1", "cast(true as boolean)")  # what Jinja leaves where it has no filter
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -46,7 +48,10 @@ def _own(project: Project, place: Place, is_aside: bool) -> Iterator[Filter]:
     if not (step := place.step):
         return
     for clause, term in step.filters:
-        if not any(_reads_itself(project, place, inner) for inner in term.subqueries):
+        is_constant = not term.uses and term.text.casefold() in _ALWAYS
+        if not is_constant and not any(
+            _reads_itself(project, place, inner) for inner in term.subqueries
+        ):
             yield Filter(place, clause, (term,), is_aside=is_aside)
     for source in step.inputs:
         inner = project.entered(place, source)
