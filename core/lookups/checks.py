@@ -13,7 +13,7 @@ _OUTCOMES = {"SUCCESS": "passed", "WARN": "warned", "FAILURE": "failed", "ERROR"
 async def tests(sheet: Sheet) -> None:
     if sheet.column and not known_column(sheet):
         return
-    checks = [check for check in sheet.asset.checks if not check.is_mirror]
+    checks = sheet.asset.own_checks
     own = [c for c in checks if sheet.column.casefold() in map(str.casefold, c.columns)]
     if sheet.column and not own:
         sheet.say(*column_name(sheet), " has ", Strong("no test"), " of its own.")

@@ -32,7 +32,7 @@ async def _with_sql(sheet: Sheet, assets: Sequence[Asset]) -> list[Asset]:
     urns = [asset.urn for asset in assets if asset.kind is Kind.DATASET][:MAX_READERS]
     # Kept apart from what the turn has seen, where a read replaces the parts of the one before.
     if (key := tuple(urns)) not in sheet.flows:
-        found = await sheet.turn.catalog.get(urns, [Part.SQL]) if urns else {}
+        found = await sheet.turn.catalog.get(urns, [Part.SQL])
         sheet.flows[key] = Flow(Lineage(found))
     return [*sheet.flows[key].assets.values()]
 

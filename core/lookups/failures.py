@@ -38,8 +38,7 @@ async def list_failures(
     budget = _CALLS_EACH * (_EXPLAINED_ON_REQUEST if sheet.lookup.expanded else few)
     read = await sheet.turn.assets(chosen, (Part.SCHEMA, Part.SIGNALS), budget)
     examined = [asset for asset in read if Part.SIGNALS not in asset.unread]
-    signs = {asset.urn: examine(sheet.turn.patient(asset)).signs for asset in read}
-    faults = {u: own[0] for u in signs if (own := [s.summary for s in signs[u] if s.is_fault])}
+    faults = {a.urn: s.summary for a in read for s in examine(sheet.turn.patient(a)).faults[:1]}
     failing = [urn for urn in asked if urn in faults]
     groups: defaultdict[Urn, list[Urn]] = defaultdict(list)
     for urn in failing:
@@ -72,9 +71,8 @@ def _results(examined: Sequence[Asset], is_any_flagged: bool) -> str:
     latest = {
         check.urn: (check.kind, result.status)
         for asset in examined
-        for check in asset.checks
+        for check in asset.own_checks
         for result in finished(check.results)[:1]
-        if not check.is_mirror
     }
     if not latest and not is_any_flagged:
         return "No results of tests are recorded for them, so that is no proof of health."

@@ -11,7 +11,7 @@ from core.domain.requests import Intent, Investigate
 from core.domain.urns import Kind
 from core.health.examination import examine
 from core.health.results import finished, was_skipped
-from core.health.schedule import MISDATED, schedule
+from core.health.schedule import MISDATED
 from core.health.signs import Sign
 from core.lookups.properties import on_each_twin, values_of
 from core.lookups.sheet import Recipe, Sheet, named, words_in
@@ -28,7 +28,7 @@ async def freshness(sheet: Sheet) -> None:
         if good and good is not run:
             sheet.say(f"It last succeeded {ago(good.at, turn.data_now)} ({timestamp(good.at)}).")
         return
-    timing = schedule(asset, turn.data_now, turn.conventions)
+    timing = turn.patient(asset).timing
     written: Line = (" has no update time recorded.",)
     if at := timing.last_written:
         written = (" was last updated ", Strong(ago(at, turn.data_now)), f" ({timestamp(at)}).")
@@ -50,7 +50,7 @@ async def freshness(sheet: Sheet) -> None:
         sheet.say("But ", Strong("dbt skipped it"), " in its last run, after a failure upstream.")
     if (latest := asset.last_written()) and latest > turn.data_now + MISDATED:
         sheet.note(f"I ignored a write dated {timestamp(latest)}, which lies in the future.")
-    checks = [a for a in asset.merged(lambda twin: twin.assertions) if _is_about_freshness(a)]
+    checks = [a for a in asset.checks if _is_about_freshness(a)]
     sheet.listing("Freshness checks", [_last_result(sheet, check) for check in checks], room=3)
     if timing.is_late or was_skipped(asset):
         _offer_investigation(sheet, "Find out why", Concern.STALE)
@@ -109,7 +109,7 @@ def _sign(sheet: Sheet, sign: Sign) -> Line:
 
 def _recorded(asset: Asset, now: datetime) -> list[Line]:
     lines = []
-    if assertions := [check for check in asset.checks if not check.is_mirror]:
+    if assertions := asset.own_checks:
         ran = [result for check in assertions for result in finished(check.results)[:1]]
         passing = sum(result.status == "SUCCESS" for result in ran)
         unrun = f", {len(assertions) - len(ran)} never run" if len(ran) < len(assertions) else ""
@@ -119,7 +119,7 @@ def _recorded(asset: Asset, now: datetime) -> list[Line]:
         passed = {test.name for test in tests} - failing.keys()
         which = f" ({shortened(', '.join(failing), 120)})" if failing else ""
         lines.append(f"DataHub Tests: {len(passed)} passing, {len(failing)} failing{which}")
-    if incidents := asset.merged(lambda twin: twin.incidents):
+    if incidents := asset.incidents:
         active = sum(incident.active for incident in incidents)
         lines.append(f"Incidents: {active} open, {len(incidents) - active} resolved")
     if runs := asset.runs:
@@ -131,8 +131,8 @@ def _recorded(asset: Asset, now: datetime) -> list[Line]:
 
 def _unrecorded(asset: Asset) -> list[Line]:
     kinds = {
-        "no assertions": asset.merged(lambda twin: twin.assertions),
-        "no incidents": asset.merged(lambda twin: twin.incidents),
+        "no assertions": asset.checks,
+        "no incidents": asset.incidents,
     }
     missing = [kind for kind, found in kinds.items() if not found]
     return [(f"It has {' and '.join(missing)} recorded",)] if missing else []

@@ -64,7 +64,7 @@ async def _candidates(sheet: Sheet, flow: Flow, ends: Sequence[Asset]) -> list[A
         return -votes[urn], -merit(found[urn]) if urn in found else 0, urn
 
     wanted = sorted(votes.keys() - {urn for asset in ends for urn in asset.urns}, key=promise)
-    entities = await sheet.turn.catalog.get(wanted[:_MOST_CANDIDATES], _PARTS) if wanted else {}
+    entities = await sheet.turn.catalog.get(wanted[:_MOST_CANDIDATES], _PARTS)
     others = distinct_assets(entity for entity in entities.values() if entity.exists)
     for asset in others:
         sheet.turn.keep(asset, _PARTS)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from core.domain.assets import Asset, marks_sensitive
-from core.domain.entities import Column, Part, Query, Ref
+from core.domain.entities import Part, Query, Ref
 from core.domain.layout import Code, Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
@@ -25,10 +25,6 @@ from core.lookups.sheet import (
 _LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}
 
 
-def _labels(column: Column) -> tuple[Ref, ...]:
-    return (*column.tags, *column.terms)
-
-
 def _personal(labels: Sequence[Ref]) -> list[Ref]:
     return list(filter(marks_sensitive, labels))
 
@@ -36,7 +32,7 @@ def _personal(labels: Sequence[Ref]) -> list[Ref]:
 async def labels(sheet: Sheet) -> None:
     asset = sheet.asset
     tags, terms = asset.merged(lambda twin: twin.tags), asset.merged(lambda twin: twin.terms)
-    labelled = sorted(filter(_labels, asset.columns), key=lambda c: not _personal(_labels(c)))
+    labelled = sorted((c for c in asset.columns if c.labels), key=lambda c: not _personal(c.labels))
     if sheet.asks("personal"):
         _personal_data(sheet, _personal([*tags, *terms]))
         lead: Line = ("It",)
@@ -45,13 +41,13 @@ async def labels(sheet: Sheet) -> None:
     tagged = ("is tagged ", *sheet.inline([*map(link, tags)], 12)) if tags else ("has no tags",)
     termed = ("the glossary terms ", *sheet.inline([*map(link, terms)], 12))
     sheet.say(*lead, " ", *tagged, ", and has ", *termed if terms else ["no glossary terms"], ".")
-    lines = [(Code(c.name), ": ", *sheet.inline([*map(link, _labels(c))])) for c in labelled]
+    lines = [(Code(c.name), ": ", *sheet.inline([*map(link, c.labels)])) for c in labelled]
     sheet.listing("On its columns", lines, room=20)
 
 
 def _personal_data(sheet: Sheet, on_table: Sequence[Ref]) -> None:
     asset = sheet.asset
-    marked = [Code(c.name) for c in asset.columns if _personal(_labels(c))]
+    marked = [Code(c.name) for c in asset.columns if _personal(c.labels)]
     if marked:
         number = counted(len(marked), "column")
         verdict = (" has ", Strong(f"PII in {number}"), ": ", *sheet.inline(marked, 20), ".")
@@ -61,7 +57,7 @@ def _personal_data(sheet: Sheet, on_table: Sequence[Ref]) -> None:
         sheet.say(*named(asset), " is ", Strong("labelled as PII"), " (", *label, ") as a whole.")
     else:
         sheet.say(*named(asset), " has ", Strong("no PII label"), ", which is no proof of none.")
-    unmarked = [c for c in asset.columns if not _personal(_labels(c))]
+    unmarked = [c for c in asset.columns if not _personal(c.labels)]
     if likely := [Code(c.name) for c in unmarked if words_in(c.name) & _LOOKS_PERSONAL]:
         sheet.say("Not labelled as PII, but named like it: ", *sheet.inline(likely), ".")
 
@@ -69,22 +65,22 @@ def _personal_data(sheet: Sheet, on_table: Sequence[Ref]) -> None:
 async def column_labels(sheet: Sheet) -> None:
     if not (column := known_column(sheet)):
         return
-    found = sheet.inline([*map(link, _labels(column))], 12)
+    found = sheet.inline([*map(link, column.labels)], 12)
     carries = ("is labelled ", *found) if found else ("has no tags or glossary terms",)
     if not sheet.asks("personal"):
         sheet.say(*column_name(sheet), " ", *carries, ".")
-    elif _personal(_labels(column)):
+    elif _personal(column.labels):
         sheet.say(Strong("Yes"), ": ", *column_name(sheet), " ", *carries, ".")
     else:
         sheet.say(*column_name(sheet), " has ", Strong("no PII label"), ". It ", *carries, ".")
-        if whole := _personal(sheet.asset.merged(lambda twin: (*twin.tags, *twin.terms))):
+        if whole := _personal(sheet.asset.labels):
             sheet.say("The table as a whole is labelled ", *sheet.inline([*map(link, whole)]), ".")
         sheet.note("A missing label is no proof that it holds no personal data.")
 
 
 def _carries(asset: Asset, urns: Collection[Urn]) -> bool:
-    own = asset.merged(lambda twin: (*twin.tags, *twin.terms))
-    held = (*own, *(label for column in asset.columns for label in _labels(column)))
+    own = asset.labels
+    held = (*own, *(label for column in asset.columns for label in column.labels))
     return Part.SCHEMA in asset.unread or any(label.urn in urns for label in held)
 
 
@@ -119,7 +115,7 @@ async def labelled(sheet: Sheet) -> None:
     sheet.say(Strong(carry), " labelled ", *which, in_order(assets))
 
     def line(asset: Asset) -> Line:
-        names = [Code(c.name) for c in asset.columns if wanted.keys() & {r.urn for r in _labels(c)}]
+        names = [Code(c.name) for c in asset.columns if wanted.keys() & {r.urn for r in c.labels}]
         return (*named(asset), ": ", *sheet.inline(names, 4)) if names else named(asset)
 
     sheet.listing("", [*map(line, by_use(assets))], total, room=20)

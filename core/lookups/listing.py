@@ -154,7 +154,7 @@ def _key(asset: Asset) -> str:
 
 
 def _ties(asset: Asset) -> set[str]:
-    labels = [*asset.labels, *(ref for c in asset.columns for ref in (*c.tags, *c.terms))]
+    labels = [*asset.labels, *(ref for c in asset.columns for ref in c.labels)]
     holders = [o.urn for o in asset.owners] + [t.domain.urn for t in asset.twins if t.domain]
     return {each.casefold() for each in (*holders, *(r.name for r in labels))}
 

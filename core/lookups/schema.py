@@ -9,7 +9,7 @@ from core.domain.entities import Column, Part, Query
 from core.domain.layout import Code, EntityLink, Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
-from core.domain.urns import Kind, id_of
+from core.domain.urns import Kind, table_name
 from core.health.changes import type_family
 from core.lookups.prose import one_line, read
 from core.lookups.ranking import Sought, columns_like, find
@@ -118,7 +118,7 @@ async def column(sheet: Sheet) -> None:
     sheet.say(*column_name(sheet), ": ", Strong(", ".join(traits)), f". {about}")
     if not found.description.strip():
         await _described_elsewhere(sheet, found.name)
-    if labels := [*found.tags, *found.terms]:
+    if labels := found.labels:
         sheet.say("Tags and terms: ", *sheet.inline([*map(link, labels)]), ".")
     accepted = (c.values for c in sheet.asset.checks if found.name in c.columns and c.values)
     if values := next(accepted, ()):
@@ -139,13 +139,11 @@ async def _described_elsewhere(sheet: Sheet, name: str) -> None:
 
 
 def _sources(asset: Asset, column: Column) -> list[Line]:
-    edges = asset.merged(lambda twin: twin.column_edges)
+    edges = asset.column_edges
     into = (e.upstream for e in edges if e.downstream.name.casefold() == column.name.casefold())
     # By name, since the same edge is often recorded from both twins of its table.
     sources = {
-        (ref.name.casefold(), id_of(ref.urn).rpartition(".")[2].casefold()): ref
-        for ref in into
-        if ref.urn not in asset.urns
+        (ref.name.casefold(), table_name(ref.urn)): ref for ref in into if ref.urn not in asset.urns
     }
     return [(Code(r.name), " in ", EntityLink(table, r.urn)) for (_, table), r in sources.items()]
 

@@ -14,7 +14,7 @@ from core.domain.layout import (
     Button,
     Line,
     Span,
-    joined,
+    first_of,
     link,
     note,
     paragraph,
@@ -104,8 +104,7 @@ class Sheet:
     def inline(self, items: Sequence[Span | Line], room: int = 6) -> Line:
         """A list inside a sentence."""
         shown = self._first([i if isinstance(i, tuple) else (i,) for i in items], room)
-        hidden = len(items) - len(shown)
-        return (*joined(shown), f" and {hidden:,} more") if hidden else joined(shown)
+        return first_of(shown, len(shown), len(items))
 
     def excerpt(self, text: str, room: int) -> str:
         self.is_cut |= len(text) > room

@@ -64,7 +64,7 @@ def merit(asset: Asset) -> float:
 
 def merits(asset: Asset) -> list[str]:
     """What `merit` rests on, in words."""
-    tests = sum(not check.is_mirror for check in asset.checks)
+    tests = len(asset.own_checks)
     said = [
         "deprecated" if asset.deprecation is not None else "",
         f"{layer_of(asset)} layer" if asset.dbt or layer_of(asset) is not Layer.MART else "",

@@ -28,12 +28,8 @@ class Measure:
     parts: tuple[Part, ...] = ()
 
 
-def own_checks(asset: Asset) -> list[Assertion]:
-    return [check for check in asset.checks if not check.is_mirror]
-
-
 def tests_of(asset: Asset) -> list[Assertion]:
-    return [check for check in own_checks(asset) if check.kind is not CheckKind.FRESHNESS]
+    return [check for check in asset.own_checks if check.kind is not CheckKind.FRESHNESS]
 
 
 def materialization_of(asset: Asset) -> str:
@@ -43,7 +39,7 @@ def materialization_of(asset: Asset) -> str:
 
 
 def _has_check(kind: CheckKind, asset: Asset, _: Readers) -> bool:
-    return any(check.kind is kind for check in own_checks(asset))
+    return any(check.kind is kind for check in asset.own_checks)
 
 
 def _is_node(node: str, asset: Asset, _: Readers) -> bool:

@@ -11,7 +11,7 @@ from core.domain.layout import Preformatted, paragraph
 from core.domain.phrases import counted, listed
 from core.domain.report import Concern
 from core.domain.requests import Investigate
-from core.domain.urns import Kind, env_of, id_of
+from core.domain.urns import Kind, env_of, id_of, table_name
 from core.health.examination import examine
 from core.health.results import finished, is_standing_warning
 from core.routing.alerts import find_in_alert
@@ -62,12 +62,7 @@ async def cases_in(turn: Turn, log: Log, parts: Collection[Part] = ()) -> list[I
 def _case_of(turn: Turn, failure: Failure, assets: list[Asset]) -> Investigate | None:
     name, column = failure.name.casefold(), ""
     if failure.stage is Stage.TEST:
-        held = [
-            (a, c)
-            for a in assets
-            for c in a.checks
-            if c.test.casefold() == name and not c.is_mirror
-        ]
+        held = [(a, c) for a in assets for c in a.own_checks if c.test.casefold() == name]
         if not held:
             return None
         asset, check = max(held, key=lambda pair: _fit(pair[0], failure))
@@ -80,15 +75,12 @@ def _case_of(turn: Turn, failure: Failure, assets: list[Asset]) -> Investigate |
         column = check.columns[0] if len(check.columns) == 1 else ""
     else:
         named = [
-            a
-            for a in assets
-            if name
-            in (a.dbt.name.casefold() if a.dbt else "", id_of(a.urn).casefold().rpartition(".")[2])
+            a for a in assets if name in (a.dbt.name.casefold() if a.dbt else "", table_name(a.urn))
         ]
         if not named:
             return None
         asset = max(named, key=lambda each: _fit(each, failure))
-        if failure.is_warning and not any(s.is_fault for s in examine(turn.patient(asset)).signs):
+        if failure.is_warning and not examine(turn.patient(asset)).faults:
             return None
     concern = Concern.STALE if failure.stage is Stage.FRESHNESS else Concern.WRONG
     return Investigate(

@@ -46,7 +46,7 @@ class DataHubCatalog:
         for urns, total in found:
             listed = [entities[urn] for urn in dict.fromkeys(urns)]
             # The index lags behind deletions.
-            live = tuple(e for e in listed if e.exists and e.published and not e.removed)
+            live = tuple(e for e in listed if e.is_live and e.published)
             hits.append(Hits(live, total - (len(listed) - len(live))))
         return hits
 
