@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal
@@ -403,6 +403,13 @@ class Query:
     lacking: frozenset[Literal["owner", "description"]] = frozenset()  # all of them
 
     limit: int = 50  # up to 5,000
+
+    def within(self, scope: Urn) -> Query:
+        """Narrowed to a domain, a tag or term, or else an owner."""
+        if (kind := urns.kind_of(scope)) is Kind.DOMAIN:
+            return replace(self, domains=(scope,))
+        is_label = kind in (Kind.TAG, Kind.TERM)
+        return replace(self, labels=(scope,)) if is_label else replace(self, owners=(scope,))
 
 
 @dataclass(frozen=True, slots=True)

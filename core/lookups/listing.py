@@ -109,11 +109,8 @@ def _query(request: ListAssets) -> Query:
     """Narrowed by one filter alone: two may hold for an asset and yet for neither of its twins."""
     query = Query((request.kind,) if request.kind else ASSET_KINDS, limit=MAX_READ)
     traits, urn = request.traits.split(), next(iter(request.having.splitlines()), "")
-    if kind_of(urn) in (Kind.TAG, Kind.TERM):
-        return replace(query, labels=(urn,))
     if kind_of(urn) in _WORDS:
-        is_domain = kind_of(urn) is Kind.DOMAIN
-        return replace(query, domains=(urn,)) if is_domain else replace(query, owners=(urn,))
+        return query.within(urn)
     if "deprecated" in traits:
         return replace(query, deprecated=True)
     if manners := {"incremental", "ephemeral"}.intersection(traits):

@@ -81,17 +81,11 @@ async def settle(turn: Turn, slot: Slot, unknown: Unknown, need: Need) -> Subjec
 
 async def which_part(turn: Turn, whole: Asset) -> Answer:
     """A term, team, domain or product has no data to investigate, but its assets have."""
-    urns = (whole.urn,)
-    filters = {
-        Kind.TERM: Query(DATA_KINDS, labels=urns),
-        Kind.TAG: Query(DATA_KINDS, labels=urns),
-        Kind.DOMAIN: Query(DATA_KINDS, domains=urns),
-        Kind.GROUP: Query(DATA_KINDS, owners=urns),
-    }
-    if query := filters.get(whole.kind):
+    if whole.kind in (Kind.TERM, Kind.TAG, Kind.DOMAIN, Kind.GROUP):
+        query = Query(DATA_KINDS).within(whole.urn)
         entities = list((await turn.catalog.search([query]))[0].entities)
     else:
-        members = (await turn.catalog.get(urns, [Part.MEMBERS]))[whole.urn].members
+        members = (await turn.catalog.get([whole.urn], [Part.MEMBERS]))[whole.urn].members
         entities = list((await turn.catalog.get([ref.urn for ref in members[:50]])).values())
     if not (assets := sorted(distinct_assets(entities), key=lambda asset: -asset.popularity)):
         return replies.which_asset(is_under_alert=False)

@@ -12,7 +12,7 @@ from core.domain.entities import Part, Query
 from core.domain.layout import Block, Bullets, Buttons, EntityLink, Line, link, note, paragraph
 from core.domain.phrases import counted, listed, shortened
 from core.domain.requests import Investigate, Unsubscribe
-from core.domain.urns import Kind, Urn, kind_of
+from core.domain.urns import Urn
 from core.health.changes import history
 from core.lookups.sheet import ASSET_KINDS, by_use
 from core.store.reminders import Notice, Reminder, Step
@@ -64,12 +64,7 @@ def _steps(turn: Turn, survey: _Survey, rows: list[tuple[Reminder, Digest]]) -> 
 
 def query_of(scope: Urn, limit: int) -> Query:
     query = Query(ASSET_KINDS, limit=limit)
-    if not scope:
-        return query
-    if kind_of(scope) is Kind.DOMAIN:
-        return replace(query, domains=(scope,))
-    is_label = kind_of(scope) in (Kind.TAG, Kind.TERM)
-    return replace(query, labels=(scope,)) if is_label else replace(query, owners=(scope,))
+    return query.within(scope) if scope else query
 
 
 async def _survey(turn: Turn, scope: Urn) -> _Survey:
