@@ -7,8 +7,7 @@ from core.domain.entities import Ref
 from core.domain.layout import Bullets, EntityLink, Paragraph, buttons_in, spans_in
 from core.domain.requests import Intent, Investigate, ListAssets, Lookup, Request
 from core.domain.thread import ThreadContext
-from core.domain.urns import Kind, Urn, id_of, kind_of
-from core.routing.mentions import DATA_KINDS
+from core.domain.urns import DATA_KINDS, Kind, Urn, id_of, kind_of
 from core.routing.names import Name, title_of
 from core.turn import Turn
 

@@ -11,9 +11,8 @@ from bot.slack.requests import Request
 from core.domain.assets import Asset
 from core.domain.entities import Part
 from core.domain.phrases import ago, counted, listed, shortened, timestamp
-from core.domain.urns import Kind, Urn, kind_of
+from core.domain.urns import DATA_KINDS, Kind, Urn, kind_of
 from core.health.examination import examine
-from core.lookups.sheet import ASSET_KINDS
 from core.routing.tokens import urns_in
 from core.turn import Turn
 
@@ -54,7 +53,7 @@ def _blocks(turn: Turn, asset: Asset) -> list[Json]:
     """All plain text: Slack takes no `rich_text` here, and mrkdwn cannot be escaped."""
     owners = listed([owner.name for owner in asset.owners]) or "none recorded"
     fields = [f"Owner: {'could not be read' if Part.CARD in asset.unread else owners}"]
-    if asset.kind in ASSET_KINDS:
+    if asset.kind in DATA_KINDS:
         fields.append(f"Health: {_health(turn, asset)}")
     facts = [asset.sort, *(["deprecated"] if asset.deprecation is not None else [])]
     if written := turn.patient(asset).timing.last_written:

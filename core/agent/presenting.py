@@ -24,10 +24,9 @@ from core.domain.layout import (
     spans_in,
 )
 from core.domain.phrases import ago, counted
-from core.domain.urns import kind_of
+from core.domain.urns import DATA_KINDS, kind_of
 from core.llm.protocol import ModelError
 from core.memory.answers import KeptAnswer
-from core.routing.mentions import DATA_KINDS
 
 _CITED = 6
 

@@ -29,6 +29,8 @@ class Kind(StrEnum):
     OTHER = "other"
 
 
+# What holds, moves or shows data, in the order in which a bare name is taken to mean them.
+DATA_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
 _KINDS = {kind.value: kind for kind in Kind}
 UI_PATHS = {
     Kind.DATASET: "dataset",

@@ -4,11 +4,11 @@ from core.domain.entities import Part
 from core.domain.layout import Code, Line, Quote, Strong, link
 from core.domain.phrases import ago
 from core.domain.requests import Intent, Investigate
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.discovery import meaning
 from core.lookups.prose import lead_in, one_line, read
 from core.lookups.schema import column
-from core.lookups.sheet import ASSET_KINDS, Recipe, Sheet, named
+from core.lookups.sheet import Recipe, Sheet, named
 
 
 async def description(sheet: Sheet) -> None:
@@ -44,7 +44,7 @@ async def card(sheet: Sheet) -> None:
     _at_a_glance(sheet)
     sheet.is_guess = True
     sheet.say("I am not sure what you want to know about it. Pick one, or ask in other words.")
-    if asset.kind in ASSET_KINDS:
+    if asset.kind in DATA_KINDS:
         sheet.buttons.append(Investigate(asset=asset.urn).button("Investigate"))
 
 
@@ -54,7 +54,7 @@ def _at_a_glance(sheet: Sheet) -> None:
     facts: Line = ("Owned by ", *owners) if owners else ("No owner recorded",)
     if domain := next(filter(None, (twin.domain for twin in asset.twins)), None):
         facts += (" · domain ", link(domain))
-    if asset.kind in ASSET_KINDS and (modified := asset.main.last_modified):
+    if asset.kind in DATA_KINDS and (modified := asset.main.last_modified):
         facts += (f" · last modified {ago(modified, sheet.turn.data_now)}",)
         sheet.depends_on_time = True
     sheet.note(*facts)

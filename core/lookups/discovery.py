@@ -7,17 +7,17 @@ from core.domain.entities import Part, Query
 from core.domain.layout import Bullets, Code, Line, Strong, link
 from core.domain.phrases import counted, listed, quoted, words_of
 from core.domain.requests import Intent
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.calculation import column_in_full
 from core.lookups.knowledge import definition, mentioning_documents
 from core.lookups.prose import one_line
 from core.lookups.ranking import ColumnMatch, Match, Sought, find
 from core.lookups.schema import columns, described
-from core.lookups.sheet import ASSET_KINDS, SEARCHED, Recipe, Sheet, assets_in, by_use, named
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, named
 from core.lookups.standing import Layer, layer_of, merit, merits, plain_words
 from core.matching.terms import stem
 
-_FINDABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
+_FINDABLE = (*DATA_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
 _SHOWN = 3
 _FAINT = 0.2  # of the words' weight: with less, a table is not even the nearest
 _PARTLY = 0.45  # and with less than this, it is no answer

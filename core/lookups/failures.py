@@ -8,10 +8,10 @@ from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Part, Query
 from core.domain.layout import Line, Strong, link
 from core.domain.phrases import counted
-from core.domain.urns import Urn
+from core.domain.urns import DATA_KINDS, Urn
 from core.health.examination import examine
 from core.health.results import finished
-from core.lookups.sheet import ASSET_KINDS, Sheet, named
+from core.lookups.sheet import Sheet, named
 
 # Signals cost DataHub several calls for each asset, and no search finds what is merely late.
 _MAX_EXAMINED = 60
@@ -31,7 +31,7 @@ async def list_failures(
 
     asked = dict.fromkeys(asset.urn for asset in assets)
     relevant = dict.fromkeys([*asked, *sorted(reach(asked, above))])
-    hits = await sheet.search(Query(ASSET_KINDS, failing=True, limit=_MAX_FLAGGED))
+    hits = await sheet.search(Query(DATA_KINDS, failing=True, limit=_MAX_FLAGGED))
     flagged = {asset.urn for asset in distinct_assets(hits.entities)}
     chosen = sorted(relevant, key=lambda urn: urn not in flagged)[:_MAX_EXAMINED]
     few = min(len(flagged.intersection(chosen)), _EXPLAINED)

@@ -5,18 +5,9 @@ from core.domain.entities import Part, Query
 from core.domain.layout import Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.prose import one_line
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Recipe,
-    Sheet,
-    assets_in,
-    by_use,
-    in_order,
-    named,
-)
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, in_order, named
 
 
 async def grouping(sheet: Sheet) -> None:
@@ -45,7 +36,7 @@ async def _contents_of_domain(sheet: Sheet) -> None:
     inside = (sheet.asset.urn,)
     hits, products = await sheet.turn.catalog.search(
         [
-            Query(ASSET_KINDS, domains=inside, limit=SEARCHED),
+            Query(DATA_KINDS, domains=inside, limit=SEARCHED),
             Query((Kind.DATA_PRODUCT,), domains=inside),
         ]
     )

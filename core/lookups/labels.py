@@ -7,20 +7,10 @@ from core.domain.entities import Part, Query, Ref
 from core.domain.layout import Code, Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
-from core.domain.urns import Kind, Urn
+from core.domain.urns import DATA_KINDS, Kind, Urn
 from core.lookups.prose import one_line
 from core.lookups.schema import column_name, known_column
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Recipe,
-    Sheet,
-    assets_in,
-    by_use,
-    in_order,
-    named,
-    words_in,
-)
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, in_order, named, words_in
 
 _LOOKS_PERSONAL = {"email", "phone", "ssn", "dob", "birth", "passport", "address", "iban"}
 
@@ -102,7 +92,7 @@ async def labelled(sheet: Sheet) -> None:
     if not wanted:
         sheet.not_found("I found no tag or glossary term named ", Code(name), ".")
         return
-    query = Query(ASSET_KINDS, labels=tuple(wanted), limit=SEARCHED)
+    query = Query(DATA_KINDS, labels=tuple(wanted), limit=SEARCHED)
     assets, total = assets_in(await sheet.search(query, [Part.SCHEMA]))
     # DataHub keeps the labels of a dropped column, and its search still finds them.
     current = [asset for asset in assets if _carries(asset, wanted)]

@@ -11,9 +11,9 @@ from core.domain.errors import InputError
 from core.domain.layout import Buttons, Line, Strong, joined, link
 from core.domain.phrases import ago, counted, quoted, words_of
 from core.domain.requests import Intent, ListAssets, Lookup
-from core.domain.urns import Kind, id_of, kind_of
+from core.domain.urns import DATA_KINDS, Kind, id_of, kind_of
 from core.lookups.failures import list_failures
-from core.lookups.sheet import ASSET_KINDS, Sheet, named
+from core.lookups.sheet import Sheet, named
 from core.lookups.standing import layer_of, merit
 from core.lookups.traits import (
     DBT_NODES,
@@ -47,7 +47,7 @@ async def list_assets(turn: Turn, request: ListAssets) -> Answer:
     filters = [asset for asset in await turn.assets(ties) if asset.kind in _WORDS]
     parts = _parts(request)
     queries = [_query(request)]
-    if Part.UPSTREAMS in parts and queries[0] != (everything := Query(ASSET_KINDS, limit=MAX_READ)):
+    if Part.UPSTREAMS in parts and queries[0] != (everything := Query(DATA_KINDS, limit=MAX_READ)):
         queries.append(everything)  # a reader, or a failure's origin, may lie outside the filters
     results = await turn.catalog.search(queries, parts)
     if request.topic and not results[0].total and (request.without or request.traits):
@@ -107,7 +107,7 @@ def _parts(request: ListAssets) -> set[Part]:
 
 def _query(request: ListAssets) -> Query:
     """Narrowed by one filter alone: two may hold for an asset and yet for neither of its twins."""
-    query = Query((request.kind,) if request.kind else ASSET_KINDS, limit=MAX_READ)
+    query = Query((request.kind,) if request.kind else DATA_KINDS, limit=MAX_READ)
     traits, urn = request.traits.split(), next(iter(request.having.splitlines()), "")
     if kind_of(urn) in _WORDS:
         return query.within(urn)

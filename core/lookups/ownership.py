@@ -6,21 +6,11 @@ from core.domain.entities import Direction, Owner, Query
 from core.domain.layout import Code, Line, Strong, link
 from core.domain.phrases import counted
 from core.domain.requests import Intent
-from core.domain.urns import Kind, is_urn
+from core.domain.urns import DATA_KINDS, Kind, is_urn
 from core.lookups.properties import values_of
-from core.lookups.sheet import (
-    ASSET_KINDS,
-    SEARCHED,
-    Recipe,
-    Sheet,
-    assets_in,
-    by_use,
-    in_order,
-    named,
-    words_in,
-)
+from core.lookups.sheet import SEARCHED, Recipe, Sheet, assets_in, by_use, in_order, named, words_in
 
-_OWNABLE = (*ASSET_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
+_OWNABLE = (*DATA_KINDS, Kind.DATA_PRODUCT, Kind.DOMAIN, Kind.TERM)
 
 
 async def owner(sheet: Sheet) -> None:
@@ -66,7 +56,7 @@ async def _escalation_path(sheet: Sheet, contact: Line) -> None:
             try_owners_of(Asset.of(entity), "which it belongs to")
     for copy in map(sheet.seen, sheet.lookup.copies):
         try_owners_of(copy, "a copy of it")
-    if not steps and asset.kind in ASSET_KINDS:
+    if not steps and asset.kind in DATA_KINDS:
         flow = Flow(await catalog.lineage(asset.urns, list(Direction), limit=50))
         for direction in Direction:
             nearby = (flow.assets[urn] for urn in flow.reach(asset.urn, direction))

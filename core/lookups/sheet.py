@@ -21,13 +21,12 @@ from core.domain.layout import (
 )
 from core.domain.phrases import shortened
 from core.domain.requests import Lookup
-from core.domain.urns import Kind, Urn, env_of
+from core.domain.urns import Urn, env_of
 from core.turn import Turn
 
 SHOWN = 10
 SHOWN_ON_REQUEST = 60
 SEARCHED = 100  # hits that are fetched, to be ranked here
-ASSET_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
 
 
 @dataclass(frozen=True)

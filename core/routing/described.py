@@ -8,7 +8,7 @@ from core.domain.conversation import Answer
 from core.domain.layout import Code, Line, joined, link
 from core.domain.phrases import quoted, words_of
 from core.domain.requests import Intent
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.prose import one_line
 from core.lookups.ranking import PARTS, ColumnMatch, Match, Sought, columns_like, find
 from core.lookups.standing import is_dbt_source
@@ -16,7 +16,7 @@ from core.routing.clauses import Clause
 from core.routing.finder import Finder
 from core.routing.fitting import MEANING
 from core.routing.language import language, says
-from core.routing.mentions import DATA_KINDS, Mention
+from core.routing.mentions import Mention
 from core.routing.names import Name, is_typo, key_of, title_of
 from core.routing.namesakes import narrowed
 from core.routing.reading import Subject

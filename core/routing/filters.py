@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from core.domain.requests import Intent, ListAssets, Lookup, Request, request_of
-from core.domain.urns import Kind, kind_of
+from core.domain.urns import DATA_KINDS, Kind, kind_of
 from core.lookups.standing import Layer
 from core.routing.clauses import Message
 from core.routing.fitting import LABELS
 from core.routing.intents import AGAIN, CONCERNS, EVEN, LIST, Ask
 from core.routing.language import PLATFORMS, language, says
-from core.routing.mentions import DATA_KINDS
 from core.routing.spans import sought_words
 from core.routing.tokens import Shape
 from core.turn import Turn

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from core.domain.requests import Intent
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.recipes import recipes
 from core.routing.intents import Ask
 from core.routing.language import language, says
-from core.routing.mentions import DATA_KINDS
 from core.routing.reading import Plan, Subject
 
 PEOPLE = (Kind.USER, Kind.GROUP)

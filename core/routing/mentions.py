@@ -12,7 +12,7 @@ from core.domain import urns
 from core.domain.assets import Asset, distinct_assets
 from core.domain.entities import Hits, Part, Query
 from core.domain.phrases import words_of
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.standing import merit
 from core.routing.language import language
 from core.routing.names import (
@@ -27,8 +27,7 @@ from core.routing.names import (
     titles_of,
 )
 
-# Each in the order in which a bare name is taken to mean them.
-DATA_KINDS = (Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW, Kind.ML_MODEL)
+# In the order in which a bare name is taken to mean them, after `DATA_KINDS`.
 _GROUPINGS = (Kind.DATA_PRODUCT, Kind.TERM, Kind.DOMAIN)
 OTHER_KINDS = (*_GROUPINGS, Kind.GROUP, Kind.USER, Kind.TAG, Kind.CONTAINER)
 _HITS = 30  # more namesakes than this cannot be chosen among anyway

@@ -7,9 +7,9 @@ from core.domain import urns
 from core.domain.assets import Asset
 from core.domain.entities import Direction
 from core.domain.phrases import words_of
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.routing.language import language
-from core.routing.mentions import DATA_KINDS, OTHER_KINDS
+from core.routing.mentions import OTHER_KINDS
 from core.routing.names import key_of, places_of, title_of
 from core.routing.slots import Slot
 from core.turn import Turn

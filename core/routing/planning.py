@@ -8,7 +8,7 @@ from core.domain.conversation import Answer, Route, reply
 from core.domain.entities import Part
 from core.domain.phrases import words_of
 from core.domain.requests import Intent
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.recipes import recipes
 from core.routing.clauses import Clause
 from core.routing.described import subject_in_words, with_described_column
@@ -25,7 +25,7 @@ from core.routing.fitting import (
 )
 from core.routing.intents import Ask
 from core.routing.language import language, says
-from core.routing.mentions import DATA_KINDS, Mention, search_names
+from core.routing.mentions import Mention, search_names
 from core.routing.names import Name, Weight, key_of, title_of
 from core.routing.pairs import OF_TWO, plan_pair
 from core.routing.reading import Plan, Subject

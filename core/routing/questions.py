@@ -9,7 +9,7 @@ from core.domain.layout import Block, Bullets, note, paragraph, text_of
 from core.domain.phrases import words_of
 from core.domain.report import Concern
 from core.domain.requests import Intent, Investigate, Lookup
-from core.domain.urns import Kind
+from core.domain.urns import DATA_KINDS, Kind
 from core.lookups.recipes import recipes
 from core.routing import replies
 from core.routing.alerts import concern_of
@@ -32,7 +32,6 @@ from core.routing.intents import (
     for_each_name,
 )
 from core.routing.language import language, says
-from core.routing.mentions import DATA_KINDS
 from core.routing.names import places_of
 from core.routing.planning import plan
 from core.routing.reading import Plan, Reading, Subject

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.domain.phrases import words_of
-from core.domain.urns import Kind, env_of
+from core.domain.urns import DATA_KINDS, Kind, env_of
 from core.lookups.standing import is_dbt_source, layer_of
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
-from core.routing.mentions import DATA_KINDS, Mention
+from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, key_of, name_of, places_of
 from core.routing.spans import Span, is_identifier, sought_words
 from core.routing.tokens import Shape, Token

@@ -6,11 +6,11 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
 
+from core.domain.urns import DATA_KINDS
 from core.matching.encoder import Encoder
 from core.routing import network
 from core.routing.language import ENVIRONMENTS, PLATFORMS, language
 from core.routing.linear import Weights, chances, weights_of
-from core.routing.mentions import DATA_KINDS
 from core.routing.tokens import Shape, Token
 
 _NAME = "X"

@@ -7,11 +7,11 @@ from core.domain.assets import Asset, distinct_assets
 from core.domain.conversation import Answer
 from core.domain.entities import Part, Query
 from core.domain.layout import Code, EntityLink, Line, joined
-from core.domain.urns import Kind, Urn
+from core.domain.urns import DATA_KINDS, Kind, Urn
 from core.lookups.answering import MAX_REQUESTS
 from core.routing import replies
 from core.routing.clauses import corrected_column
-from core.routing.mentions import DATA_KINDS, Guesses, Mention, guess, read_urns, search_narrowly
+from core.routing.mentions import Guesses, Mention, guess, read_urns, search_narrowly
 from core.routing.names import Name, Weight, key_of
 from core.routing.namesakes import narrowed, of_kind, on_platform, unrelated
 from core.routing.reading import Subject

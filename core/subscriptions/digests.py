@@ -12,9 +12,9 @@ from core.domain.entities import Part, Query
 from core.domain.layout import Block, Bullets, Buttons, EntityLink, Line, link, note, paragraph
 from core.domain.phrases import counted, listed, shortened
 from core.domain.requests import Investigate, Unsubscribe
-from core.domain.urns import Urn
+from core.domain.urns import DATA_KINDS, Urn
 from core.health.changes import history
-from core.lookups.sheet import ASSET_KINDS, by_use
+from core.lookups.sheet import by_use
 from core.store.reminders import Notice, Reminder, Step
 from core.subscriptions.events import HEALTH_PARTS, faults
 from core.subscriptions.rows import Digest
@@ -63,7 +63,7 @@ def _steps(turn: Turn, survey: _Survey, rows: list[tuple[Reminder, Digest]]) -> 
 
 
 def query_of(scope: Urn, limit: int) -> Query:
-    query = Query(ASSET_KINDS, limit=limit)
+    query = Query(DATA_KINDS, limit=limit)
     return query.within(scope) if scope else query
 
 

@@ -6,14 +6,11 @@ from dataclasses import replace
 from core.domain.assets import Asset
 from core.domain.entities import Entity, Part
 from core.domain.errors import Gone
-from core.domain.urns import Kind, Urn, id_of
+from core.domain.urns import DATA_KINDS, Kind, Urn, id_of
 from core.turn import Turn
 from core.writeback.proposal import Refusal
 
-DATA_ASSETS = (
-    *(Kind.DATASET, Kind.DASHBOARD, Kind.CHART, Kind.JOB, Kind.FLOW),
-    *(Kind.CONTAINER, Kind.ML_MODEL, Kind.DATA_PRODUCT),
-)
+DATA_ASSETS = (*DATA_KINDS, Kind.CONTAINER, Kind.DATA_PRODUCT)
 
 
 async def read_asset(turn: Turn, urn: Urn, *parts: Part) -> Asset:

@@ -8,7 +8,7 @@ from core.domain.errors import InputError
 from core.domain.layout import Buttons, Layout, link, note, paragraph
 from core.domain.phrases import quoted
 from core.domain.requests import Subscribe, SubscribeToDigest
-from core.routing.mentions import DATA_KINDS
+from core.domain.urns import DATA_KINDS
 from core.routing.reading import Reading, Subject
 from core.routing.subscribing.conditions import Condition, read_condition, subjects_of, with_titles
 from core.routing.subscribing.digests import SCOPES
