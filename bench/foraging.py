@@ -14,7 +14,8 @@ from unittest.mock import patch
 
 from core.catalog.embedded.catalog import EmbeddedCatalog
 from core.catalog.flow import Flow
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.conversation import Cost, Question
 from core.domain.entities import Assertion, Direction, Entity, Hits, Part, Result
 from core.domain.report import Case, Concern

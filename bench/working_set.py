@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from core.catalog.embedded.catalog import EmbeddedCatalog
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.health.examination import EVIDENCE_PARTS
 from core.health.signs import Patient
 from core.investigation.narration import MAX_TOOL_STEPS

@@ -13,8 +13,8 @@ from core.agent.agent import Agent
 from core.approvers import ApprovalPolicy
 from core.assistant import Assistant
 from core.catalog.protocol import Catalog
-from core.domain.assets import Conventions
 from core.domain.clock import Clock, system_clock
+from core.domain.conventions import Conventions
 from core.domain.people import Directory
 from core.following.follower import FOLLOW, Follower
 from core.following.record import Record

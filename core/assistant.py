@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from core.agent.agent import Agent
 from core.agent.handover import is_doubted
 from core.catalog.protocol import Catalog, CatalogError
-from core.domain.assets import Conventions
 from core.domain.clock import Clock
+from core.domain.conventions import Conventions
 from core.domain.conversation import (
     MAX_QUESTION_CHARS,
     SILENCE,

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from core.catalog.protocol import Catalog
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
 from core.domain.audience import Audience
+from core.domain.conventions import Conventions
 from core.domain.conversation import Cost, Question
 from core.domain.entities import Part
 from core.domain.errors import Gone

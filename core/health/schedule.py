@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.entities import Part
 from core.domain.urns import Kind
 from core.health.promises import DAY, HOUR, WEEKEND, with_grace

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.health.schedule import Schedule, schedule
 
 RECENT = timedelta(days=3)  # a change over the weekend is still news on Monday

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.entities import Owner
 from core.domain.phrases import listed, stems_of
 from core.domain.report import Concern, Contact, Runbook

@@ -8,7 +8,8 @@ from decimal import Decimal
 
 from pydantic import BaseModel
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.entities import Part
 from core.domain.phrases import shortened
 from core.llm.protocol import Model, ModelError

@@ -8,7 +8,8 @@ from hashlib import sha256
 
 from cachetools import LRUCache
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.digests import digest_of
 from core.domain.entities import Column, Entity, Part, Result
 from core.domain.phrases import shortened, timestamp

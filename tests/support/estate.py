@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.conversation import Cost, Question
 from core.domain.report import Case, Concern
 from core.domain.thread import ThreadContext

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.phrases import counted, quoted
 from core.health.signs import Nature, Patient, Rule, Sign, Weight
 

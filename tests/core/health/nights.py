@@ -4,7 +4,8 @@ from datetime import timedelta
 from math import fsum, sqrt
 from random import Random
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.entities import ColumnProfile, Entity, Profile, Result
 from core.health.examination import examine
 from core.health.signs import Patient

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
+from core.domain.conventions import Conventions
 from core.domain.entities import Entity, Operation, Part, Property
 from core.health.schedule import schedule
 from tests.support.estate import DAY, HOUR, NOW, urn

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from core.catalog.flow import Flow
-from core.domain.assets import Conventions
+from core.domain.conventions import Conventions
 from core.domain.entities import (
     Assertion,
     Column,

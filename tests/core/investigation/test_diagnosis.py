@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core.catalog.flow import Flow
 from core.catalog.protocol import CatalogError
-from core.domain.assets import Conventions
+from core.domain.conventions import Conventions
 from core.domain.entities import Direction, Entity, Lineage, Part, Property
 from core.domain.report import Case, Concern, Health
 from core.health.examination import EVIDENCE_PARTS, examine

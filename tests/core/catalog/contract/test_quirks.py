@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 from core.catalog.flow import Flow
-from core.domain.assets import Asset, Conventions
+from core.domain.assets import Asset
 from core.domain.clock import to_millis
+from core.domain.conventions import Conventions
 from core.domain.entities import Direction, Part, Ref
 from core.domain.urns import Kind
 from core.health.schedule import schedule
