@@ -257,6 +257,7 @@ class SqlChange:
 class DbtNode:
     id: str  # such as `model.shop.orders`
     materialization: str = ""
+    path: str = ""  # of its file in the project
 
     @property
     def type(self) -> str:

@@ -196,7 +196,7 @@ class _Ranker:
         elif sought.is_origin:
             score += 0.2 * (layer_of(asset) is Layer.RAW)
         elif sought.like:
-            score += 0.15 * (layer_of(asset) is layer_of(sought.like))
+            score += 0.3 * (layer_of(asset) is layer_of(sought.like))
         score += (0.1 if sought.is_origin else 0.75) * merit(asset)
         missed = (word for word, each in zip(self._terms.words, fit, strict=True) if each < 0.45)
         is_named = self._share(self._terms.in_name(asset.name)) > 0.7

@@ -155,8 +155,13 @@ def _asks(message: Message, rank: Rank) -> list[Ask]:
     complaints = [ask for ask in inquiries if ask.confidence >= SURE]
     lookups = _lookups(asks, has_complaint=bool(complaints))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
+    # "Can someone check X" gives way to a surer complaint beside it; a real question does not.
     least = max(UNHEDGED, whole.confidence - 0.05 if whole.label in CONCERNS else 0)
-    is_beside = all(_is_about_cause(ask) or ask.confidence < least for ask in lookups)
+    is_beside = all(
+        _is_about_cause(ask)
+        or (ask.confidence < least and not says("interrogative", ask.clause.masked))
+        for ask in lookups
+    )
     if lookups and not wants_cause and not (complaints and is_beside):
         return [_with_subject(ask, asks, message.whole) for ask in lookups]
     if complaints:

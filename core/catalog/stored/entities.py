@@ -190,5 +190,7 @@ class _Builder:
 
 
 def _dbt_node(properties: Mapping[str, str]) -> DbtNode | None:
-    node = DbtNode(properties.get("dbt_unique_id", ""), properties.get("materialization", ""))
+    node = DbtNode(
+        *(properties.get(key, "") for key in ("dbt_unique_id", "materialization", "dbt_file_path"))
+    )
     return node if node.id or node.materialization else None
