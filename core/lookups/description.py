@@ -54,6 +54,8 @@ def _at_a_glance(sheet: Sheet) -> None:
     facts: Line = ("Owned by ", *owners) if owners else ("No owner recorded",)
     if domain := next(filter(None, (twin.domain for twin in asset.twins)), None):
         facts += (" · domain ", link(domain))
+    if asset.dbt and asset.dbt.path:
+        facts += (" · in ", Code(asset.dbt.path))
     if asset.kind in DATA_KINDS and (modified := asset.main.last_modified):
         facts += (f" · last modified {ago(modified, sheet.turn.data_now)}",)
         sheet.depends_on_time = True

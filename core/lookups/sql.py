@@ -13,7 +13,8 @@ async def sql(sheet: Sheet) -> None:
     queries = asset.merged(lambda twin: twin.queries)
     wants_examples = sheet.asks("examples")
     if defined and not (wants_examples and queries):
-        sheet.say(*named(asset), f" is defined by this SQL on {defined.platform}:")
+        file = (", in ", Code(asset.dbt.path)) if asset.dbt and asset.dbt.path else ()
+        sheet.say(*named(asset), f" is defined by this SQL on {defined.platform}", *file, ":")
         sheet.blocks.append(Preformatted(sheet.excerpt(defined.view_sql.strip(), 1500)))
         sheet.offer("How it is built", Intent.CALCULATION)
     elif not queries:

@@ -73,7 +73,11 @@ class Finder:
     async def _tagged(self) -> tuple[Span, ...] | None:
         known, tokens = language(), self.message.tokens
         idle = known.stop | known.cues - known.generic
-        prose = [t for t in tokens if t.word[:1].isalpha() and not is_identifier(t)]
+        prose = [
+            t
+            for t in tokens
+            if t.word[:1].isalpha() and not (is_identifier(t) or t.word[-1].isdigit())
+        ]
         if not self._is_tagged and any(token.word not in idle for token in prose):
             meanings = self._turn.meanings
             self._spans = await asyncio.to_thread(lambda: spans_in(tokens, meanings.encoder))

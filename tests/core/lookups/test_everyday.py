@@ -65,6 +65,7 @@ def ask(make_assistant, library):
         ("what is lib__loans.fine_amount?", "late return", "Calculated as GREATEST(days_late"),
         ("what is fine_amount in lib__loans?", "late return", "Calculated as GREATEST(days_late"),
         ("stg_lib__loan didn't load. which models read it?", "feeds", "lib__loans"),
+        ("show the SQL of lib__books", "lib__books.sql", "genre"),
         ("what is the key of stg_lib__member?", "no key", "the likeliest is member_id"),
         ("which lib__ tables have a fine_amount column?", "1 table has", "lib__loans"),
         ("are cancelled loans included in lifetime fines?", "A filter applies", "lifetime_fines"),
