@@ -12,7 +12,7 @@ from itertools import groupby, islice, pairwise
 
 from core.domain.urns import Kind
 from core.routing.alert_clues import URL, Clue, Named, Sureness, named_by_address, named_in
-from core.routing.alert_status import SYMBOL, Force, Status, Verdict, is_alarm, verdict_of
+from core.routing.alert_status import SYMBOL, Force, Status, Verdict, is_alarm, is_score, verdict_of
 from core.routing.tokens import tidy
 
 _MOST_LINES, _LINE_CHARS = 400, 1500
@@ -90,6 +90,7 @@ class _Line:
         if not self.verdict or self.is_named or self.is_colour or self.role is Role.DETAIL:
             return False
         is_short = len(self.text.split()) <= 4 and not re.search(r":\s*\S|\d \w", self.text)
+        is_short = is_short or (": " in self.text and is_score(self.text))
         return self.verdict.force is Force.FIELD or is_short or self.text.endswith(":")
 
 
@@ -117,6 +118,7 @@ def _lines(alert: str) -> Iterator[_Line]:
         indent, text = len(text) - len(text.lstrip()), text.strip()
         label = found[1] if (found := _LABEL.match(text)) and found.end() < len(text) else heading
         is_detail = _DETAIL.fullmatch(label) or (label == "Error" and not is_first)
+        is_detail = is_detail and not is_score(text)
         role = Role.DETAIL if is_detail else Role.SUBJECT
         failure = failure if failure and indent > failure.indent else None
         is_quoted = is_fenced or raw.lstrip().startswith("```")
@@ -215,7 +217,7 @@ def _attributed(lines: Sequence[_Line]) -> list[Verdict | None]:
     title: Verdict | None = None
     for _, grouped in groupby(lines, lambda line: line.block):
         block = list(grouped)
-        colour = next((line.verdict for line in block if line.is_colour), None)
+        colour = _colour_of(block)
         trailing, heading = _trailing(block), None
         for line in block:
             leads = line.is_status and line not in trailing.values()
@@ -226,6 +228,14 @@ def _attributed(lines: Sequence[_Line]) -> list[Verdict | None]:
             chosen = _chosen(line, near, colour, title) or failure
             verdicts.append(closing or (line.verdict if line.is_apart and not record else chosen))
     return verdicts
+
+
+def _colour_of(block: Sequence[_Line]) -> Verdict | None:
+    """Green also means "open", so it is no good news where the words tell only of failure."""
+    colour = next((line.verdict for line in block if line.is_colour), None)
+    said = [line.verdict for line in block if line.verdict and not line.is_colour]
+    is_bad = all(each.status is Status.FAILED for each in said) and any(each.force for each in said)
+    return None if colour and colour.status is Status.PASSED and is_bad else colour
 
 
 def _closing(lines: Sequence[_Line]) -> Verdict | None:

@@ -116,7 +116,7 @@ _GREEN = re.compile(
 SYMBOL = re.compile("|".join(each.pattern for each in (_RED, _AMBER, _GREEN)))
 _COUNTED = rf"(?:{_FAILS}|{_WARNS}|{_PASSES}|{_OVER}|skip\w*|anomal\w+|issues?|nulls|duplicates?)"
 _TALLY = re.compile(rf"(?i)\b({_COUNTED})\s*[:=]\s*(\d+|none)\b(?![.:/-]\d| of | ?[a-z]{{1,5}} )")
-_SHARE = re.compile(r"\b(\d{1,6})(?: of |/)(\d{1,6})(?: \w+){0,2} (?:passed|met|succeeded)\b(?!:)")
+_SHARE = re.compile(r"\b(\d{1,6})(?: of |/)(\d{1,6})(?: \w+){0,3} (?:passed|met|succeeded)\b(?!:)")
 # Each is rewritten before any word is weighed.
 _MISLEADING = [
     (re.compile(pattern, re.IGNORECASE), plain)
@@ -147,12 +147,17 @@ def is_alarm(text: str) -> bool:
     return bool(_ALARM.search(text))
 
 
+def is_score(text: str) -> bool:
+    """As "17 of 21 were met" is."""
+    return bool(_SHARE.search(text))
+
+
 def verdict_of(line: str) -> Verdict | None:
     text = line
     for pattern, plain in _MISLEADING:
         text = pattern.sub(plain, text)
     text = _TALLY.sub(lambda m: "" if m[2].lower() in ("0", "none") else f"n {m[1].lower()}", text)
-    text = _SHARE.sub(lambda m: "n failed" if int(m[1]) < int(m[2]) else m[0], text)
+    text = _SHARE.sub(lambda m: "n failed" if int(m[1]) < int(m[2]) else "passed", text)
     if field := _FIELD.search(text):
         return Verdict(_status_of(field[1]), Force.FIELD)
     marked = {_status_of("".join(filter(None, m.groups()))) for m in _MARKER.finditer(text)}

@@ -67,11 +67,21 @@ async def assets_in(catalog: Catalog, alert: str, parts: Collection[Part]) -> li
         hits = [hit for hit in hits if not hit.item.is_detail]
     if any(hit.clue.sureness for hit in hits):
         hits = [h for h in hits if h.clue.sureness or h.item.is_entry or h.named.is_listed]
+    hits = [hit for hit in hits if not _is_a_column(hit, hits)]
     by_asset: dict[str, list[_Hit]] = {}
     for hit in _without_their_pipelines(hits):
         urns = [asset.urn for asset in hit.mention.assets]
         by_asset.setdefault(next((u for u in urns if u in by_asset), urns[0]), []).append(hit)
     return [_alerted(same, prose, len(by_asset) == 1) for same in by_asset.values()]
+
+
+def _is_a_column(hit: _Hit, hits: Sequence[_Hit]) -> bool:
+    """A chart is often named for a column, and a table that has that column is named beside it."""
+    if hit.clue.sureness is Sureness.SURE or any(
+        a.kind is Kind.DATASET for a in hit.mention.assets
+    ):
+        return False
+    return any(asset.column(hit.clue.name) for each in hits for asset in each.mention.assets)
 
 
 def _is_admitted(named: Named, clue: Clue, prose: str, topic: Topic) -> bool:
