@@ -1,31 +1,23 @@
-"""A request whose parts are spread over a message.
+"""A request in any shape: what a message holds decides what it asks for, and its verb need not.
 
-`wishes.py` reads a clause that holds its own parts, in an order that it knows. Here a clause need
-only ask: "..., take it off". The rest is gathered from the whole message, and the catalogue must
-bear it out, so the form of the clause can be judged more loosely.
+`wishes.py` reads a clause that holds its own parts, in an order that it knows. Here the kind and
+the text are taken from wherever they stand, and `gathering.py` has the catalogue bear them out.
 """
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from core.routing.changes.dictated import description_in, quoted, remark_in
-from core.routing.changes.moods import (
-    Clause,
-    Mood,
-    clause_of,
-    is_next_step,
-    is_only_told,
-    is_taken_back,
-)
-from core.routing.changes.text_wishes import is_dictated, unasked
+from core.routing.changes.asking import is_asking
+from core.routing.changes.dictated import Dictation, description_in, quoted, remark_in
 from core.routing.changes.words import (
-    ACTS,
     KINDS,
     LABELS,
     NO_WORD,
+    Word,
     Words,
     at_index,
+    clauses_of,
     first,
     holds,
     is_noun,
@@ -34,33 +26,55 @@ from core.routing.changes.words import (
     read_words,
 )
 
-_CUES = ("ask", "intend", "want", "wishful", "modal", "may", "wonder", "confirm")
+_EMOJI = re.compile(r":\w|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_TEXT = Word('"…"', -1, frozenset({"quote"}))
 
 
 @dataclass(frozen=True, slots=True)
 class Appeal:
-    clause: Clause
     kind: str  # empty where only a value can tell
-    asking: Words  # the clause that asks, without any text
-    told: tuple[Words, ...]  # the other clauses
+    frame: Words  # the message, with one stand-in for its text
     text: str = ""
     dictated: Words = ()  # the words of the text
 
+    @property
+    def clauses(self) -> list[Words]:
+        return clauses_of(tuple(word for word in self.frame if word is not _TEXT))
+
+    @property
+    def asking(self) -> Words:
+        """The last clause that names the kind."""
+        return next((each for each in self.clauses[::-1] if holds(each, self.kind)), ())
+
 
 def appeal_in(message: str) -> Appeal | None:
-    words = _with_names_in_line(read_words(message))
-    for start, end in _bounds(words):
-        before, own, rest = words[:start], words[start:end], words[end:]
-        clause = clause_of((*own, *rest))
-        if not clause or holds(own, "enough"):
-            clause = _hinted(own, rest)
-        if not clause or is_only_told(before):
-            continue
-        if is_next_step(before, clause) or is_taken_back(clause.words):
-            return None
-        if _is_an_order(clause, own) and (appeal := _appeal(message, clause, before, own, rest)):
-            return appeal
-    return None
+    appeal = parts_of(message)
+    return appeal if _can_be_gathered(appeal) and is_asking(appeal.frame) else None
+
+
+def parts_of(message: str) -> Appeal:
+    words = _with_pauses(message, _with_names_in_line(read_words(message)))
+    kind = _kind(words)
+    said = _dictated(message, kind, words) if kind not in ("", *LABELS) else None
+    if not said:
+        return Appeal(kind, words)
+    start = words.index(said.words[0])
+    frame = (*words[:start], _TEXT, *words[start + len(said.words) :])
+    is_plea = not said.words[0].has("quote") and holds(words[:start], "ask", "may", "wonder")
+    return Appeal(kind, frame, said.text.rstrip("? ") if is_plea else said.text, said.words)
+
+
+def _can_be_gathered(appeal: Appeal) -> bool:
+    """To lift, to close or to add to a text takes a plain order."""
+    if appeal.kind in ("", *LABELS):
+        return True
+    asking, noun = appeal.asking, first(appeal.asking, appeal.kind)
+    if any(w.is_verb and w.has("remove", "append", "resolve") for w in asking):
+        return False
+    if appeal.kind == "description":
+        return bool(appeal.text)
+    is_old = at_index(asking, noun - 1).text.casefold() in ("the", "that", "this", "its")
+    return not (is_old or holds(asking, "negation", "from") or holds(asking, "resolved"))
 
 
 def _with_names_in_line(words: Words) -> Words:
@@ -74,135 +88,70 @@ def _with_names_in_line(words: Words) -> Words:
     return tuple(word for at, word in enumerate(words) if not is_idle(at))
 
 
-def _bounds(words: Words) -> Iterator[tuple[int, int]]:
-    start = 0
-    for at, word in enumerate((*words, NO_WORD)):
-        is_appeal = word.has("appeal") and not holds(words[start:at][-2:], "question", "negation")
-        is_appeal = is_appeal and past(words, "padding", "courtesy", start=start) < at
-        if word.has("mark", "joiner") or (is_appeal and at_index(words, at + 1).is_verb):
-            if start < at:
-                yield start, at
-            start = at + (not word.has("appeal"))
-
-
-def _hinted(own: Words, rest: Words) -> Clause | None:
-    """Any clause with a sign of asking: "the tag can go", "no more PII tag on it please"."""
-    opener, cue = at_index(own, past(own, "padding")), first(own, *_CUES)
-    is_got = opener.has("cause") and holds(own, "from")  # "get the tag off it"
-    if (cue == len(own) and not is_got) or holds(own, "speaker", "myself", "negation", "amiss"):
-        return None
-    after = at_index(own, past(own, "padding", start=cue + 1))
-    is_asked = at_index(rest, 0).text == "?"
-    if opener.has("question") and not opener.has("may" if is_asked else "modal", "may"):
-        return None
-    if at_index(own, cue).has("modal", "may") and after.is_verb and not after.has("states"):
-        return None  # "Ana should tag it" is for Ana
-    if (not is_got and holds(own[:cue], "be", "inflected")) or (
-        is_asked and not opener.has(*_CUES)
-    ):
-        return None
-    is_guessed = is_asked and any(word.text == "be" for word in own)  # "could Ana be its owner?"
-    verb = next((w for w in own if w.has(*ACTS, "confirm") and not w.has(*KINDS)), NO_WORD)
-    if own[-1].has("leave") or holds(own, "enough") or (verb is NO_WORD and holds(own, "from")):
-        verb = replace(NO_WORD, parts=frozenset({"remove"}))
-    if verb is NO_WORD and (not holds(own, *KINDS, "quotes", "quote", "carry") or is_guessed):
-        return None
-    mood = Mood.PLEA if holds(own, "ask", "may") else Mood.OUGHT
-    return Clause(mood, verb, (*own, *rest), is_passive=True)
-
-
-def _is_an_order(clause: Clause, own: Words) -> bool:
-    """And not one to show something: "give me the owner", "update on the incident"."""
-    verb, opening = clause.verb, at_index(clause.words, 0)
-    head = own[: first(own, "says", "reason")]
-    is_shown = verb.has("hands") and opening.has("myself")
-    is_shown = is_shown or (verb.has("shows") and not holds(own, "naming", "quote"))
-    is_heading = opening.has("of") and not opening.has("to", "from")
-    # In "Mark added the tag" and "Tag PII is missing", the first word is no verb.
-    is_statement = (opening.has("done") and opening.has(*ACTS)) or any(w.text == "is" for w in head)
-    if not clause.is_passive and (is_heading or is_statement):
-        return False
-    return not (is_shown or holds(head, "doubt", "wh", "report", "looks"))
-
-
-def _appeal(message: str, clause: Clause, before: Words, own: Words, rest: Words) -> Appeal | None:
-    words = (*before, *own, *rest)
-    kind = _kind(own) or _kind(before) or _kind(words[: first(words, "break")])
-    pairs = pairwise((*own, *rest[:1]))
-    if not kind and any(a.has("quotes") and b.has("quote", "break") for a, b in pairs):
-        kind = "description"  # "orders.total should say ..."
-    if len(own) == 1 and not kind and at_index(rest, 0).has("break"):  # "update: ..."
-        return None
-    text, left = _dictated(message, clause, kind, words)
-    asking = tuple(word for word in own if word not in left)
-    if not (asking and _suits(kind, clause, asking, text)):
-        return None
-    frame = tuple(word for word in words if word not in left)
-    told = [frame[a:b] for a, b in _bounds(frame) if frame[a] not in asking]
-    is_musing = at_index(rest, 0).text == "?" and clause.mood is not Mood.PLEA
-    is_musing = is_musing and (clause.mood is not Mood.WONDER or kind == "deprecation")
-    if is_musing and not (before and holds(own, "pronoun", "them")):
-        return None
-    later = (each[0] for each in told if each[0].start > own[0].start)
-    if any(w.has("question", "doubt", "condition", "negation", "looks") for w in later):
-        return None
-    if holds(asking, "doubt"):
-        return None
-    if at_index(frame, frame.index(asking[-1]) + 1).has("and"):  # a list, or a second request
-        return None
-    return Appeal(clause, kind, asking, tuple(told), text, left)
-
-
-def _suits(kind: str, clause: Clause, asking: Words, text: str) -> bool:
-    """Whether the clause asks for what can be gathered: to lift or to close takes a plain order."""
-    verb = clause.verb
-    if kind in ("", *LABELS):
-        return clause.mood is not Mood.JOTTING and bool(
-            kind or verb is not NO_WORD or holds(asking, "carry")
+def _with_pauses(message: str, words: Words) -> Words:
+    """People end a clause with an emoji as often as with a full stop."""
+    found = list(words[:1])
+    for before, word in pairwise(words):
+        is_pause = _EMOJI.search(message, before.end, word.start) and not holds(
+            (before, word), "mark"
         )
-    if verb.has("remove", "append", "resolve") or holds(asking, "resolved"):
-        return False
-    if kind == "description":
-        return bool(text)
-    if kind == "deprecation":
-        return verb.has("add", "confirm") or (clause.mood is Mood.JOTTING and holds(asking, "bid"))
-    noun = first(asking, "incident")
-    if noun == len(asking):
-        return verb.has("raise") and holds(asking, "pronoun")
-    is_alone = len([word for word in asking if not word.has("courtesy", "raise")]) == 1
-    return is_alone if not holds(asking[:noun], "any_one") else clause.mood is not Mood.JOTTING
+        found += [replace(NO_WORD, start=before.end), word] if is_pause else [word]
+    return tuple(found)
 
 
 def _kind(words: Words) -> str:
-    nouns = [word for at, word in enumerate(words) if is_noun(words, at, *KINDS, "remark")]
-    return (kind_of(nouns[0]) or "description") if nouns else ""
+    """Of the last clause that names one, short of any text. A sentence in quotes describes."""
+    kinds: list[str] = []
+    for clause in clauses_of(words):
+        if kinds and holds(words[: words.index(clause[0])][-1:], "break"):
+            break
+        nouns = [w for at, w in enumerate(clause) if is_noun(clause, at, *KINDS)]
+        nouns = [noun for noun in nouns if not noun.is_verb] or nouns
+        kinds += [kind_of(noun) for noun in nouns[:1]]
+    is_said = any(a.has("quotes", "remark") and b.has("break") for a, b in pairwise(words))
+    is_said = is_said or any(word.has("quote") and word.text.count(" ") > 1 for word in words)
+    return kinds[-1] if kinds else "description" * (is_said or holds(words, "quotes"))
 
 
-def _dictated(message: str, clause: Clause, kind: str, words: Words) -> tuple[str, Words]:
-    """The text, and its words: what the clause dictates, or else the message's one quotation."""
-    if kind in ("", *LABELS):
-        return "", ()
-    is_description = kind == "description"
-    said = (
-        description_in(message, clause.words, is_added=True)
-        if is_description
-        else remark_in(message, clause.words)
-    )
-    # What follows "it says" is the old text.
-    quotes = [
-        word
-        for before, word in pairwise((NO_WORD, *words))
-        if word.is_sentence and not before.has("report", "question", "from", "reads")
-    ]
-    is_own = said.is_marked and said.text and (is_description or not quotes)
-    if len(quotes) == 1 and not is_own:
-        return quoted(quotes[0], ()).text, (quotes[0],)
-    if is_description:
-        is_loose = not said.is_marked and (said.is_vague or "?" in said.text[:-1])
-        is_loose = is_loose or not is_dictated(said, clause)
+def _dictated(message: str, kind: str, words: Words) -> Dictation | None:
+    """What a colon sets off, or the one new quotation, or what follows the kind's own words."""
+    quotes = [w for at, w in enumerate(words) if w.is_sentence and not _is_old(words[:at])]
+    start = first(words, kind, "remark", "quotes") % max(len(words), 1)
+    colon = next((at for at in range(start, len(words)) if _sets_off(words, at)), None)
+    if kind == "description":
+        said = description_in(message, words[start if colon is None else colon :], is_added=True)
+        is_sure = said.is_marked or (holds(said.opener, "says") and said.text[:1].isupper())
+        is_sure = (
+            is_sure
+            and not said.is_vague
+            and (colon is not None or not holds(said.words, "ask", "modal"))
+        )
     else:
-        is_loose = "?" in said.text or at_index(said.words, 0).has("doubt", "condition")
-    if not said.text or said.is_question or is_loose:
-        return "", ()
-    left = said.words or tuple(w for w in clause.words if w.has("quote") and said.text in w.text)
-    return unasked(said, clause) if said.words else said.text, left
+        said = remark_in(message, words[start:])
+        is_sure = not (
+            "?" in said.text or holds(said.words, "ask", "courtesy", "doubt", "condition")
+        )
+        is_sure = is_sure and sum(word.is_name for word in said.words) > 1
+        is_sure = is_sure and (
+            said.is_marked or any(w.is_name for w in (*words[:start], *said.head))
+        )
+    # A quotation may be only a part of what a colon sets off.
+    is_around = kind == "description" and is_sure and colon is not None and said.words
+    if len(quotes) == 1 and not (is_around and not holds(said.words, "modal", "ask")):
+        return Dictation((), quoted(quotes[0], ()).text, (quotes[0],))
+    return said if said.text and said.words and is_sure and not said.is_question else None
+
+
+def _is_old(before: Words) -> bool:
+    """What follows "it says" is the text that stands there now."""
+    last, clause = at_index(before, len(before) - 1), (clauses_of(before) or [(NO_WORD,)])[-1]
+    is_stated = last.has("question") and not holds(clause, "creates", "want")
+    is_said = last.has("report") and not holds(clause, "want", "wishful")
+    return is_stated or is_said or last.has("from") or last.text in ("reads", "about")
+
+
+def _sets_off(words: Words, at: int) -> bool:
+    """Not the colon of a heading, as in "doc fix: orders should say ..."."""
+    onward = words[at + 1 : first(words, "mark", start=at + 1)]
+    is_heading = any(a.has("modal") and b.has("says") for a, b in pairwise(onward))
+    return words[at].has("break") and not (is_heading or holds(onward[:1], "ask"))

@@ -82,6 +82,7 @@ def remark_in(message: str, words: Words) -> Dictation:
         head, before, after = words[:at], at_index(words, at - 1), at_index(words, at + 1)
         is_named = any(w.is_name and not w.has("reason", *PRIORITIES) for w in head)
         is_placed = after.has("thing", "incident", "deprecation", "mark", "resolved", *PRIORITIES)
+        is_placed = is_placed or after.has("of")  # "raise that as an incident"
         if word.has("mark"):
             if not (after.has(*PRIORITIES) and at_index(words, at + 2).has("mark")):
                 return _text(message, head, *_past_lead(words[at:]), is_marked=word.has("break"))
@@ -162,6 +163,8 @@ def _after_mark(message: str, head: Words, words: Words) -> Dictation:
     if words[0].has("break"):
         return _text(message, head, words[1:], words[0].end, is_marked=True)
     if then.has("break", "quote") or words[0].has("dash"):
+        if then.has("quote") and then.is_sentence and not holds(words[end + 1 :], "quote"):
+            return quoted(then, head)
         at = end - 1 if then.has("break", "quote") else 0
         return _text(message, head, *_past_lead(words[at:]), is_marked=True)
     if then.has("dash"):

@@ -164,7 +164,7 @@ def _request(
             opening = ("More than one could be ", Code(value.text))
             if len(values) > 1:
                 return refused(*opening, ". Give a full name or an email.")
-            return _choice((*opening, ". Which do you mean?"), request, field, found)
+            return choice((*opening, ". Which do you mean?"), request, field, found)
         remark = request.remark
         if value.entities and not value.is_exact:
             remark = f"{remark} I read “{value.text}” as {found[0].name}.".strip()
@@ -181,7 +181,7 @@ def _without_value(
     if wish.act != "remove":
         return refused(f"Say which {noun} too: ", Code(_EXAMPLES[wish.kind]))
     if len(held) > 1:
-        return _choice((f"Which {noun} shall I remove?",), request, "remove", held)
+        return choice((f"Which {noun} shall I remove?",), request, "remove", held)
     if not held:
         return refused(f"{subject.asset.name} has no {noun} to remove.")
     return request.model_copy(update={"remove": held[0].urn})
@@ -208,13 +208,13 @@ def _unknown(
     opening: Line = (f"I found no {noun} ", Code(shortened(typed, 100)), " in DataHub.")
     near = [e for e in known if key_of(e.name)[:3] == key_of(value.text)[:3]]
     if near:
-        return _choice((*opening, " Did you mean one of these?"), request, field, near)
+        return choice((*opening, " Did you mean one of these?"), request, field, near)
     if kind == "tag" and field == "add":
         return refused(*opening, " To create it, say ", Code(f"add a new tag {value.text} to …"))
     return refused(*opening, " Check the spelling, or add it there first.")
 
 
-def _choice(opening: Line, request: ProposeLabels, field: str, among: Sequence[Entity]) -> Answer:
+def choice(opening: Line, request: ProposeLabels, field: str, among: Sequence[Entity]) -> Answer:
     def label(entity: Entity) -> str:
         is_person = entity.kind is Kind.USER
         sort = "team" if entity.kind is Kind.GROUP else NOUNS[SORTS[entity.kind]]

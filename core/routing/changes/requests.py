@@ -51,12 +51,15 @@ async def read_changes(
     read = await _read_all(turn, wishes, may_write) if wishes else None
     # A description's text, or the column that it is for, may stand in another clause.
     is_whole = all(w.kind != "description" or (w.text and is_named(w.words)) for w in wishes)
-    if not appeal or len(wishes) > 1 or (isinstance(read, Reading) and is_whole):
+    # What "fix that" asks for depends on what the asset has.
+    is_whole = is_whole and all(w.act != "swap" or any(x.is_name for x in w.words) for w in wishes)
+    if not appeal or (read and len(wishes) > 1) or (isinstance(read, Reading) and is_whole):
         return read
     is_refused = isinstance(read, Answer) and read.route is Route.WRITEBACK
     if is_refused and (appeal.kind == "deprecation" or not (may_write and turn.question.asker)):
         return read
-    wish = await gathered(turn, appeal)
+    if isinstance(wish := await gathered(turn, appeal), Answer):
+        return read or (wish if may_write and turn.question.asker else None)
     # A lookup that has spent its requests stops telling namesakes apart, and a write must not.
     again = await _read_all(replace(turn, cost=Cost()), [wish], may_write) if wish else None
     return again if isinstance(again, Reading) or not read else read

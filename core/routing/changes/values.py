@@ -79,6 +79,7 @@ def spans_in(words: Words) -> Iterator[Value]:
             if span[-1].has("mark"):
                 break
             is_edged = not any(w.has("of", "and", "mark", "be") for w in (word, span[-1]))
+            is_edged = is_edged and word.text not in ("'t", "’t")  # of "isn't"
             if is_edged and any(w.is_name or w.has("deprecation") for w in span):
                 yield Value(words, start, end)
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from rapidfuzz import process
@@ -120,6 +120,11 @@ def past(words: Words, *parts: str, start: int = 0) -> int:
 
 def holds(words: Sequence[Word], *parts: str) -> bool:
     return any(word.has(*parts) for word in words)
+
+
+def clauses_of(words: Words) -> list[Words]:
+    runs = groupby(words, lambda word: word.has("mark", "joiner"))
+    return [tuple(run) for is_between, run in runs if not is_between]
 
 
 def trimmed(words: Words) -> Words:
