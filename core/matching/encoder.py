@@ -55,6 +55,10 @@ class Encoder:
         ends = accumulate(map(len, pieces), initial=1)
         return np.array([rows[start:end].mean(axis=0) for start, end in pairwise(ends)])
 
+    def knows(self, word: str) -> bool:
+        """Whether it is whole in the model's vocabulary, as common English words are."""
+        return len(self._pieces(word)) == len(self._pieces("")) + 1
+
     def _pieces(self, text: str) -> list[int]:
         encoding = self._tokenizer.encode(text)
         return list(encoding.ids[: sum(encoding.attention_mask)])

@@ -1,5 +1,6 @@
 """Whether two facts about one asset say the same, or give one attribute two values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -8,19 +9,22 @@ from itertools import product
 
 from core.domain.assets import Asset
 from core.matching.meanings import Meanings
-from core.memory.statements.reading import VAGUE, Statement, read_statements, sentences_in
-from core.memory.statements.stances import ROLES, Dispute, Stance, dispute_of, stance_of
-from core.memory.statements.values import ZONES, Value
-from core.memory.statements.vocabulary import Word, entries, vocabulary, words_in
+from core.memory.statements.reading import (
+    VAGUE,
+    Statement,
+    differing,
+    read_statements,
+    sentences_in,
+)
+from core.memory.statements.signs import SYNONYMS, Side, seem_to_clash
+from core.memory.statements.stances import shared_attribute, stance_of
+from core.memory.statements.vocabulary import Word, entries, group, vocabulary
 
-# MiniLM's cosine for two words: above the first they are synonyms, above the second of one kind.
-_SYNONYMS, _OF_A_KIND = 0.72, 0.45
+_OF_A_KIND = 0.45  # MiniLM's cosine for two words
 _MOST_CLAUSES = 12  # each meets each of the other fact's
 _MOST_SENTENCES = 4
-_EMPTY = ("filler", "light", "negations", "marks")
 _DENYING = ("un", "in", "im", "ir", "dis", "non")
 _CALENDAR = frozenset({"time", "day", "day of the month", "frequency", "date"})
-_WHOLE = frozenset({"key", "partition", "grain"})  # part of one of these is another
 
 
 class Relation(Enum):
@@ -52,18 +56,20 @@ class Comparer:
         """How the new one stands to the old."""
         verdict = self.by_rule(new_text, old_text)
         if verdict.relation is Relation.UNRELATED:
-            for one, other in product(self._sides(new_text), self._sides(old_text)):
-                dispute = dispute_of(one.stance, other.stance)
-                if dispute and _are_at_odds(one, other, dispute):
-                    reason = f"they seem to disagree on its {dispute.attribute}"
+            for one, other in product(self.sides(new_text), self.sides(old_text)):
+                if seem_to_clash(one, other, self.meanings):
+                    attribute = shared_attribute(one.stance, other.stance)
+                    reason = "they seem to disagree" + (attribute and f" on its {attribute}")
                     return Verdict(Relation.CLASHES, reason, is_sure=False)
         return verdict
 
-    def _sides(self, text: str) -> list["_Side"]:
+    def sides(self, text: str) -> list[Side]:
         if not (encoder := self.meanings.encoder):
             return []
-        sentences = sentences_in(text, self.asset)[:_MOST_SENTENCES]
-        return [_Side(stance_of(sentence, encoder), self) for sentence in sentences]
+        return [
+            Side(each, stance_of(each, encoder), self.read(re.sub(r"\bX\b", "it", each)))
+            for each in sentences_in(text, self.asset)[:_MOST_SENTENCES]
+        ]
 
     def by_rule(self, new_text: str, old_text: str) -> Verdict:
         new, old = self.read(new_text), self.read(old_text)
@@ -82,7 +88,7 @@ class Comparer:
 class _Pair:
     def __init__(self, one: Statement, other: Statement, meanings: Meanings) -> None:
         # The one that denies or excludes comes first.
-        one, other = sorted((one, other), key=lambda s: (not s.negated, not _is(s, "only")))
+        one, other = sorted((one, other), key=lambda s: (not s.negated, not s.says("only")))
         self.one, self.other, self._meanings = one, other, meanings
         self.topics, self.marks = (
             one.topics | other.topics,
@@ -105,7 +111,7 @@ class _Pair:
     def clash(self) -> str:
         """Why both cannot hold; empty if they can."""
         one, other = self.one, self.other
-        sorts = _different(one, other)
+        sorts = differing(one, other)
         if other.negated:  # two denials clash only over a limit: "leaves out trips under a minute"
             sorts = [s for s in sorts if one.values[s].is_limit or other.values[s].is_limit]
             if not sorts or one.topics != other.topics:
@@ -130,7 +136,7 @@ class _Pair:
         if len(sorts) > 1 and conditions & {*sorts}:
             return True
         if sorts == ["date"]:
-            return bool((self.one.words | self.other.words) & _group("recurring"))
+            return bool((self.one.words | self.other.words) & group("recurring"))
         days = [values["day"].members for values in (one, other) if "day" in values]
         if len(days) == 1 and len(days[0]) < 5 and sorts != ["frequency"]:
             return True
@@ -142,7 +148,7 @@ class _Pair:
         one, other, ours, theirs = self.one, self.other, self.ours, self.theirs
         if "also" in self.marks and "only" not in self.marks and one.values[sort].members:
             return False
-        if sort in ("BI tool", "database") and self.topics & _group("several") - {"contain"}:
+        if sort in ("BI tool", "database") and self.topics & group("several") - {"contain"}:
             return False
         if sort == "currency" and one.topics == other.topics == {"contain"}:
             return False  # a value is in one currency, whereas a shop may take payments in several
@@ -164,7 +170,7 @@ class _Pair:
 
     def _denies(self) -> bool:
         denial, claim = self.one, self.other
-        is_general, scopes = _is(claim, "all"), denial.named("scopes")
+        is_general, scopes = claim.says("all"), denial.named("scopes")
         lone = denial.values.keys() ^ claim.values.keys()
         if "date" in lone or lone & denial.values.keys() - {"time zone"}:
             return False
@@ -198,20 +204,20 @@ class _Pair:
     def _rules_out(self) -> bool:
         """As "only paid orders" does "cancelled orders", but not "orders from Lyon"."""
         only = self.one
-        if not _is(only, "only") or (only.topics and not self._share_topic("denial")):
+        if not only.says("only") or (only.topics and not self._share_topic("denial")):
             return False
         ours, theirs = self.ours, self.theirs
         return (
             any(a.after == b.after in self.shared for a in ours for b in theirs)
             or any(a.is_name and b.is_name for a in only.things for b in theirs)
-            or bool(ours and _is(self.other, "all"))
+            or bool(ours and self.other.says("all"))
             or self._are_kin(ours, theirs)
         )
 
     def _swap_a_name(self) -> bool:
         """For an attribute that the vocabulary lacks: the same words, then another name."""
         one, other = self.one, self.other
-        is_open = all(said.topics & _group("several") for said in (one, other))
+        is_open = all(said.topics & group("several") for said in (one, other))
         if is_open or one.values or other.values or "also" in self.marks:
             return False
         if not all(any(word.is_name for word in said.things) for said in (one, other)):
@@ -246,81 +252,12 @@ class _Pair:
             word
             for word, cosine in zip(left, self._nearest(left, theirs), strict=True)
             # Opposites are close too, but they stand before a word that both use: inbound calls.
-            if word.is_name or word.after in other.words or cosine < _SYNONYMS
+            if word.is_name or word.after in other.words or cosine < SYNONYMS
         ]
 
     def _nearest(self, ours: Sequence[Word], theirs: Sequence[Word]) -> list[float]:
         closeness = self._meanings.closeness([w.text for w in ours], [w.text for w in theirs])
         return [max(row, default=0) for row in closeness]
-
-
-@dataclass(frozen=True)
-class _Side:
-    """One sentence, as the learnt models and the rules each read it."""
-
-    stance: Stance
-    by: Comparer
-
-    @cached_property
-    def whole(self) -> Statement:
-        clauses = self.by.read(self.stance.marked(*ROLES))
-        values = {sort: value for said in clauses[::-1] for sort, value in said.values.items()}
-        rest = tuple(word for said in clauses for word in said.rest)
-        return Statement(frozenset(), values, rest, any(said.negated for said in clauses[:1]))
-
-    def words(self, *roles: str) -> list[Word]:
-        marked = words_in(self.stance.marked(*roles).casefold(), ())
-        return [word for word in marked if word.role not in _EMPTY]
-
-    def names_the_same(self, other: "_Side") -> bool:
-        """A first name stands for the whole."""
-        names = {word for word in self.stance.marked("V").split() if word[0].isupper()}
-        return bool(names) and names <= {word for word, _ in other.stance.words}
-
-    def own(self, other: "_Side", *roles: str) -> list[Word]:
-        """Its words in those roles for which the other has no synonym."""
-        theirs = other.words(*ROLES)
-        ours = [w for w in self.words(*roles) if w.sense not in {each.sense for each in theirs}]
-        near = self.by.meanings.closeness([w.text for w in ours], [w.text for w in theirs])
-        return [
-            word
-            for word, row in zip(ours, near, strict=True)
-            if word.is_name or word.sense != word.name or max(row, default=0) < _SYNONYMS
-        ]
-
-
-def _are_at_odds(one: _Side, other: _Side, dispute: Dispute) -> bool:
-    """Whether they speak of the same thing and, unless opposed, name two values for it."""
-
-    def own(*roles: str) -> tuple[list[Word], list[Word]]:
-        return one.own(other, *roles), other.own(one, *roles)
-
-    a, b = one.whole, other.whole
-    sorts = _different(a, b)
-    if a.named("scopes") != b.named("scopes") or "date" in sorts:
-        return False
-    columns = [{w.text for w in side.words(*ROLES) if "_" in w.text} for side in (one, other)]
-    if not (dispute.subject == "column" and columns[0] and columns[0] == columns[1]):
-        roles = "SV" if dispute.is_opposed and dispute.subject else "S"
-        ours, theirs = own(*roles)
-        has_common = len(ours + theirs) < len(one.words(*roles) + other.words(*roles))
-        if (ours and theirs) or (dispute.subject and (ours or theirs) and not has_common):
-            return False
-    if dispute.is_opposed:
-        return True
-    if a.negated or b.negated or _is(a, "also") or _is(b, "also"):
-        return False
-    if a.values.keys() & b.values.keys():
-        return bool(sorts)
-    return all(own("V")) and not (one.names_the_same(other) or other.names_the_same(one))
-
-
-def _is(said: Statement, mark: str) -> bool:
-    return mark in said.named("marks")
-
-
-def _group(name: str) -> set[str]:
-    return set(entries(vocabulary()["groups"][name]))
 
 
 def _contrast(ours: Sequence[Word], theirs: Sequence[Word]) -> bool:
@@ -330,29 +267,6 @@ def _contrast(ours: Sequence[Word], theirs: Sequence[Word]) -> bool:
         for a in ours
         for b in theirs
     )
-
-
-def _different(one: Statement, other: Statement) -> list[str]:
-    ours, theirs = _comparable(one, other), _comparable(other, one)
-    whole = _WHOLE | ({"day"} if _is(one, "only") or _is(other, "only") else set())
-    return sorted(
-        sort
-        for sort in ours.keys() & theirs.keys()
-        if not ours[sort].agrees(theirs[sort]) or (sort in whole and ours[sort] != theirs[sort])
-    )
-
-
-def _comparable(said: Statement, other: Statement) -> dict[str, Value]:
-    """Its values, with times in UTC where both give a zone."""
-    values = dict(said.values)
-    if said.topics & _group("limited"):
-        values = {sort: value.threshold for sort, value in values.items()}
-    if "time" in values and (zone := values.pop("time zone", None)) and "time zone" in other.values:
-        if (hours := ZONES.get(min(zone.members))) is None:
-            return values if zone == other.values["time zone"] else {}
-        minutes = (round(int(minute) - 60 * hours) % 1440 for minute in values["time"].members)
-        values["time"] = Value(frozenset(map(str, minutes)))
-    return values
 
 
 def _covers(fuller: Statement, other: Statement) -> bool:
@@ -367,5 +281,5 @@ def _covers(fuller: Statement, other: Statement) -> bool:
         other.reason in ("", fuller.reason)
         and fuller.named("marks") >= other.named("marks") - {"also"}
         and all(s in fuller.values and fuller.values[s].implies(v) for s, v in other.values.items())
-        and not _different(fuller, other)
+        and not differing(fuller, other)
     )

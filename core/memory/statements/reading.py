@@ -8,8 +8,8 @@ from itertools import groupby, pairwise, takewhile
 
 from core.domain.assets import Asset
 from core.domain.urns import id_of, platform_of
-from core.memory.statements.values import Value, take_values
-from core.memory.statements.vocabulary import Word, rewritten, stem, vocabulary, words_in
+from core.memory.statements.values import ZONES, Value, take_values
+from core.memory.statements.vocabulary import Word, group, rewritten, stem, vocabulary, words_in
 
 _HANDLE = re.compile(r"(?<!\w)[#@][\w.-]*\w")
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w+|^[A-Z]+\b|^[A-Z][a-z]+(?<!s)(?= \w+s\b| is the)")
@@ -25,6 +25,7 @@ _CONDITIONS = ("when", "if", "once", "after", "unless", "who", "while")
 # These say little beside a closer topic: "the backup runs at 3" is about the backup.
 VAGUE = frozenset({"contain", "store", "use"})
 _LOOSE = ("load", "contain", "store", "use")
+_WHOLE = frozenset({"key", "partition", "grain"})  # part of one of these is another
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Statement:
 
     def named(self, role: str) -> frozenset[str]:
         return frozenset(word.name for word in self.rest if word.role == role)
+
+    def says(self, mark: str) -> bool:
+        return mark in self.named("marks")
 
     @property
     def things(self) -> list[Word]:
@@ -81,6 +85,30 @@ def sentences_in(text: str, asset: Asset) -> list[str]:
     text = _without_name(text, asset, "X", r"\1 in X")
     text = re.sub(r"(?i)\b(?:the )?X (?:table|dataset)\b|^it\b", "X", text)
     return [each for each in re.split(r"(?<=[.!?]) ", text) if re.search(r"\w", each)]
+
+
+def differing(one: Statement, other: Statement) -> list[str]:
+    """The sorts of value on which they disagree."""
+    ours, theirs = _comparable(one, other), _comparable(other, one)
+    whole = _WHOLE | ({"day"} if one.says("only") or other.says("only") else set())
+    return sorted(
+        sort
+        for sort in ours.keys() & theirs.keys()
+        if not ours[sort].agrees(theirs[sort]) or (sort in whole and ours[sort] != theirs[sort])
+    )
+
+
+def _comparable(said: Statement, other: Statement) -> dict[str, Value]:
+    """Its values, with times in UTC where both give a zone."""
+    values = dict(said.values)
+    if said.topics & group("limited"):
+        values = {sort: value.threshold for sort, value in values.items()}
+    if "time" in values and (zone := values.pop("time zone", None)) and "time zone" in other.values:
+        if (hours := ZONES.get(min(zone.members))) is None:
+            return values if zone == other.values["time zone"] else {}
+        minutes = (round(int(minute) - 60 * hours) % 1440 for minute in values["time"].members)
+        values["time"] = Value(frozenset(map(str, minutes)))
+    return values
 
 
 def name_words(name: str) -> frozenset[str]:

@@ -1,8 +1,4 @@
-"""Which attribute a sentence speaks of, and which side it takes, learnt from wordings.txt.
-
-Two linear models read MiniLM's word vectors. One gives the stance. The other marks the words that
-say what it is said of (S) and which value it gives (V).
-"""
+"""Which attribute a sentence speaks of, and which side it takes, learnt from wordings.txt."""
 
 from __future__ import annotations
 
@@ -22,9 +18,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 WEIGHTS = Path(__file__).with_name("stances.npz")
-ROLES = ("", "S", "V")
-_LIKELY = 0.2  # that both sentences are read rightly
+_LIKELY = 0.4  # that both sentences speak of one attribute
 _MOST_WORDS = 48
+_DIMENSIONS = 384
 _GRAMS, _GRAM_SCALE = 4096, 0.125
 _WORD = re.compile(r"[#@]?\w+(?:[:'.,]\d+|'\w+)*%?|[,=]")
 _DENIAL = re.compile(r"not?|never|nobody|nothing|none|without|cannot|\w+n't")
@@ -33,32 +29,21 @@ _DENIAL = re.compile(r"not?|never|nobody|nothing|none|without|cannot|\w+n't")
 @dataclass(frozen=True, slots=True)
 class Stance:
     chances: NDArray[Any]  # of each line of wordings.txt
-    words: tuple[tuple[str, str], ...]  # each with its role
-
-    def marked(self, *roles: str) -> str:
-        return " ".join("it" if w == "X" else w for w, role in self.words if role in roles)
+    meaning: NDArray[Any]  # MiniLM's vector
+    is_english: bool  # to MiniLM, any two sentences in another language are alike
 
 
-@dataclass(frozen=True, slots=True)
-class Dispute:
-    """An attribute on which two sentences take opposite sides, or for which each names a value."""
-
-    attribute: str
-    is_opposed: bool
-    subject: str  # what it is said of: "column", "thing", or nothing but the asset
+def shared_attribute(one: Stance, other: Stance) -> str:
+    """Empty unless both clearly speak of it."""
+    both = by_attribute(one.chances) * by_attribute(other.chances)
+    return str(weights()["attributes"][both.argmax()]) if both.max() >= _LIKELY else ""
 
 
-def dispute_of(one: Stance, other: Stance) -> Dispute | None:
+def by_attribute(chances: NDArray[Any]) -> NDArray[Any]:
+    """Each attribute's chance, in the place of its first stance."""
     import numpy as np
 
-    known = weights()
-    attributes = known["attributes"]
-    joint = np.outer(one.chances, other.chances) * (attributes[:, None] == attributes)
-    joint = np.triu(joint) + np.tril(joint, -1).T
-    row, column = divmod(int(joint.argmax()), len(joint))
-    if joint[row, column] < _LIKELY or (row == column and not known["is_named"][row]):
-        return None
-    return Dispute(str(attributes[row]), row != column, str(known["subjects"][row]))
+    return np.bincount(weights()["firsts"], chances, len(chances))
 
 
 @lru_cache(maxsize=2048)  # each new fact meets all that are known about its asset
@@ -66,19 +51,19 @@ def stance_of(sentence: str, encoder: Encoder) -> Stance:
     import numpy as np
 
     words, known = words_of(sentence) or ["?"], weights()
-    whole, rows = features(words, encoder)
-    scores = known["stances"] @ whole + known["stances_bias"]
+    row = features(words, encoder)
+    scores = known["stances"] @ row + known["stances_bias"]
     odds = np.exp(scores - scores.max())
-    roles = [ROLES[n] for n in (rows @ known["roles"].T + known["roles_bias"]).argmax(axis=1)]
-    return Stance(odds / odds.sum(), tuple(zip(words, roles, strict=True)))
+    plain = [word for word in words if word.isalpha() and word.islower()]
+    familiar = sum(encoder.knows(word) or encoder.knows(word.removesuffix("s")) for word in plain)
+    return Stance(odds / odds.sum(), row[:_DIMENSIONS].copy(), 2 * familiar >= len(plain))
 
 
 def words_of(sentence: str) -> list[str]:
     return _WORD.findall(sentence)[:_MOST_WORDS]
 
 
-def features(words: Sequence[str], encoder: Encoder) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The sentence's, and a row for each word."""
+def features(words: Sequence[str], encoder: Encoder) -> NDArray[Any]:
     import numpy as np
 
     # A column's name would drown what is said of it.
@@ -92,12 +77,7 @@ def features(words: Sequence[str], encoder: Encoder) -> tuple[NDArray[Any], NDAr
     grams = np.zeros(_GRAMS, np.float32)
     for gram in (*stems, *map(" ".join, pairwise(stems)), *(f"{s}{is_denied}" for s in stems)):
         grams[zlib.crc32(gram.encode()) % _GRAMS] = _GRAM_SCALE
-    is_name = [[n > 0 and word != "X" and word[0].isupper()] for n, word in enumerate(words)]
-    around = np.pad(rows := np.hstack([rows, is_name]), ((1, 1), (0, 0)))
-    return (
-        np.concatenate([whole, whole * (0.5 - is_denied), grams]),
-        np.hstack([rows, around[:-2] / 2, around[2:] / 2]),
-    )
+    return np.concatenate([whole, whole * (0.5 - is_denied), grams])
 
 
 @cache

@@ -39,6 +39,10 @@ def entries(text: str) -> list[str]:
     return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
+def group(name: str) -> set[str]:
+    return set(entries(vocabulary()["groups"][name]))
+
+
 def rewritten(text: str, table: str) -> str:
     for pattern, replacement in vocabulary()["rewrites"][table]:
         text = re.sub(pattern, replacement, text)

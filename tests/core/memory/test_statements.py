@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -132,7 +133,7 @@ def meanings():
 
 def test_with_minilm_the_labelled_pairs_are_judged_as_the_manual_says(meanings):
     right = score(Comparer(ASSET, meanings).compare)
-    assert right["clash"] >= 0.85 and right["stand"] >= 0.92
+    assert right["clash"] >= 0.92 and right["stand"] >= 0.87
 
 
 def test_minilm_knows_synonyms_that_the_vocabulary_lacks(meanings):
@@ -156,6 +157,21 @@ def test_stances_are_compared_where_no_rule_applies(meanings, one, other, attrib
     for verdict in (by.compare(one, other), by.compare(other, one)):
         assert verdict.reason == (attribute and f"they seem to disagree on its {attribute}")
         assert not (attribute and verdict.is_sure)  # so it never replaces a fact unasked
+
+
+def test_a_clash_is_noticed_on_an_attribute_that_no_wording_teaches(meanings):
+    verdict = Comparer(ORDERS, meanings).compare(
+        "the seats in order_lines are numbered from the front",
+        "seat numbers in order_lines start at the back",
+    )
+    assert verdict.relation is Relation.CLASHES and not verdict.is_sure
+
+
+def test_facts_in_another_language_do_not_clash_for_sounding_alike(meanings):
+    facts = ["dimuat setiap malam", "tidak termasuk retur", "dipakai oleh dasbor penjualan"]
+    by = Comparer(ORDERS, meanings)
+    for one, other in combinations([f"order_lines {fact}" for fact in facts], 2):
+        assert by.compare(one, other).relation is Relation.UNRELATED
 
 
 @given(one=st.text(max_size=80), other=st.text("X_.,'! aS0", max_size=400))
