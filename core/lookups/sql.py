@@ -1,7 +1,7 @@
 """The SQL that defines an asset, and the queries that people have saved on it."""
 
 from core.domain.entities import Part
-from core.domain.layout import Preformatted, Strong
+from core.domain.layout import Code, Preformatted, Strong
 from core.domain.requests import Intent
 from core.lookups.calculation import column_calculation
 from core.lookups.sheet import Recipe, Sheet, named
