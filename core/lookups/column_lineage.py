@@ -116,7 +116,7 @@ def _write_impact(logic: Logic, below: Sequence[Asset]) -> None:
     sheet.listing("Also downstream of the table, so not ruled out", [*map(named, others)], room=6)
     logic.gaps(logic.model(asset).place for asset in below if logic.model(asset).sql)
     unused = f"The SQL of {counted(len(clear), 'other table')} does not use it. " * bool(clear)
-    sheet.note(f"{unused}Queries that DataHub does not see may. Check before dropping it.")
+    sheet.note(f"{unused}Queries that DataHub does not see may use it. Check before dropping it.")
 
 
 def _columns_fed(logic: Logic, usages: dict[Urn, Usage]) -> dict[Urn, list[Code]]:
