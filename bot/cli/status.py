@@ -17,6 +17,10 @@ def command() -> None:
     """Show how this deployment's diagnoses turned out, and the work that is waiting.
 
     It reads only the bot's own state. `mycelium doctor` checks Slack and DataHub.
+
+    \b
+    Example:
+      mycelium status
     """
     asyncio.run(_show())
 
