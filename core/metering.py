@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from core.catalog.load import keeping
+from core.catalog.notes import keeping
 from core.catalog.protocol import MAX_LINEAGE_NODES, Catalog
 from core.domain.conversation import Cost
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query

@@ -6,10 +6,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from itertools import count
-from typing import Any
 
 _BACKGROUND = ContextVar("background", default=False)
-_NOTES = ContextVar[dict[object, Any]]("notes")
 
 
 @contextmanager
@@ -24,20 +22,6 @@ def in_background() -> Iterator[None]:
 
 def is_background() -> bool:
     return _BACKGROUND.get()
-
-
-@contextmanager
-def keeping(given: dict[object, Any] | None) -> Iterator[None]:
-    """Reads that are given the same notes may reuse what the earlier ones found."""
-    token = _NOTES.set(notes() if given is None else given)
-    try:
-        yield
-    finally:
-        _NOTES.reset(token)
-
-
-def notes() -> dict[object, Any]:
-    return _NOTES.get({})
 
 
 class Gate:

@@ -12,7 +12,8 @@ from core.catalog.datahub.reading import Reading
 from core.catalog.datahub.server import Server
 from core.catalog.datahub.walks import read_lineage
 from core.catalog.datahub.writing import Writer
-from core.catalog.load import is_background, notes
+from core.catalog.load import is_background
+from core.catalog.notes import notes
 from core.catalog.protocol import MAX_LINEAGE_NODES
 from core.domain.clock import system_clock, to_millis
 from core.domain.entities import Direction, Entity, Hits, Lineage, Part, Query
