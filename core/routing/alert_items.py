@@ -249,7 +249,7 @@ def _closing(lines: Sequence[_Line]) -> Verdict | None:
 def _trailing(block: Sequence[_Line]) -> dict[_Line, _Line]:
     """For each named line, the later line that gives its status."""
     marks = [each for each in block if each.is_named or each.is_status]
-    marks = [each for each in marks if not each.text.endswith(":")]
+    marks = [each for each in marks if is_score(each.text) or not each.text.endswith(":")]
     fields = [each for each in marks if each.verdict and each.verdict.force is Force.FIELD]
     first = next((each for each in marks if each.is_named or each in fields), None)
     is_after = bool(first and first.is_named and (fields or not marks[-1].is_named))

@@ -76,10 +76,9 @@ async def assets_in(catalog: Catalog, alert: str, parts: Collection[Part]) -> li
 
 
 def _is_a_column(hit: _Hit, hits: Sequence[_Hit]) -> bool:
-    """A chart is often named for a column, and a table that has that column is named beside it."""
-    if hit.clue.sureness is Sureness.SURE or any(
-        a.kind is Kind.DATASET for a in hit.mention.assets
-    ):
+    """A BI tool's "Pay Mode" is not what `pay_mode` means beside a table with that column."""
+    is_title = all(a.kind is not Kind.DATASET or " " in a.name for a in hit.mention.assets)
+    if hit.clue.sureness is Sureness.SURE or not is_title:
         return False
     return any(asset.column(hit.clue.name) for each in hits for asset in each.mention.assets)
 

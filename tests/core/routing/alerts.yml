@@ -303,6 +303,6 @@
 - {fails: [public.trips], text: "psycopg2.errors.UndefinedColumn while reading table trips: column does not exist"}
 
 # A score is the status of its record, and green may mean no more than "open"
-- {fails: [fct_trips], text: "Nightly checks failed\n\nAsset: marts.dim_riders\nSummary: 4 of 4 checks were met\n\nAsset: marts.fct_trips\nSummary: 7 of 9 checks were met"}
+- {fails: [fct_trips], text: "Nightly checks failed\n\nAsset: marts.dim_riders\nSummary: 4 of 4 checks were met :white_check_mark:\n\nAsset: marts.fct_trips\nSummary: 7 of 9 checks were met :x:"}
 - {fails: [fct_trips], text: "🟢\nTicket opened by a monitor\nContract breached on marts.fct_trips\nThe row count check failed"}
 - {about: [fct_trips], text: "🟢\nRecovered: contract breached on marts.fct_trips\nThe row count check failed"}
