@@ -197,6 +197,8 @@ def _text(
     words = words[past(words, "dash") :]
     opening, then = at_index(words, 0), at_index(words, 1)
     is_all = past(words, "mark", "courtesy", "padding", start=1) == len(words)
+    is_thanked = at_index(words, past(words, "mark", start=1)).has("courtesy")  # "thanks a ton"
+    is_all = is_all or (is_thanked and not holds(words[1:], "quote"))
     is_aside = (
         then.has("mark", "reason", "courtesy", "from", "padding") or len(opening.text.split()) > 2
     )
