@@ -151,7 +151,7 @@ async def _soak(seconds: float, folder: Path) -> tuple[str, bool]:
         f" {faults['the model']} in the model (errors, refusals, garbled replies, silence), which"
         f' had {len(provider.requests):,} requests. "Outage admitted" is one reply that says that'
         " DataHub or the model failed. A report need not have its picture."
-        " Resident memory is sampled four times a second, after a lookup,"
+        " Resident memory is sampled four times a second, after a lookup, a reading of SQL,"
         " an investigation, a question for the model and an approval."
     )
     return _section(method, outcomes, unfinished, memory)

@@ -59,7 +59,11 @@ def records() -> list[dict[str, Any]]:
         for step, urn in enumerate(chain):
             found += m.dataset(urn, columns=_COLUMNS, upstreams=chain[:step][-1:], **labels)
             found += m.operations(urn, m.daily(stopped + timedelta(minutes=10 * step), 10))
-    return found
+    view = m.dataset_urn("shop.main.doubled")
+    sql = f"select {_COLUMNS[0]} * 2 as twice from {_name(0, 0)}"
+    definition = {"materialized": False, "viewLanguage": "SQL", "viewLogic": sql}
+    found += m.dataset(view, columns=["twice"], upstreams=[_urn(0, 0)], **labels)
+    return found + m.record(view, "viewProperties", definition)
 
 
 def model_reply(prompt: str) -> object:
@@ -98,12 +102,12 @@ class Traffic:
 
     async def warm_up(self) -> None:
         """The bot loads its larger libraries on first use, which would pass for growth."""
-        for act in (self._look_up, self._investigate, self._ask_the_model):
+        for act in (self._look_up, self._read_sql, self._investigate, self._ask_the_model):
             await act()
         await self._propose()
 
     async def begin_one(self) -> None:
-        shares = {self._look_up: 60, self._investigate: 15, self._propose: 8}
+        shares = {self._look_up: 55, self._read_sql: 5, self._investigate: 15, self._propose: 8}
         shares |= {self._ask_the_model: 9, self._subscribe: 5.5, self._raise_storm: 2.5}
         [act] = self._rng.choices(list(shares), list(shares.values()))
         self._tasks.append(asyncio.create_task(act()))
@@ -142,6 +146,10 @@ class Traffic:
         )
         text = question.format(_name(pipeline, step))
         await self._mention("Lookups", text, partial(_one_answer, expected))
+
+    async def _read_sql(self) -> None:
+        text = "how is doubled.twice calculated?"
+        await self._mention("Lookups", text, partial(_one_answer, "* 2"))
 
     async def _investigate(self) -> None:
         pipeline = self._rng.choice(_ASKED)
