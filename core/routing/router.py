@@ -27,7 +27,7 @@ from core.routing.intents import (
     label,
     read_asks,
 )
-from core.routing.language import says
+from core.routing.language import language, says
 from core.routing.orders import read_command
 from core.routing.questions import read_alert, read_question
 from core.routing.reading import Reading
@@ -50,6 +50,7 @@ class Router:
 
     async def warm_up(self) -> None:
         await asyncio.to_thread(self.classifier.warm_up)
+        await asyncio.to_thread(_read_language)
 
     async def route(self, turn: Turn) -> Reading | Answer:
         question, context = turn.question, turn.context
@@ -177,6 +178,13 @@ class Router:
 
     def _rank(self, wording: Wording) -> Ranking:
         return self.classifier.rank(wording, lambda each: each not in _ABOUT_THE_THREAD)
+
+
+def _read_language() -> None:
+    """Its words are counted and its forms compiled on first use, which takes a while."""
+    language().belongs("", [HELP])
+    language().is_foreign(["mycelial"])
+    parse("who owns it", True)
 
 
 def _may_be_for_us(text: str, drafts: list[Ask], is_expected: bool) -> bool:
