@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -52,7 +53,7 @@ def _tested() -> Iterator[tuple[str, bool]]:
 
 def _examples(chance: random.Random) -> Iterator[tuple[str, bool]]:
     def filled(wording: str) -> str:
-        wording = re.sub(r"[{}<>](?<!->)", "", wording)
+        wording = re.sub(r"[{}<>](?<!->)", "", wording).replace("\\n", "\n")
         return re.sub(
             r"\b[XCPLDQTV]\b", lambda s: chance.choice(_FILLERS[s[0]].split("|")), wording
         )
@@ -84,6 +85,11 @@ def _examples(chance: random.Random) -> Iterator[tuple[str, bool]]:
     yield from ((filled(wording), False) for wording in chance.sample(asked, _QUESTIONS))
 
 
+def fingerprint() -> int:
+    """Of the examples. It is stored with the weights, so that a test can tell when they are old."""
+    return zlib.crc32(repr(list(_examples(random.Random(0)))).encode())
+
+
 def train() -> None:
     examples = list(_examples(random.Random(0)))
     hashes = [features(parts_of(said).frame) for said, _ in examples]
@@ -94,7 +100,8 @@ def train() -> None:
     model.fit(rows, [is_request for _, is_request in examples])
     kept = np.abs(model.coef_[0]) > 0.05
     known = np.array(columns.feature_names_, np.uint32)[kept]
-    save(MODEL, {"hashes": known, "slopes": model.coef_.T[kept], "bias": model.intercept_})
+    weights = {"hashes": known, "slopes": model.coef_.T[kept], "bias": model.intercept_}
+    save(MODEL, weights | {"fingerprint": np.array([fingerprint()], np.uint32)})
 
 
 if __name__ == "__main__":

@@ -5,11 +5,14 @@ the text are taken from wherever they stand, and `gathering.py` has the catalogu
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from core.routing.changes.asking import is_asking
 from core.routing.changes.dictated import Dictation, description_in, quoted, remark_in
+from core.routing.changes.pointing import ARROW, pointed_text
+from core.routing.changes.wish import Wish
 from core.routing.changes.words import (
     KINDS,
     LABELS,
@@ -26,7 +29,7 @@ from core.routing.changes.words import (
     read_words,
 )
 
-_EMOJI = re.compile(r":\w|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_EMOJI = re.compile(rf":\w|[\u2600-\u27bf\U0001f300-\U0001faff]|\s(?:{ARROW.pattern})+\s")
 _TEXT = Word('"…"', -1, frozenset({"quote"}))
 
 
@@ -47,15 +50,18 @@ class Appeal:
         return next((each for each in self.clauses[::-1] if holds(each, self.kind)), ())
 
 
-def appeal_in(message: str) -> Appeal | None:
+def appeal_in(message: str, wishes: Sequence[Wish] = ()) -> Appeal | None:
+    """A plain order that only points at its asset needs no model to vouch for it."""
     appeal = parts_of(message)
-    return appeal if _can_be_gathered(appeal) and is_asking(appeal.frame) else None
+    is_ordered = any(w.is_direct and w.before and holds(w.words, "pronoun") for w in wishes)
+    return appeal if _can_be_gathered(appeal) and is_asking(appeal.frame, is_ordered) else None
 
 
 def parts_of(message: str) -> Appeal:
     words = _with_pauses(message, _with_names_in_line(read_words(message)))
     kind = _kind(words)
     said = _dictated(message, kind, words) if kind not in ("", *LABELS) else None
+    said = said or (pointed_text(message, words) if kind == "description" else None)
     if not said:
         return Appeal(kind, words)
     start = words.index(said.words[0])

@@ -34,7 +34,7 @@ _ROLES = (
 )
 
 
-def is_asking(frame: Words) -> bool:
+def is_asking(frame: Words, is_ordered: bool = False) -> bool:
     """`frame` is the message with any dictated text as one quotation.
 
     A proposal that nobody wanted is worse than none, so grammar can overrule the model.
@@ -45,7 +45,7 @@ def is_asking(frame: Words) -> bool:
     if any(_forbids(frame, clause) for clause in clauses) or _is_question(frame, clauses[-1]):
         return False
     least = 0 if holds(frame, "ask") else _LEAST_WITHOUT_A_PLEA
-    return bool(log_odds(weights_of(MODEL), features(frame))[0] > least)
+    return is_ordered or bool(log_odds(weights_of(MODEL), features(frame))[0] > least)
 
 
 def _end_of(frame: Words, clause: Words) -> Word:

@@ -72,7 +72,7 @@ def description_in(message: str, words: Words, is_added: bool) -> Dictation:
             if not leads_to_asset and not _is_in_name(words, at):
                 return _introduced(message, head, words[at:])
         elif at == noun + 1 > 1 and is_named and word.is_name and word.text[0].isupper():
-            return _text(message, head, words[at:], word.start, is_marked=False)
+            return text_from(message, head, words[at:], word.start, is_marked=False)
     return Dictation(words)
 
 
@@ -85,7 +85,9 @@ def remark_in(message: str, words: Words) -> Dictation:
         is_placed = is_placed or after.has("of")  # "raise that as an incident"
         if word.has("mark"):
             if not (after.has(*PRIORITIES) and at_index(words, at + 2).has("mark")):
-                return _text(message, head, *_past_lead(words[at:]), is_marked=word.has("break"))
+                return text_from(
+                    message, head, *_past_lead(words[at:]), is_marked=word.has("break")
+                )
         elif word.has("quote") and not _is_quoted_name(word, before, after, is_named):
             onward = words[at + 1 : first(words, "mark", start=at)] if not is_named else ()
             return quoted(word, (*head[: at - before.has("reason")], *onward))
@@ -93,20 +95,20 @@ def remark_in(message: str, words: Words) -> Dictation:
             if after.has("quote") and not is_named:
                 continue
             if word.text.casefold().startswith("as "):  # "as it is late" keeps its subject
-                return _text(message, head, words[at:], word.start + 3, is_marked=False)
-            return _text(message, head, *_past_lead(words[at:]), is_marked=False)
+                return text_from(message, head, words[at:], word.start + 3, is_marked=False)
+            return text_from(message, head, *_past_lead(words[at:]), is_marked=False)
         elif word.has("as") and is_named and _is_announced(words[at:]):  # with the title "..."
-            return _text(message, head, *_past_lead(words[at:]), is_marked=False)
+            return text_from(message, head, *_past_lead(words[at:]), is_marked=False)
         elif word.has("successor") and is_named:
-            return _text(message, head, words[at:], word.start, is_marked=False)
+            return text_from(message, head, words[at:], word.start, is_marked=False)
         elif word.has("and") and (before.is_identifier or before.has("deprecation", "pronoun")):
             if after.is_verb and holds(words[at + 1 : first(words, "mark", start=at)], *KINDS):
                 return Dictation(head)  # another change
             if not after.is_identifier:
-                return _text(message, head, words[at + 1 :], after.start, is_marked=False)
+                return text_from(message, head, words[at + 1 :], after.start, is_marked=False)
         elif (before.is_identifier or (before.has("thing") and is_named)) and _goes_on(words[at:]):
             rest = words[at + word.has("of") :]
-            return _text(message, head, rest, rest[0].start, is_marked=False)
+            return text_from(message, head, rest, rest[0].start, is_marked=False)
     return Dictation(words)
 
 
@@ -153,7 +155,7 @@ def _introduced(message: str, head: Words, words: Words) -> Dictation:
         at = verb + 1
     rest, start = _past_lead(words[at - 1 :])
     is_marked = holds(words[at : len(words) - len(rest)], "mark")
-    return _text(message, head, rest, start, is_marked, opener=words[:at])
+    return text_from(message, head, rest, start, is_marked, opener=words[:at])
 
 
 def _after_mark(message: str, head: Words, words: Words) -> Dictation:
@@ -161,12 +163,12 @@ def _after_mark(message: str, head: Words, words: Words) -> Dictation:
     end = past(words, "lead", "modal", "says", "intro", "swap", "description", "courtesy", start=1)
     announcement, then = words[1:end], at_index(words, end)
     if words[0].has("break"):
-        return _text(message, head, words[1:], words[0].end, is_marked=True)
+        return text_from(message, head, words[1:], words[0].end, is_marked=True)
     if then.has("break", "quote") or words[0].has("dash"):
         if then.has("quote") and then.is_sentence and not holds(words[end + 1 :], "quote"):
             return quoted(then, head)
         at = end - 1 if then.has("break", "quote") else 0
-        return _text(message, head, *_past_lead(words[at:]), is_marked=True)
+        return text_from(message, head, *_past_lead(words[at:]), is_marked=True)
     if then.has("dash"):
         return _after_mark(message, head, words[end:])
     if (verb := first(announcement, "says", "intro")) < len(announcement):
@@ -191,7 +193,7 @@ def quoted(word: Word, head: Words) -> Dictation:
     return Dictation(head, tidy(word.text[1:-1]) if text == word.text else text, is_marked=True)
 
 
-def _text(
+def text_from(
     message: str, head: Words, words: Words, start: int, is_marked: bool, opener: Words = ()
 ) -> Dictation:
     words = words[past(words, "dash") :]
@@ -212,15 +214,33 @@ def _text(
         text = re.sub(r"(?m)^>+ ?", "", text)
     if message[:start].endswith("(") and text.rstrip(".").endswith(")"):
         text = text.rstrip(".")[:-1]
-    tail = text[-_TAIL_CHARS:]
+    tail = _sign_off().sub("", text[-_TAIL_CHARS:])
     text = text[:-_TAIL_CHARS] + _thanks(is_marked).sub("", tail)
     return Dictation(head, unquoted(text.strip()), words, is_marked, opener)
+
+
+def _any_of(part: str) -> str:
+    return "|".join(sorted(map(re.escape, phrases(part)), key=len, reverse=True))
+
+
+@cache
+def _sign_off() -> re.Pattern[str]:
+    """A last sentence of its own, as a letter has. "Best guess" and "Thanks to Ana" are none."""
+    name = r"(?-i:@?[A-Z][^\W\d_]*)\.?"
+    signer = rf"{name}(?: {name}){{0,2}}(?: from {name}| \([\w ]{{1,30}}\))?"
+    whom = rf"(?:{_any_of('addressee')}|for (?:the|your|all|this|that|\w+ing)\b[\w ]{{0,30}})"
+    closing = rf"(?:{_any_of('closing')})(?:[ ,]+{whom})?\b[\s,.!—–-]*"
+    signed = rf"(?:{closing}){{1,3}}(?:{signer})?"
+    gap = r"(?:(?<=[.!?])\s+|\s*\n\s*|\s+[—–-]\s+)"
+    end = r"(?:[\s.!]|:[a-z_+-][\w+-]*:|:\)|[🙏🙂😊👍])*$"
+    brief = rf",\s+(?-i:thanks|thank you|cheers|thx),? {name}|\n\s*(?:--|[—–])\s*{signer}"
+    return re.compile(rf"(?:{gap}{signed}|{brief}){end}", re.IGNORECASE)
 
 
 @cache
 def _thanks(is_marked: bool) -> re.Pattern[str]:
     """Text that a colon sets off keeps a last "thanks" unless punctuation comes before that."""
-    words = "|".join(sorted(map(re.escape, phrases("courtesy")), key=len, reverse=True))
+    words = _any_of("courtesy")
     gap = r"(?:\s*[,;—–\n]\s*|\s+-\s+|(?<=[.!?])\s+)" if is_marked else r"[\s,;—–-]+"
     smile = r"\s*(?::[a-z_+-][\w+-]*:|:\)|[🙏🙂😊👍])"
     more = rf"(?:[\s,.!?]+(?:{words})\b|{smile})*+"

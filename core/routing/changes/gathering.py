@@ -44,17 +44,21 @@ _QUOTES = "`\"'“”‘’"
 _PLEA = Clause(Mood.PLEA, NO_WORD, (), is_passive=True)
 _UNDOING = re.compile(r"(?i)(?:un(?!der|til|less)|dis|de-)[a-z]{3}")  # "unlist", "disown"
 
+_TIME = re.compile(r"(?i)(?:today|tomorrow|now|next|q[1-4]|\d+(?:st|nd|rd|th)?)\b")
+
 
 async def gathered(turn: Turn, appeal: Appeal) -> Wish | Answer | None:
     is_label = appeal.kind in ("", *LABELS)
-    value = await _value(turn, appeal) if is_label else None
+    values = await _values(turn, appeal) if is_label else []
+    old, value = _handover(appeal, values) or (None, _only(appeal, values))
     if is_label and not value:
         return None
     clauses = appeal.clauses
-    words = [w for each in clauses for w in (*each, NO_WORD) if not (value and w in value.words)]
-    found = await _asset(turn, words)
+    named = [word for each in (old, value) if each for word in each.words]
+    words = [w for each in clauses for w in (*each, NO_WORD) if w not in named]
+    found = await asset_in(turn, words)
     if not found and appeal.kind == "incident" and not any(w.is_identifier for w in words):
-        found = await _asset(turn, appeal.dictated)  # "incident please: orders is empty"
+        found = await asset_in(turn, appeal.dictated)  # "incident please: orders is empty"
     if not found:
         return None
     slot, typed = found
@@ -87,8 +91,17 @@ async def gathered(turn: Turn, appeal: Appeal) -> Wish | Answer | None:
     asset, column = narrowed(slot, (), None)[0], column or slot.mention.column
     held = {entity.urn for entity in held_by(asset, column)}
     entity = next((each for each in value.entities if each.urn in held), None)
+    roles = tuple(word for word in words if word.has("business_owner", "data_steward"))
+    if old:
+        # Whoever hands over stays an owner if the order is only to add the other.
+        is_added = any(w.is_verb and w.has("add") and not w.has("states") for w in appeal.asking)
+        if kind == "owner" and not is_added and any(e.urn in held for e in old.entities):
+            both = read_words(f"from {spelled(old.words)} to {spelled(value.words)}")
+            return Wish("swap", kind, (*target, *roles), _PLEA, after=both)
+        return Wish("add", kind, (*target, *roles), _PLEA, after=value.words)
+    if kind == "domain" and entity and holds(words, "to") and holds(value.cue, "from"):
+        return None  # it is to move to a domain that DataHub does not know
     if change := _act(appeal, value, is_held=bool(entity)):
-        roles = tuple(word for word in words if word.has("business_owner", "data_steward"))
         return Wish(change, kind, (*target, *roles), _PLEA, after=value.words)
     if not (entity and appeal.kind):
         return None
@@ -113,11 +126,34 @@ def _spelled_out(slot: Slot, column: str) -> Words:
     return read_words(" ".join([lead, slot.platform, slot.env.lower(), name, noun]))
 
 
-async def _value(turn: Turn, appeal: Appeal) -> Value | None:
-    """The one beside the kind's noun; or else the one that the message is about."""
+async def _values(turn: Turn, appeal: Appeal) -> list[Value]:
     spans = [span for each in appeal.clauses for span in spans_in(each) if _may_be(appeal, span)]
     known = await candidates(turn, spans, sorts_of(appeal.kind, NO_WORD, ()))
-    values = [value for value in matched(turn, spans, known) if value.is_exact]
+    return [value for value in matched(turn, spans, known) if value.is_exact]
+
+
+def _handover(appeal: Appeal, values: Sequence[Value]) -> tuple[Value, Value] | None:
+    """The old owner or domain and the new: "out of A into B", "A hands it to B", "B from A"."""
+    values = (
+        sorted((v for v in values if not v.text.islower()), key=lambda v: v.words[0].start)
+        or values
+    )
+    sorts = {SORTS[value.entities[0].kind] for value in values}
+    if len(values) != 2 or sorts not in ({"domain"}, {"owner"} & {appeal.kind}):
+        return None
+    old, new = values[::-1] if holds(values[1].cue, "from", "succeeds") else values
+    is_given = holds(new.cue, "to") and holds(old.among[old.end :], "passes")
+    is_taken = holds(old.cue, "from") and (holds(new.cue, "to") or holds(new.among, "passes"))
+    is_taken = is_taken or holds(old.cue, "succeeds")
+    said = [word for word in (*old.among, *new.among, *appeal.asking) if word.is_verb]
+    is_removal = holds(said, "remove") and not holds(said, "takes")
+    is_removal = is_removal or (sorts == {"owner"} and holds(appeal.asking, "remove", "negation"))
+    is_denied = holds((*old.among, *new.among), "negation")
+    return (old, new) if (is_given or is_taken) and not (is_removal or is_denied) else None
+
+
+def _only(appeal: Appeal, values: Sequence[Value]) -> Value | None:
+    """The one beside the kind's noun; or else the one that the message is about."""
     if not appeal.kind:  # people are named for many reasons
         values = [v for v in values if SORTS[v.entities[0].kind] != "owner" or _is_moved(appeal, v)]
     values = [value for value in values if value.among == appeal.asking] or values
@@ -160,8 +196,8 @@ def _act(appeal: Appeal, value: Value, is_held: bool) -> Act | None:
         if each == value.among
         or holds(each, "them", "pronoun", *LABELS)
         or holds(each[:1], "ask", *ACTS)
-        for word in each
-        if word not in value.words
+        for at, word in enumerate(each)
+        if word not in value.words and not (word.has("from") and _is_time(at_index(each, at + 1)))
     ]
     orders = [word for word in about if word.is_verb and not word.has(*LABELS, "states")]
     is_removed = holds(orders, "remove") or holds(about, "from", "enough", "leave")
@@ -178,7 +214,13 @@ def _act(appeal: Appeal, value: Value, is_held: bool) -> Act | None:
     return None if is_removed or (is_denied and not is_lacking) else "add"
 
 
-async def _asset(turn: Turn, words: Sequence[Word]) -> tuple[Slot, set[str]] | None:
+def _is_time(word: Word) -> bool:
+    """ "From Monday" takes nothing from anything."""
+    is_day = word.text.title() in (*calendar.day_name, *calendar.month_name)
+    return is_day or bool(_TIME.match(word.text))
+
+
+async def asset_in(turn: Turn, words: Sequence[Word]) -> tuple[Slot, set[str]] | None:
     """The one that the words name, and the keys of the words that went into that."""
     # "Isn't" would be read as the rest of the name before it.
     said = ("" if w.has("question", "negation") and w.text.islower() else w.text for w in words)

@@ -16,7 +16,7 @@ from core.domain.requests import (
     Request,
 )
 from core.routing.changes.appeals import Appeal, appeal_in
-from core.routing.changes.gathering import gathered
+from core.routing.changes.gathering import asset_in, gathered
 from core.routing.changes.labelling import read_labels
 from core.routing.changes.moods import Mood
 from core.routing.changes.targets import find_target, find_targets, is_named
@@ -47,7 +47,7 @@ async def read_changes(
     """None where it is, after all, a question or talk among people."""
     if (text := _with_emails(turn)) and not any(wish.text for wish in wishes):
         wishes = read_wishes(text)
-        appeal = appeal_in(text) if appeal and not appeal.text else appeal
+        appeal = appeal_in(text, wishes) if appeal and not appeal.text else appeal
     read = await _read_all(turn, wishes, may_write) if wishes else None
     # A description's text, or the column that it is for, may stand in another clause.
     is_whole = all(w.kind != "description" or (w.text and is_named(w.words)) for w in wishes)
@@ -69,6 +69,7 @@ async def _read_all(turn: Turn, wishes: Sequence[Wish], may_write: bool) -> Read
     question, requests = turn.question, list[Request]()
     refusal = None if may_write and question.asker else refused(NOBODY if may_write else OFF)
     is_plain = wishes[0].is_direct and (question.addressed or _is_dictation(wishes[0]))
+    is_plain = is_plain and await _has_asset(turn, wishes[0])
     if refusal and is_plain:
         return refusal
     if not question.addressed and (refusal or wishes[0].clause.mood not in (Mood.ORDER, Mood.PLEA)):
@@ -90,6 +91,22 @@ async def _read_all(turn: Turn, wishes: Sequence[Wish], may_write: bool) -> Read
             return refusal or read if is_told else None
         requests += read or ()
     return refusal or Reading(_merged(requests)) if requests else None
+
+
+async def _has_asset(turn: Turn, wish: Wish) -> bool:
+    """Data holds owners, labels and domains too: "I need to tag each ride by city" seeks a table.
+
+    So a plan for a label, or an order that gives examples, must name an asset or point at one.
+    """
+    is_order = wish.clause.mood in (Mood.ORDER, Mood.PLEA) and not holds(wish.words, "relative")
+    if is_order or wish.kind not in LABELS:
+        return True
+    words = (*wish.before, *wish.words)
+    is_pointed = holds(words, "pronoun", "thing") or not holds(wish.words, "of")
+    if (turn.context.subject and is_pointed) or turn.question.subject:
+        return True
+    is_spelled = any(w.has("address") or (w.is_identifier and "_" in w.text) for w in words)
+    return is_spelled or bool(await asset_in(turn, words))
 
 
 def _with_emails(turn: Turn) -> str:

@@ -42,7 +42,9 @@ class Value:
     def cue(self) -> Words:
         """The word that leads to it, past any article."""
         before = self.among[: self.start][::-1]
-        return (at_index(before, past(before, "filler", "team")),)
+        at = past(before, "filler", "team")
+        is_out_of = at_index(before, at).text == "of" and at_index(before, at + 1).has("from")
+        return (at_index(before, at + is_out_of),)
 
     @property
     def is_exact(self) -> bool:

@@ -152,8 +152,10 @@ def tag_in(verb: Word) -> Words:
     return (Word("as", verb.start, _lexicon()["as",]), Word(name, verb.start)) if name else ()
 
 
-def phrases(part: str) -> list[str]:
-    return [" ".join(key) for key, parts in _lexicon().items() if part in parts]
+def phrases(name: str) -> list[str]:
+    """The phrases of a part, or of a sign-off."""
+    lists = (each for key, each in (*_table("parts"), *_table("sign_offs")) if key == name)
+    return [phrase.strip() for each in lists for phrase in each.split(",")]
 
 
 def _key(text: str) -> str:

@@ -7,6 +7,9 @@ import pytest
 from core.domain.conversation import Question
 from core.domain.layout import text_of
 from core.domain.people import Person
+from core.routing.changes.asking import MODEL
+from core.routing.linear import weights_of
+from scripts.appeals import fingerprint
 
 MAYA = Person("U1", "Maya Lindqvist", "maya@example.com")
 
@@ -54,6 +57,32 @@ async def test_talk_of_an_edit_is_no_fault_to_investigate(make_assistant, sample
     answer = await assistant.ask(Question(said, asker=MAYA, thread="C1:1"))
     assert answer.route == route
     assert route == "investigation" or not answer.proposals
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "need to map an email domain like acme.com to the customer org",
+        "I want to link a web domain to the company behind it",
+        "we need to assign an owner to every stolen bike",
+        "map a sender domain like example.org to an employer",
+    ],
+)
+async def test_a_need_that_names_no_asset_is_no_request(make_assistant, sample, said, is_on):
+    assistant = make_assistant(sample, mycelium_writeback_enabled=is_on)
+    answer = await assistant.ask(Question(said, asker=MAYA))
+    assert answer.route != "writeback" and not answer.proposals
+    assert "which asset this is" not in text_of(answer.body[0].line)
+
+
+async def test_a_plan_for_an_asset_is_told_that_write_back_is_off(make_assistant, sample):
+    said = Question("I want to tag Revenue Overview as PII", asker=MAYA)
+    assert (await make_assistant(sample).ask(said)).route == "writeback"
+
+
+def test_the_model_has_learned_from_todays_wordings():
+    assert weights_of(MODEL)["fingerprint"][0] == fingerprint(), "run python -m scripts.appeals"
 
 
 async def test_a_report_that_was_only_a_guess_offers_no_write(make_assistant, sample):
