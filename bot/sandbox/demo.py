@@ -44,7 +44,7 @@ async def run_demo(settings: Settings, open_browser: bool) -> None:
             for number in (signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, stopped.set)
         source = settings.mycelium_catalog or "the sample catalogue"
-        click.echo(f"The demo is at {url}, over {source}. Ctrl-C stops it; nothing is kept.")
+        click.echo(f"The demo is at {url} (catalogue: {source}). Ctrl-C stops it; nothing is kept.")
         if open_browser:
             await asyncio.to_thread(webbrowser.open, url)
         await stopped.wait()

@@ -44,6 +44,9 @@ async def subject_in_words(
 ) -> Subject | Answer | None:
     """None where the clause names its asset, or describes none."""
     lead = clause.lead
+    is_term = lead and {asset.kind for asset in lead.mention.assets} == {Kind.TERM}
+    if lead and is_term and intent == Intent.CALCULATION and not turn.question.subject:
+        return await _with_namesake_column(turn, "_".join(words_of(lead.mention.name.text)))
     if turn.question.subject or (lead and lead.is_spelled and lead.mention.assets):
         return None
     spans = await finder.spans_of(clause)
@@ -88,6 +91,13 @@ async def subject_in_words(
         return subject
     rivals = [(m.asset, c) for m in matches[: 1 if tables else 3] for c in m.columns[:3]]
     return _with_column(subject, intent, sought.detail, rivals)
+
+
+async def _with_namesake_column(turn: Turn, column: str) -> Subject | None:
+    """A glossary term has no formula, but a column that is named for it has."""
+    if not (matches := await described(turn, Sought(detail=column, column=column))):
+        return None
+    return replace(subject_of(matches, column), column=column, caveat=(), is_guess=False)
 
 
 async def described(

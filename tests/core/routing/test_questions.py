@@ -168,3 +168,14 @@ async def test_a_guessed_complaint_offers_the_other_readings(
     answer = await make_assistant(sample).ask(Question("fct_trips feels heavy"))
     assert answer.route is Route.INVESTIGATION
     assert ("Usage and size" in [button.label for button in buttons_in(answer.body)]) == is_hedged
+
+
+@pytest.mark.parametrize("text", ["what is failing in Finance?", "what is broken in Finance?"])
+async def test_a_domain_is_swept_for_faults(chat, text):
+    await chat.say(text)
+    assert "in Finance showing a fault" in chat.text
+
+
+@pytest.mark.parametrize("name", ["net_revenue", "net revenue"])
+async def test_a_terms_formula_is_that_of_the_column_named_for_it(chat, name):
+    assert await chat.say(f"how is {name} calculated?") == f"calculation {REVENUE}#net_revenue"
