@@ -9,7 +9,7 @@ from core.catalog.datahub.nodes import text
 from core.domain.urns import Urn
 
 _MOST_KEPT = 10_000
-_FILTERS_EDGES = (1, 5, 0, 1)
+_FILTERS_EDGES = (1, 6)  # the CLI's 1.5.0.x tags have the route, but the server's are patches only
 
 
 class Leads(NamedTuple):

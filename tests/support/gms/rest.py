@@ -29,7 +29,7 @@ def respond(gms, http, body):
     if path.startswith("/openapi/v3/relationship/"):
         if http.method == "GET":
             return _edges(gms, name, http.query)
-        if name != "scroll" or gms.release < (1, 5, 0, 1):
+        if name != "scroll" or gms.release < (1, 6):
             return web.Response(status=500)  # the handler of last resort takes a wrong method too
         [either] = body["destinationFilter"]["and"]
         [rule] = either["criteria"]

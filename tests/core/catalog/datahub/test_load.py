@@ -156,7 +156,7 @@ async def ask_vast(make_catalog, make_assistant, clock):
 
 
 async def test_the_tests_of_many_tables_are_one_page(ask_vast):
-    answer, calls = await ask_vast("how many tables have tests?")
+    answer, calls = await ask_vast("how many tables have tests?", version="1.6.0")
     assert "30 tables" in answer["text"] and "120 tests" in answer["text"]
     assert not answer["hedged"] and calls <= 12
 

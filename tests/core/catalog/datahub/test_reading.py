@@ -89,7 +89,7 @@ async def test_a_failure_marks_only_its_parts_as_unread(gms, live, field, parts)
 
 
 async def test_a_listing_that_fails_is_replaced_by_a_call_for_each(gms, live, embedded):
-    for listing in ("operation", "scroll"):
+    for listing in ("operation", "Asserts"):
         gms.break_field(listing, code=403)
     asked = [RAW, ORDERS, m.dataset_urn("shop.revenue")], [Part.SIGNALS]
     assert await live.get(*asked) == await embedded.get(*asked)
@@ -102,7 +102,7 @@ async def test_products_too_many_to_keep_are_found_by_their_edges(live, embedded
     assert [ref.name for ref in (await live.get([ORDERS]))[ORDERS].products] == ["Sales"]
 
 
-@pytest.mark.parametrize("version", ["1.5.0", "1.5.0.1"])
+@pytest.mark.parametrize("version", ["1.5.0", "1.5.0.1", "1.5.0.7", "1.6.0"])
 async def test_edges_are_filtered_only_where_the_server_can(embedded, version):
     others = [m.dataset_urn(f"shop.other_{n}") for n in range(2)]
     embedded.ingest([*m.assertion(RAW, "not_null_id", []), *chain(*map(m.dataset, others))])
@@ -110,7 +110,7 @@ async def test_edges_are_filtered_only_where_the_server_can(embedded, version):
         asked = [RAW, ORDERS, *others], [Part.CHECKS]
         assert await gms.connect().get(*asked) == await embedded.get(*asked)
     routes = {request.path.rpartition("/")[2] for request in gms.requests}
-    assert routes & {"scroll", "Asserts"} == {"Asserts" if version == "1.5.0" else "scroll"}
+    assert routes & {"scroll", "Asserts"} == {"scroll" if version == "1.6.0" else "Asserts"}
 
 
 @pytest.mark.parametrize("field", ["customOperationType", "fieldProfiles", "privileges"])
