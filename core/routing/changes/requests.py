@@ -58,6 +58,8 @@ async def read_changes(
     is_refused = isinstance(read, Answer) and read.route is Route.WRITEBACK
     if is_refused and (appeal.kind == "deprecation" or not (may_write and turn.question.asker)):
         return read
+    if read and any(_is_dictation(w) and holds(trimmed(w.words), "and") for w in wishes):
+        return read  # one text for "orders and refunds" is not for orders alone
     if isinstance(wish := await gathered(turn, appeal), Answer):
         return read or (wish if may_write and turn.question.asker else None)
     # A lookup that has spent its requests stops telling namesakes apart, and a write must not.
