@@ -95,6 +95,9 @@ def _talk_of_a_change(message: Message, rank: Rank) -> Ask | None:
 def _is_complaint(message: Message, ask: Ask) -> bool:
     """Faults have endless wordings. Whoever tells of an asset, and asks nothing, reports one."""
     masked, words = message.whole.masked, [token.word for token in message.tokens]
+    if ask.label == Intent.CALCULATION and says("why", masked) and message.whole.has_sure_lead:
+        # A fault or its design may be why. If no fault is found, the design is told.
+        return not CONCERNS.isdisjoint(ask.runners_up[:2])
     if (
         ask.label == Intent.HEALTH
         and len(words) > 8

@@ -179,3 +179,7 @@ async def test_a_domain_is_swept_for_faults(chat, text):
 @pytest.mark.parametrize("name", ["net_revenue", "net revenue"])
 async def test_a_terms_formula_is_that_of_the_column_named_for_it(chat, name):
     assert await chat.say(f"how is {name} calculated?") == f"calculation {REVENUE}#net_revenue"
+
+
+async def test_why_a_column_is_null_looks_for_a_fault_first(chat):
+    assert (await chat.say("why is plan_code null in dim_riders?")).startswith("wrong")
