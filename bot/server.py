@@ -1,11 +1,8 @@
 """The running bot: Slack's events in, the worker, and the HTTP routes."""
 
 import asyncio
-import ctypes
-import gc
 import logging
 import os
-import platform
 import signal
 import threading
 from collections.abc import AsyncIterator, Coroutine
@@ -15,6 +12,7 @@ from typing import Any
 
 from aiohttp import web
 
+from bot import heap
 from bot.health import Health
 from bot.http import build_app
 from bot.logs import configure_logs
@@ -98,13 +96,10 @@ async def running(settings: Settings, clock: Clock = system_clock) -> AsyncItera
 
 async def serve(settings: Settings) -> None:
     """Runs until SIGTERM or Ctrl-C, then finishes the work in hand."""
-    _return_freed_memory()
+    heap.return_freed_blocks()
     configure_logs(settings)
     stop = asyncio.Event()
-    async with running(settings):
-        # Otherwise every full collection walks all that was imported, with the loop held up.
-        gc.freeze()
-        gc.set_threshold(20_000)
+    async with running(settings), _in_background(heap.keep_small()):
         for number in (signal.SIGTERM, signal.SIGINT):
             with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -119,15 +114,6 @@ def _exit_now() -> None:
     """A thread that waits for a dead disk or network cannot be stopped. Owed work is stored."""
     log.error("Still busy after %d s, so exiting at once", _EXIT_SECONDS)
     os._exit(1)
-
-
-def _return_freed_memory() -> None:
-    """Left alone, glibc keeps an arena for each thread, and every large block that was freed."""
-    if platform.libc_ver()[0] == "glibc":
-        mmap_threshold, arena_max = -3, -8  # from malloc.h
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 128 * 1024)
-        libc.mallopt(arena_max, 1)
 
 
 def _check(settings: Settings) -> None:
