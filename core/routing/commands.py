@@ -75,6 +75,8 @@ def parse(message: str, addressed: bool = True) -> Command | None:
                 text = " ".join(text.split())
             noun = next(iter(parts), "") if verb is Verb.SAVE else parts.get("target", "").strip()
             return Command(verb, noun, unquoted(tidy(text), _pattern("{end}").pattern))
+    if _pattern(r"{asking}(?: [\w`]+(?:\.\w+)*){1,8}\??").fullmatch(squeezed):
+        return None  # most messages are one short question, and no such one asks for a change
     wishes = tuple(read_wishes(typed))
     appeal = appeal_in(typed, wishes) if addressed else None
     return Command(Verb.CHANGE, wishes=wishes, appeal=appeal) if wishes or appeal else None
