@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from core.domain.assets import Asset
 from core.routing.classifier import Wording
-from core.routing.language import PLATFORMS, language, unpadded
+from core.routing.language import PLATFORMS, language, says, unpadded
 from core.routing.mentions import Mention
 from core.routing.names import Name, Weight, is_typo, key_of, name_of, places_of
 from core.routing.slots import Slot, column_extent, is_beside_column_noun, is_sure, place, word_at
@@ -99,6 +99,10 @@ class Message:
         hosts = [slot.mention for slot in self.whole.slots if slot.mention.is_data]
         clauses = (self._clause(start, end, hosts) for start, end in bounds)
         return [clause for clause in clauses if clause.masked]
+
+    @property
+    def has_request(self) -> bool:
+        return any(says("request", clause.masked) for clause in self.clauses)
 
     def _bounds(self) -> Iterator[tuple[int, int]]:
         named = {i for m in self.mentions for i in range(m.name.start, m.name.end)}

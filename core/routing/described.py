@@ -44,7 +44,7 @@ async def subject_in_words(
 ) -> Subject | Answer | None:
     """None where the clause names its asset, or describes none."""
     lead = clause.lead
-    is_term = lead and {asset.kind for asset in lead.mention.assets} == {Kind.TERM}
+    is_term = lead and lead.mention.is_only(Kind.TERM)
     if lead and is_term and intent == Intent.CALCULATION and not turn.question.subject:
         return await _with_namesake_column(turn, "_".join(words_of(lead.mention.name.text)))
     if turn.question.subject or (lead and lead.is_spelled and lead.mention.assets):

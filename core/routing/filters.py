@@ -30,9 +30,9 @@ def listing(turn: Turn, message: Message, ask: Ask) -> tuple[Request, set[str]] 
     earlier = request_of(turn.context.listing) if turn.context.listing else None
     is_more = earlier and (ask.label == AGAIN or message.whole.refers_back) and not lead
     is_adrift = not (lead or message.has_subject or message.spans or message.whole.refers_back)
-    is_domain = lead and {asset.kind for asset in lead.mention.assets} == {Kind.DOMAIN}
+    is_domain = lead and lead.mention.is_only(Kind.DOMAIN)
     is_adrift |= bool(is_domain) and not says("why", message.whole.masked)
-    is_adrift &= any(says("request", clause.masked) for clause in message.clauses)
+    is_adrift &= message.has_request
     is_sweeping = is_adrift and ask.label in (Intent.HEALTH, Intent.TESTS, *CONCERNS)
     if not (kind or is_more or is_sweeping or ask.label in _OF_MANY):
         return None

@@ -29,7 +29,12 @@ _AFTERMATH = (Intent.OWNER, Intent.DOWNSTREAM, Intent.DOCUMENTS)  # asked once a
 
 _OF_DESIGN = (Intent.CALCULATION, Intent.COLUMNS, Intent.JOIN, Intent.COMPARE, Intent.ACTION)
 _PART_OF_CALCULATION = {Intent.COLUMN, Intent.DEFINITION}  # its answer holds theirs
-_OF_TWO = (Intent.PATH, Intent.JOIN, Intent.COMPARE)
+# Lookups about two things, with what is left of each where only one is named.
+OF_TWO: dict[str, str] = {
+    Intent.PATH: Intent.CARD,
+    Intent.JOIN: Intent.JOIN,
+    Intent.COMPARE: Intent.PREFERRED,
+}
 _SHOWN_BY = {
     "description": Intent.DESCRIPTION,
     "incident": Intent.HEALTH,
@@ -105,7 +110,7 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
     ):
         return True
     named = [c for c in message.clauses if c.lead and c.lead.mention.is_data and c.has_sure_lead]
-    if not named or len(message.whole.masked.split()) <= 5 or says("plan", named[0].masked):
+    if not named or len(masked.split()) <= 5 or says("plan", named[0].masked):
         return False
     asking = [c for c in message.clauses if says("request", c.masked) and not says("why", c.masked)]
     if (
@@ -130,7 +135,7 @@ def _is_complaint(message: Message, ask: Ask) -> bool:
 def for_each_name(ask: Ask) -> list[Ask]:
     """A list of names makes a lookup for each."""
     clause = ask.clause
-    is_of_one = ask.is_lookup and ask.label not in (*_OF_TWO, Intent.SEARCH)
+    is_of_one = ask.is_lookup and ask.label not in (*OF_TWO, Intent.SEARCH)
     if not is_of_one or _as_one(clause.masked) == clause.masked:
         return [ask]
     return [replace(ask, clause=replace(clause, slots=(slot,))) for slot in clause.slots]
@@ -145,16 +150,16 @@ def _as_one(masked: str) -> str:
 
 def _asks(message: Message, rank: Rank) -> list[Ask]:
     whole, clauses = label(message.whole, rank), message.clauses
-    if len(clauses) <= 1 or (whole.label in (*_OF_TWO, LIST) and whole.confidence >= SURE):
+    if len(clauses) <= 1 or (whole.label in (*OF_TWO, LIST) and whole.confidence >= SURE):
         return [whole]
     asks = [label(clause, rank) for clause in clauses]
     is_help = asks[-1].confidence == 1 or (asks[-1].is_clear and len(asks[-1].clause.words) > 2)
     if asks[-1].label == HELP and is_help and not message.whole.is_named:
         return asks[-1:]
-    inquiries = [ask for ask in asks if ask.label in CONCERNS and ask.confidence >= LIKELY]
     questions = {a.label for a in asks if a.is_lookup and a.is_clear and _stands_alone(a)}
     if whole.clause.spans and whole.is_lookup and whole.confidence >= EVEN and len(questions) < 2:
         return [whole]  # prose spreads one question over several clauses
+    inquiries = [ask for ask in asks if ask.label in CONCERNS and ask.confidence >= LIKELY]
     complaints = [ask for ask in inquiries if ask.confidence >= SURE]
     lookups = _lookups(asks, has_complaint=bool(complaints))
     wants_cause = any(says("why", ask.clause.masked) for ask in inquiries)
@@ -206,7 +211,7 @@ def label(clause: Clause, rank: Rank) -> Ask:
     ranking = rank(clause.wording)
     is_pointed_at = all(slot.mention.name.text.startswith("urn:") for slot in clause.slots)
     is_list = len(clause.slots) > 2 or (is_pointed_at and ranking[0][1] < 1)
-    if ranking[0][0] not in _OF_TWO or ranking[0][1] < EVEN or is_list:
+    if ranking[0][0] not in OF_TWO or ranking[0][1] < EVEN or is_list:
         ranking = rank(Wording(*map(_as_one, clause.wording)))
     if lead and lead.mention.is_data and lead.mention.name.weight is Weight.DELIBERATE:
         # "Is any of them broken?" is about these, and not about the whole catalogue.
@@ -283,7 +288,7 @@ def _with_subject(ask: Ask, asks: list[Ask], whole: Clause) -> Ask:
                 end=max(clause.end, donor.end),
                 spans=None if clause.spans is None else (*clause.spans, *(donor.spans or ())),
             )
-            if ask.label in _OF_TWO:
+            if ask.label in OF_TWO:
                 merged = replace(merged, slots=donor.slots)
             return replace(ask, clause=merged)
     return ask

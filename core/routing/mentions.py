@@ -43,6 +43,9 @@ class Mention:
     parts: frozenset[Part] = frozenset()
     is_crowded: bool = False  # the search had more hits than it returned
 
+    def is_only(self, kind: Kind) -> bool:
+        return {asset.kind for asset in self.assets} == {kind}
+
     @cached_property
     def is_data(self) -> bool:
         return any(asset.kind in DATA_KINDS for asset in self.assets)

@@ -17,12 +17,6 @@ from core.routing.spans import Role, Span, table_words
 from core.routing.subjects import Need, Unknown
 from core.turn import Turn
 
-# What is left of each, where only one thing is named.
-OF_TWO: dict[str, str] = {
-    Intent.PATH: Intent.CARD,
-    Intent.JOIN: Intent.JOIN,
-    Intent.COMPARE: Intent.PREFERRED,
-}
 End = Slot | Span
 
 

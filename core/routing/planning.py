@@ -23,11 +23,11 @@ from core.routing.fitting import (
     SEARCHES,
     fitted,
 )
-from core.routing.intents import Ask
+from core.routing.intents import OF_TWO, Ask
 from core.routing.language import language, says
 from core.routing.mentions import Mention, search_names
 from core.routing.names import Name, Weight, key_of, title_of
-from core.routing.pairs import OF_TWO, plan_pair
+from core.routing.pairs import plan_pair
 from core.routing.reading import Plan, Subject
 from core.routing.slots import Slot, is_sure
 from core.routing.spans import Role, Span, phrase_of, sought_words, table_words
@@ -52,10 +52,10 @@ async def plan(turn: Turn, finder: Finder, ask: Ask, is_repeat: bool) -> list[Pl
         pair = await plan_pair(turn, finder, ask.label, ask.clause, _need(ask))
         if isinstance(pair, Answer):
             return pair
-        if pair and pair[1:]:  # each column's words are no topic for the other
-            return [fitted(each, ask) for each in pair]
         if pair:
-            return [fitted(await _with_topic(finder, each, ask.clause), ask) for each in pair]
+            if len(pair) == 1:  # of two columns, each one's words are no topic for the other
+                pair = [await _with_topic(finder, pair[0], ask.clause)]
+            return [fitted(each, ask) for each in pair]
         ask = replace(ask, label=OF_TWO[ask.label])
     if _is_about_its_columns(finder, ask):
         slots = tuple(slot for slot in ask.clause.slots if slot.is_spelled)

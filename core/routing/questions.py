@@ -94,7 +94,7 @@ async def read_question(turn: Turn, finder: Finder, asks: list[Ask]) -> Reading 
     if turn.question.subject and says("why", ask.clause.masked):
         likely = (ask.label, *ask.runners_up[: 1 if ask.is_clear else None])
         ask = replace(ask, label=next(filter(CONCERNS.__contains__, likely), ask.label))
-    if ask.label in CONCERNS and lead and {a.kind for a in lead.mention.assets} == {Kind.USER}:
+    if ask.label in CONCERNS and lead and lead.mention.is_only(Kind.USER):
         ask = replace(ask, label=Intent.OWNED_BY, confidence=0)
     if ask.label in CONCERNS:
         return await _investigate(turn, finder, ask)
@@ -284,7 +284,7 @@ async def _investigate(turn: Turn, finder: Finder, ask: Ask) -> Reading | Answer
     hedge = (*_remarks(subject), *hedge) if subject.used else hedge
     request = _investigation(turn, finder, subject, concern, text)
     if otherwise := await _otherwise(turn, finder, ask, subject):
-        is_asked = "?" in text or any(says("request", c.masked) for c in finder.message.clauses)
+        is_asked = "?" in text or finder.message.has_request
         changes = {"otherwise": otherwise, "is_guess": is_guess and is_asked}
         request = request.model_copy(update=changes)
     return Reading((request,), hedge, is_guess=is_guess or subject.is_guess)

@@ -125,7 +125,7 @@ class Router:
         await finder.search(
             {part for each in labels & recipes().keys() for part in recipes()[each].parts}
         )
-        is_asked = "?" in question.text or any(says("request", c.masked) for c in draft.clauses)
+        is_asked = "?" in question.text or draft.has_request
         is_asked |= is_expected and says("interrogative", draft.whole.masked)
         await finder.tag(self.classifier.knows)
         asks = await self._judged(finder.message, lambda m: read_asks(m, self._rank))
